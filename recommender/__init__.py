@@ -1,0 +1,17 @@
+"""People, and what is recommended to them. `Recommender` needs neither Django nor a database."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recommender.movies.recommender import Match, Recommender, UnknownUserError
+
+__all__ = ["Match", "Recommender", "UnknownUserError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Django imports this package at every start, and most commands need no numeric library.
+    if name in __all__:
+        from recommender.movies import recommender
+
+        return getattr(recommender, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

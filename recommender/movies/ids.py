@@ -1,0 +1,130 @@
+"""Ids and the numbers that the engine knows them by."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_intdigest as hash_bytes
+
+ARRAYS = ("text", "text_starts", "buckets", "bucket_starts")
+
+
+def as_id(value: object) -> str:
+    """Ids are text. A whole number stands for its digits."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return str(value)
+    raise TypeError(f"An id is text or a whole number, not {value!r}.")
+
+
+def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
+    """The distinct ids in a sequence, array or data frame column, and each entry's position."""
+    import pyarrow as pa
+
+    if isinstance(column, str | bytes):
+        raise TypeError(f"{name} must be a sequence of ids, not one id.")
+    try:
+        array = pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
+    except (pa.ArrowException, OverflowError):
+        array = pa.chunked_array([[as_id(value) for value in column]], pa.large_string())
+    if pa.types.is_dictionary(array.type):
+        # In two steps, because Arrow cannot expand the string views that Polars gives it.
+        array = array.cast(pa.dictionary(pa.int32(), pa.large_string())).cast(pa.large_string())
+    if array.null_count:
+        raise ValueError(f"{name} has {array.null_count:,} missing ids.")
+    if not len(array):
+        return [], np.empty(0, np.int32)
+    encoded = array.dictionary_encode().combine_chunks()
+    return list(map(as_id, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()
+
+
+def pack_ids(ids: Sequence[str], prefix: str) -> dict[str, np.ndarray]:
+    """The arrays of an `IdTable` that numbers `ids` in order."""
+    encoded = list(map(str.encode, ids))
+    lengths = np.fromiter(map(len, encoded), np.int64, len(ids))
+    bucket_count = len(ids) + 1
+    buckets = np.fromiter(map(hash_bytes, encoded), np.uint64, len(ids)) % bucket_count
+    bucket_sizes = np.bincount(buckets.astype(np.int64), minlength=bucket_count)
+    arrays: tuple[np.ndarray, ...] = (
+        np.frombuffer(b"".join(encoded), np.uint8),
+        np.concatenate([[0], lengths.cumsum()]),
+        buckets.argsort().astype(np.int32),
+        np.concatenate([[0], bucket_sizes.cumsum()]).astype(np.int32),
+    )
+    return {f"{prefix}_{name}": array for name, array in zip(ARRAYS, arrays, strict=True)}
+
+
+class IdTable:
+    """A hash table in flat arrays, which processes can share, and this process's changes to it.
+
+    A number is never used twice: an id that is removed and added again gets a new one.
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], prefix: str) -> None:
+        # Single items are read much faster from a memoryview than from an array.
+        self._text, self._text_starts, self._buckets, self._bucket_starts = (
+            arrays[f"{prefix}_{name}"].data for name in ARRAYS
+        )
+        self._packed = len(self._buckets)
+        self._added: list[str] = []
+        self._changed: dict[str, int | None] = {}
+        self._removed: list[int] = []
+
+    def __len__(self) -> int:
+        return self.end - len(self._removed)
+
+    @property
+    def end(self) -> int:
+        """The first number that has not been used."""
+        return self._packed + len(self._added)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self._changed)
+
+    def __getitem__(self, number: int) -> str:
+        if number >= self._packed:
+            return self._added[number - self._packed]
+        starts = self._text_starts
+        return self._text[starts[number] : starts[number + 1]].tobytes().decode()
+
+    def find(self, key: str) -> int | None:
+        if type(key) is not str:
+            key = as_id(key)
+        if key in self._changed:
+            return self._changed[key]
+        encoded = key.encode()
+        bucket = hash_bytes(encoded) % (self._packed + 1)
+        starts = self._text_starts
+        entry, end = self._bucket_starts[bucket], self._bucket_starts[bucket + 1]
+        while entry < end:
+            number = self._buckets[entry]
+            if self._text[starts[number] : starts[number + 1]] == encoded:
+                return number
+            entry += 1
+        return None
+
+    def add(self, key: str) -> int:
+        """The id's number, which is new if the id is."""
+        number = self.find(key)
+        if number is None:
+            number = self._changed[as_id(key)] = self.end
+            self._added.append(as_id(key))
+        return number
+
+    def remove(self, number: int) -> None:
+        self._changed[self[number]] = None
+        self._removed.append(number)
+
+    def numbers(self) -> np.ndarray:
+        """The numbers in use, ascending."""
+        return np.delete(np.arange(self.end), self._removed)
+
+    def all(self) -> list[str]:
+        """The id of every number, removed ones included."""
+        text = self._text.tobytes()
+        spans = pairwise(self._text_starts.tolist())
+        return [text[start:end].decode() for start, end in spans] + self._added

@@ -1,0 +1,153 @@
+"""Every answer of `Recommender` equals brute force, ties included."""
+
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recommender import Match, Recommender
+from recommender.movies.engine.index import Layout
+
+METRICS = ["overlap", "cosine", "jaccard"]
+# Small blocks, so that a few hundred users reach every path: all lists, a mixture, all bitmaps.
+LAYOUTS = [
+    Layout(first_block=64, largest_block=64, bitmap_density=2, overlay_bitmaps=0),
+    Layout(first_block=64, largest_block=128, bitmap_density=0.15, overlay_bitmaps=10),
+    Layout(),
+]
+
+
+def brute_force(likes, user, limit, metric):
+    mine = likes[user]
+    ranked = []
+    for other, theirs in likes.items():
+        shared = len(mine & theirs)
+        if other != user and shared:
+            exact = {
+                "overlap": shared,
+                "cosine": Fraction(shared**2, len(mine) * len(theirs)),
+                "jaccard": Fraction(shared, len(mine | theirs)),
+            }[metric]
+            ranked.append((-exact, -len(theirs), other))
+    return [
+        Match(other, math.sqrt(-exact) if metric == "cosine" else float(-exact))
+        for exact, _, other in sorted(ranked)[:limit]
+    ]
+
+
+def build(likes, layout=LAYOUTS[-1]):
+    movies = sorted(set().union(*likes.values()))
+    column = {movie: position for position, movie in enumerate(movies)}
+    kind = type("LaidOut", (Recommender,), {"layout": layout})
+    indptr = np.cumsum([0, *map(len, likes.values())])
+    columns = [column[movie] for liked in likes.values() for movie in liked]
+    return kind.from_rows(list(likes), movies, indptr, columns)
+
+
+def some_movies(rng, catalogue):
+    """Skewed as real likes are, in both the size of the set and the choice of movies."""
+    draws = int(rng.lognormvariate(1.8, 1.2))
+    return {f"m{int(catalogue ** rng.random())}" for _ in range(draws)}
+
+
+def some_user(rng):
+    return rng.choice(["", "u", "U", "é", "\uff5e", "😀"]) + str(rng.randrange(300))
+
+
+def test_the_published_similarity_example():
+    recommender = Recommender.from_likes(["a"] * 4 + ["b"] * 9, [3, 5, 7, 11, *range(1, 10)])
+    assert recommender.find_similar_user("a") == Match("b", 3)
+
+
+def test_the_published_search_example():
+    recommender = Recommender.from_likes(
+        ["U1"] * 3 + ["U2"] * 2 + ["U3"] * 4, [1, 3, 7, 3, 5, 1, 3, 4, 9]
+    )
+    assert recommender.find_similar_users("U1") == [("U3", 2), ("U2", 1)]
+    match = recommender.find_similar_user("U1")
+    assert (match.user, match.score, type(match.score)) == ("U3", 2, int)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(
+    seed=st.integers(0, 2**32),
+    layout=st.sampled_from(LAYOUTS),
+    users=st.sampled_from([0, 3, 150, 600]),
+    catalogue=st.sampled_from([4, 30, 400]),
+    steps=st.lists(
+        st.sampled_from(["like", "unlike", "replace", "copy", "delete", "delete movie", "fold"]),
+        min_size=3,
+        max_size=8,
+    ),
+)
+def test_answers_equal_brute_force_through_any_changes(seed, layout, users, catalogue, steps):
+    rng = random.Random(seed)
+    likes = {some_user(rng): some_movies(rng, catalogue) for _ in range(users)}
+    recommender = build(likes, layout)
+
+    for step in ["nothing", *steps]:
+        touched = [some_user(rng) for _ in range(rng.choice([1, 10, 100]))]
+        if likes:
+            touched += rng.choices(sorted(likes), k=len(touched))
+        if step == "fold":
+            recommender = recommender.from_arrays(recommender.to_arrays())
+        elif step == "delete movie":
+            movie = f"m{int(catalogue ** rng.random())}"
+            likes = {user: liked - {movie} for user, liked in likes.items()}
+            recommender.remove_movie(movie)
+            assert recommender.like_count(movie) == 0
+        elif step == "delete":
+            for user in touched:
+                likes.pop(user, None)
+                recommender.remove_user(user)
+                assert user not in recommender
+        elif step != "nothing":
+            for user in touched:
+                before, drawn = likes.get(user, set()), some_movies(rng, 2 * catalogue)
+                likes[user] = {
+                    "like": before | drawn,
+                    "unlike": before - drawn,
+                    "replace": drawn,
+                    "copy": likes.get(touched[-1], drawn),
+                }[step]
+                recommender.set_likes(user, sorted(likes[user]))
+
+        assert recommender.user_count == len(likes)
+        assert recommender.total_likes == sum(map(len, likes.values()))
+        assert recommender.like_count("m2") == sum("m2" in liked for liked in likes.values())
+        largest = sorted(likes, key=lambda user: len(likes[user]))[-1:]
+        for user in likes.keys() & {*touched[:2], *touched[-2:], *largest}:
+            assert set(recommender.likes_of(user)) == likes[user]
+            for metric in METRICS:
+                expected = brute_force(likes, user, 100, metric)
+                for limit in (1, 2, 10, 100):
+                    assert recommender.find_similar_users(user, limit, metric) == expected[:limit]
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_default_layout_is_exact_across_several_blocks(metric):
+    rng = random.Random(1)
+    likes = {f"u{number}": some_movies(rng, 3000) for number in range(9000)}
+    recommender = build(likes)
+    by_size = sorted(likes, key=lambda user: len(likes[user]))
+    for user in by_size[::-900]:
+        expected = brute_force(likes, user, 10, metric)
+        assert recommender.find_similar_users(user, 10, metric) == expected
+        assert recommender.find_similar_users(user, 1, metric) == expected[:1]
+
+
+def test_cosines_that_are_equal_tie_although_their_usual_floats_differ():
+    assert 1 / math.sqrt(3 * 1) != 3 / math.sqrt(3 * 9)
+    likes = {"me": set("abc"), "one": set("a"), "nine": set("abcdefghi")}
+    first, second = build(likes).find_similar_users("me", metric="cosine")
+    assert (first.user, second.user, first.score) == ("nine", "one", second.score)
+
+
+def test_counts_do_not_overflow_for_users_who_like_everything():
+    everything = {f"m{number}" for number in range(33_000)}
+    recommender = build({"a": everything, "b": everything, "c": {"m1"}})
+    assert recommender.find_similar_users("a") == [("b", 33_000), ("c", 1)]
