@@ -1,14 +1,15 @@
 """Ids and the numbers that the engine knows them by."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest as hash_bytes
 
-ARRAYS = ("text", "text_starts", "buckets", "bucket_starts")
+# A record is an id between two bytes that UTF-8 never uses, and then its number in digits. A hash
+# bucket's records lie together, so that a look-up waits for memory only twice.
+KEY = b"\xff%b\xfe"
 
 
 def as_id(value: object) -> str:
@@ -43,18 +44,25 @@ def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
 
 def pack_ids(ids: Sequence[str], prefix: str) -> dict[str, np.ndarray]:
     """The arrays of an `IdTable` that numbers `ids` in order."""
-    encoded = list(map(str.encode, ids))
-    lengths = np.fromiter(map(len, encoded), np.int64, len(ids))
-    bucket_count = len(ids) + 1
-    buckets = np.fromiter(map(hash_bytes, encoded), np.uint64, len(ids)) % bucket_count
-    bucket_sizes = np.bincount(buckets.astype(np.int64), minlength=bucket_count)
-    arrays: tuple[np.ndarray, ...] = (
-        np.frombuffer(b"".join(encoded), np.uint8),
-        np.concatenate([[0], lengths.cumsum()]),
-        buckets.argsort().astype(np.int32),
-        np.concatenate([[0], bucket_sizes.cumsum()]).astype(np.int32),
-    )
-    return {f"{prefix}_{name}": array for name, array in zip(ARRAYS, arrays, strict=True)}
+    encoded, bucket_count = list(map(str.encode, ids)), _bucket_count(len(ids))
+    hashes = np.fromiter(map(hash_bytes, encoded), np.uint64, len(ids))
+    buckets = (hashes % bucket_count).astype(np.int64)
+    order = buckets.argsort(kind="stable")
+    records = [KEY % encoded[number] + b"%d" % number for number in order.tolist()]
+    record_starts = np.cumsum([0, *map(len, records)])
+    first_records = buckets[order].searchsorted(np.arange(bucket_count + 1))
+    spans = np.empty((len(ids), 2), np.int64)
+    spans[order, 0] = record_starts[:-1] + 1
+    spans[:, 1] = spans[:, 0] + np.fromiter(map(len, encoded), np.int64, len(ids))
+    return {
+        f"{prefix}_records": np.frombuffer(b"".join(records), np.uint8),
+        f"{prefix}_buckets": record_starts[first_records],
+        f"{prefix}_spans": spans.ravel(),
+    }
+
+
+def _bucket_count(id_count: int) -> int:
+    return id_count // 4 + 1
 
 
 class IdTable:
@@ -65,10 +73,11 @@ class IdTable:
 
     def __init__(self, arrays: Mapping[str, np.ndarray], prefix: str) -> None:
         # Single items are read much faster from a memoryview than from an array.
-        self._text, self._text_starts, self._buckets, self._bucket_starts = (
-            arrays[f"{prefix}_{name}"].data for name in ARRAYS
-        )
-        self._packed = len(self._buckets)
+        self._records = arrays[f"{prefix}_records"].data
+        self._buckets = arrays[f"{prefix}_buckets"].data
+        self._spans = arrays[f"{prefix}_spans"].data
+        self._packed = len(self._spans) // 2
+        self._bucket_count = _bucket_count(self._packed)
         self._added: list[str] = []
         self._changed: dict[str, int | None] = {}
         self._removed: list[int] = []
@@ -88,8 +97,7 @@ class IdTable:
     def __getitem__(self, number: int) -> str:
         if number >= self._packed:
             return self._added[number - self._packed]
-        starts = self._text_starts
-        return self._text[starts[number] : starts[number + 1]].tobytes().decode()
+        return str(self._records[self._spans[2 * number] : self._spans[2 * number + 1]], "utf-8")
 
     def find(self, key: str) -> int | None:
         if type(key) is not str:
@@ -97,15 +105,10 @@ class IdTable:
         if key in self._changed:
             return self._changed[key]
         encoded = key.encode()
-        bucket = hash_bytes(encoded) % (self._packed + 1)
-        starts = self._text_starts
-        entry, end = self._bucket_starts[bucket], self._bucket_starts[bucket + 1]
-        while entry < end:
-            number = self._buckets[entry]
-            if self._text[starts[number] : starts[number + 1]] == encoded:
-                return number
-            entry += 1
-        return None
+        bucket = hash_bytes(encoded) % self._bucket_count
+        records = self._records[self._buckets[bucket] : self._buckets[bucket + 1]].tobytes()
+        rest = records.partition(KEY % encoded)[2]
+        return int(rest.partition(b"\xff")[0]) if rest else None
 
     def add(self, key: str) -> int:
         """The id's number, which is new if the id is."""
@@ -125,6 +128,8 @@ class IdTable:
 
     def all(self) -> list[str]:
         """The id of every number, removed ones included."""
-        text = self._text.tobytes()
-        spans = pairwise(self._text_starts.tolist())
-        return [text[start:end].decode() for start, end in spans] + self._added
+        records, spans = (
+            self._records.tobytes(),
+            zip(self._spans[::2], self._spans[1::2], strict=True),
+        )
+        return [records[start:end].decode() for start, end in spans] + self._added

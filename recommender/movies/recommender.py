@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, pairwise
-from numbers import Integral
 from operator import itemgetter
 from threading import RLock
 from typing import Any, NamedTuple, Self
@@ -12,9 +11,12 @@ import numpy as np
 from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.index import Index, Layout, build_index, count_movies
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
-from recommender.movies.engine.nearest import METRICS, OVERLAP, score
 from recommender.movies.engine.overlay import NO_MOVIES
+from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER, score
 from recommender.movies.ids import IdTable, as_id, number_column, pack_ids
+
+# Twice as quick as calling a named tuple's class.
+_new_tuple = tuple.__new__
 
 
 class Match(NamedTuple):
@@ -149,7 +151,7 @@ class Recommender:
 
     def find_similar_user(self, user: str, metric: str = "overlap") -> Match | None:
         """The most similar other user, or None if nobody shares a movie."""
-        matches = self.find_similar_users(user, 1, metric)
+        matches = self._similar(user, 1, metric)
         return matches[0] if matches else None
 
     def find_similar_users(
@@ -159,27 +161,27 @@ class Recommender:
 
         Ties go to the user with more likes, and then to the smaller id by code point.
         """
-        if type(limit) is not int or not 0 < limit <= MAX_LIMIT:
-            limit = _checked_limit(limit)
+        return self._similar(user, _checked_limit(limit), metric)
+
+    def _similar(self, user: str, limit: int, metric: str) -> list[Match]:
         kind = METRICS.get(metric)
         if kind is None:
             raise ValueError(f"The metric must be one of {', '.join(METRICS)}, not {metric!r}.")
         with self._lock:
-            number, ids = self._number_of(user), self._users
-            query = self._likes.movies_of(number)
-            found = self._likes.nearest(number, query, kind, limit)
-            if not self._likes.overlay.users:
-                return [
-                    Match(ids[other], score(kind, shared, size, len(query)))
-                    for shared, size, other in found
-                ]
-            # The index numbers tied users in the order of their ids, but the overlay cannot.
-            matches = []
-            for (shared, size), tied in groupby(found, itemgetter(0, 1)):
-                value = score(kind, shared, size, len(query))
-                names = sorted([ids[row[2]] for row in tied])
-                matches += [Match(name, value) for name in names[:limit]]
-            return matches[:limit]
+            number, likes, ids = self._number_of(user), self._likes, self._users
+            query = likes.movies_of(number)
+            found: list[Any] = likes.nearest(number, query, kind, limit)
+            for row in found:
+                row[USER] = ids[row[USER]]
+            if likes.overlay.users and len(found) > 1:
+                # The index numbers tied users in the order of their ids, but the overlay cannot.
+                ties = groupby(found, itemgetter(SHARED, SIZE))
+                found = [row for _, tied in ties for row in sorted(tied)][:limit]
+        matches = []
+        for shared, size, other in found:
+            value = shared if kind == OVERLAP else score(kind, shared, size, len(query))
+            matches.append(_new_tuple(Match, (other, value)))
+        return matches
 
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first query does not wait for them."""
@@ -194,11 +196,8 @@ class Recommender:
 
 
 def _checked_limit(limit: Any) -> int:
-    if (
-        isinstance(limit, bool)
-        or not isinstance(limit, Integral)
-        or not 0 < int(limit) <= MAX_LIMIT
-    ):
+    whole = type(limit) is int or isinstance(limit, np.integer)
+    if not whole or not 0 < limit <= MAX_LIMIT:
         raise ValueError(f"The limit must be a whole number from 1 to {MAX_LIMIT}, not {limit!r}.")
     return int(limit)
 

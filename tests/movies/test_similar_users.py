@@ -2,7 +2,10 @@
 
 import math
 import random
+from collections import defaultdict
 from fractions import Fraction
+from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -13,30 +16,36 @@ from recommender import Match, Recommender
 from recommender.movies.engine.index import Layout
 
 METRICS = ["overlap", "cosine", "jaccard"]
-# Small blocks, so that a few hundred users reach every path: all lists, a mixture, all bitmaps.
+# Small blocks, so that a few thousand users reach every path: lists and bitmaps, and
+# crowds that are never or always read.
 LAYOUTS = [
-    Layout(first_block=64, largest_block=64, bitmap_density=2, overlay_bitmaps=0),
-    Layout(first_block=64, largest_block=128, bitmap_density=0.15, overlay_bitmaps=10),
+    Layout(largest_block=512, crowd_budget=0, bitmap_density=2, overlay_bitmaps=0),
+    Layout(largest_block=1024, crowd_budget=1, bitmap_density=0.04, overlay_bitmaps=10),
     Layout(),
 ]
 
 
+@cache
+def exact_score(metric, shared, mine, theirs):
+    """A fraction that orders users as their scores do."""
+    return {
+        "overlap": Fraction(shared),
+        "cosine": Fraction(shared**2, mine * theirs),
+        "jaccard": Fraction(shared, mine + theirs - shared),
+    }[metric]
+
+
 def brute_force(likes, user, limit, metric):
     mine = likes[user]
-    ranked = []
+    alike = defaultdict(list)
     for other, theirs in likes.items():
-        shared = len(mine & theirs)
-        if other != user and shared:
-            exact = {
-                "overlap": shared,
-                "cosine": Fraction(shared**2, len(mine) * len(theirs)),
-                "jaccard": Fraction(shared, len(mine | theirs)),
-            }[metric]
-            ranked.append((-exact, -len(theirs), other))
-    return [
-        Match(other, math.sqrt(-exact) if metric == "cosine" else float(-exact))
-        for exact, _, other in sorted(ranked)[:limit]
-    ]
+        if other != user and (shared := len(mine & theirs)):
+            alike[shared, len(theirs)].append(other)
+    scores = {counts: exact_score(metric, counts[0], len(mine), counts[1]) for counts in alike}
+    as_float = math.sqrt if metric == "cosine" else float
+    best = sorted(alike, key=lambda counts: (scores[counts], counts[1]), reverse=True)[:limit]
+    ranked = ((other, counts) for counts in best for other in sorted(alike[counts]))
+    return [Match(other, as_float(scores[counts])) for other, counts in islice(ranked, limit)]
 
 
 def build(likes, layout=LAYOUTS[-1]):
@@ -55,7 +64,7 @@ def some_movies(rng, catalogue):
 
 
 def some_user(rng):
-    return rng.choice(["", "u", "U", "é", "\uff5e", "😀"]) + str(rng.randrange(300))
+    return rng.choice(["", "u", "U", "é", "\uff5e", "😀"]) + str(rng.randrange(500))
 
 
 def test_the_published_similarity_example():
@@ -72,11 +81,11 @@ def test_the_published_search_example():
     assert (match.user, match.score, type(match.score)) == ("U3", 2, int)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 2**32),
     layout=st.sampled_from(LAYOUTS),
-    users=st.sampled_from([0, 3, 150, 600]),
+    users=st.sampled_from([0, 3, 700, 3000]),
     catalogue=st.sampled_from([4, 30, 400]),
     steps=st.lists(
         st.sampled_from(["like", "unlike", "replace", "copy", "delete", "delete movie", "fold"]),
@@ -90,7 +99,7 @@ def test_answers_equal_brute_force_through_any_changes(seed, layout, users, cata
     recommender = build(likes, layout)
 
     for step in ["nothing", *steps]:
-        touched = [some_user(rng) for _ in range(rng.choice([1, 10, 100]))]
+        touched = [some_user(rng) for _ in range(rng.choice([1, 10, 300]))]
         if likes:
             touched += rng.choices(sorted(likes), k=len(touched))
         if step == "fold":
@@ -145,6 +154,19 @@ def test_cosines_that_are_equal_tie_although_their_usual_floats_differ():
     likes = {"me": set("abc"), "one": set("a"), "nine": set("abcdefghi")}
     first, second = build(likes).find_similar_users("me", metric="cosine")
     assert (first.user, second.user, first.score) == ("nine", "one", second.score)
+
+
+def test_a_small_user_in_a_crowd_beats_all_the_large_ones():
+    likes = {
+        f"large{number}": {"hit", *(f"m{number + step}" for step in range(9))}
+        for number in range(600)
+    }
+    likes |= {f"small{number}": {"hit", f"rare{number}"} for number in range(2000)}
+    likes["me"] = {"hit", "rare1500", "rare3000"}
+    recommender = build(likes)
+    assert recommender.find_similar_users("me", 2) == [("small1500", 2), ("large0", 1)]
+    recommender.remove_user("small1500")
+    assert recommender.find_similar_user("me") == ("large0", 1)
 
 
 def test_counts_do_not_overflow_for_users_who_like_everything():

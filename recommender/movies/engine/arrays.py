@@ -1,14 +1,8 @@
 """Small helpers for the arrays that kernels read."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numba
 import numpy as np
-from numba.extending import register_jitable
 
-# Marks a part of a kernel. It may not allocate, and so need not count references to arrays.
-step: Any = register_jitable(_nrt=False, error_model="numpy")
+CACHE_LINE = 64
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
@@ -18,6 +12,12 @@ def frozen(array: np.ndarray) -> np.ndarray:
     return view
 
 
+def aligned_zeros(length: int) -> np.ndarray:
+    """Words of zeros that start on a cache line, so that no strip straddles two."""
+    spare = np.zeros(length + CACHE_LINE, np.int64)
+    return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:length]
+
+
 def grown(array: np.ndarray, length: int) -> np.ndarray:
     """The array if it has `length` rows, or else a copy with zero rows added and room to spare."""
     if length <= len(array):
@@ -25,11 +25,3 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
-
-
-def specialised(kernel: Any, *examples: Any) -> Callable[..., Any]:
-    """The kernel, compiled for arguments like `examples`, which is all that it may then be given.
-
-    numba otherwise works out the arguments' types on each call, which is as slow as a search.
-    """
-    return kernel.compile(tuple(map(numba.typeof, examples)))

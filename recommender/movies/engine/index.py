@@ -3,8 +3,12 @@
 Users are numbered by falling count of likes and cut into blocks, so that a block's users are alike
 in size. Movies are numbered by falling popularity. In each block the first movies have a bitmap of
 their users and the others a list, whichever is quicker to count.
+
+A crowd is a run of users, indexed as one user who likes all that any of them likes. No member
+shares more with a query than the crowd does, so one count can rule them all out.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,20 +16,24 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from recommender.movies.engine.lanes import LANES
+from recommender.movies.engine.arrays import aligned_zeros
+from recommender.movies.engine.strips import STRIP, STRIP_WORDS, WORD
 
 # Finding a list costs about as much as counting this many of its entries.
 LIST_OVERHEAD = 4
 LIKES_PER_CHUNK = 1 << 20
+# Columns of `Likers.blocks`.
+FIRST_USER, WORDS, FIRST_WORD, BITMAPS = range(4)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Affects speed and size, never an answer. Block sizes are multiples of 64."""
+    """Affects speed and size, never an answer."""
 
-    first_block: int = 512
-    largest_block: int = 16_384
-    bitmap_density: float = 1 / 128
+    largest_block: int = 32_768  # users, a multiple of 512
+    bitmap_density: float = 1 / 128  # the share of a block that must like a movie for a bitmap
+    crowd_size: float = 1.5  # in likes, relative to the last user of the first block
+    crowd_budget: float = 1 / 256  # the share of all likes that a search may read user by user
     overlay_bitmaps: int = 1024
 
 
@@ -33,46 +41,56 @@ class Likers(NamedTuple):
     """Who likes each movie. A user is given by their position in the block."""
 
     blocks: np.ndarray  # (blocks, 4): first user, words per bitmap, first word, bitmaps
-    bitmaps: np.ndarray  # per block: a bitmap of zeros, then one for each of the first movies
+    bitmaps: np.ndarray  # per block: a bitmap for each of the first movies
     list_starts: np.ndarray  # (movies, blocks + 1), into `lists`
     lists: np.ndarray
     sizes: np.ndarray  # each user's count of likes
+    strip_sizes: np.ndarray  # (strips, 2): bounds on the least and the most likes in each strip
+
+    def to_arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        return {prefix + name: array.ravel() for name, array in self._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> "Likers":
+        flat = cls(*(arrays[prefix + name] for name in cls._fields))
+        blocks = flat.blocks.reshape(-1, 4)
+        return flat._replace(
+            blocks=blocks,
+            list_starts=flat.list_starts.reshape(-1, len(blocks) + 1),
+            strip_sizes=flat.strip_sizes.reshape(-1, 2),
+        )
+
+    def users_of(self, movie: int) -> np.ndarray:
+        found = [np.empty(0, np.int64)]
+        for block, (first_user, words, first_word, bitmaps) in enumerate(self.blocks):
+            if movie < bitmaps:
+                bitmap = self.bitmaps[first_word + movie * words :][:words]
+                positions = np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little"))
+            else:
+                positions = self.lists[slice(*self.list_starts[movie, block : block + 2])]
+            found.append(first_user + positions)
+        return np.concatenate(found)
 
 
 class Index(NamedTuple):
     row_starts: np.ndarray  # (users + 1,), into `rows`
     rows: np.ndarray  # each user's movies, ascending
     popularity: np.ndarray  # each movie's count of likes
+    crowd_starts: np.ndarray  # (crowds + 1,): each crowd's first user
     likers: Likers
+    crowds: Likers  # at most one block; a crowd's size is that of its largest member
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = self._asdict() | self.likers._asdict()
-        return {name: array.ravel() for name, array in arrays.items() if name != "likers"}
+        plain = {name: getattr(self, name) for name in self._fields[:-2]}
+        return plain | self.likers.to_arrays("likers_") | self.crowds.to_arrays("crowds_")
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Index":
-        likers = Likers(*(arrays[name] for name in Likers._fields))
-        blocks = likers.blocks.reshape(-1, 4)
-        likers = likers._replace(
-            blocks=blocks, list_starts=likers.list_starts.reshape(-1, len(blocks) + 1)
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Index":
+        return cls(
+            **{name: arrays[name] for name in cls._fields[:-2]},
+            likers=Likers.from_arrays(arrays, "likers_"),
+            crowds=Likers.from_arrays(arrays, "crowds_"),
         )
-        return cls(arrays["row_starts"], arrays["rows"], arrays["popularity"], likers)
-
-    def movies_of(self, user: int) -> np.ndarray:
-        return self.rows[self.row_starts[user] : self.row_starts[user + 1]]
-
-
-def users_of(likers: Likers, movie: int) -> np.ndarray:
-    """The users who like `movie`."""
-    found = [np.empty(0, np.int64)]
-    for block, (first_user, words, first_word, bitmaps) in enumerate(likers.blocks):
-        if movie < bitmaps:
-            bitmap = likers.bitmaps[first_word + (movie + 1) * words :][:words]
-            positions = np.flatnonzero(np.unpackbits(bitmap.view(np.uint8), bitorder="little"))
-        else:
-            positions = likers.lists[slice(*likers.list_starts[movie, block : block + 2])]
-        found.append(first_user + positions)
-    return np.concatenate(found)
 
 
 def count_movies(movies: np.ndarray, movie_count: int) -> np.ndarray:
@@ -98,53 +116,71 @@ def build_index(
     """
     renumbered = np.zeros(len(popularity), np.int32)
     renumbered[movie_order] = np.arange(len(movie_order))
-    popularity = popularity[movie_order].astype(np.int32)
     row_starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-    rows = np.empty(row_starts[-1], np.int32)
+    rows = _sorted_rows(starts, row_starts, movies, renumbered)
 
-    # Users of one size form a matrix, which NumPy sorts far faster than row by row.
-    for first, end in pairwise([*np.flatnonzero(np.diff(sizes, prepend=-1)), len(sizes)]):
-        size = sizes[first]
-        step = max(1, LIKES_PER_CHUNK // max(1, size))
-        for low, high in pairwise([*range(first, end, step), end]):
-            matrix = renumbered.take(movies.take(starts[low:high, None] + np.arange(size)))
-            matrix.sort()
-            if (matrix[:, 1:] == matrix[:, :-1]).any():
-                raise ValueError("A user's row names the same movie twice.")
-            rows[row_starts[low] : row_starts[high]] = matrix.ravel()
-    return Index(row_starts, rows, popularity, _invert(row_starts, rows, popularity, layout))
-
-
-def _invert(
-    row_starts: np.ndarray, rows: np.ndarray, popularity: np.ndarray, layout: Layout
-) -> Likers:
-    sizes = np.diff(row_starts).astype(np.int32)
     active = int(np.count_nonzero(sizes))
     edges = [0]
     while edges[-1] < active:
-        width = min(max(3 * edges[-1], layout.first_block), layout.largest_block)
-        edges.append(min(edges[-1] + width, active))
+        edges.append(min(edges[-1] + min(max(3 * edges[-1], STRIP), layout.largest_block), active))
+    likers = _invert(row_starts, rows, sizes, edges, len(movie_order), layout)
 
+    crowd_starts = np.array([active])
+    if active > STRIP:
+        crowd = row_starts[STRIP:active] // (layout.crowd_size * sizes[STRIP - 1])
+        crowd_starts = np.append(STRIP + np.flatnonzero(np.diff(crowd, prepend=-1)), active)
+    leaders = crowd_starts[:-1]
+    edges = sorted({0, len(leaders)})
+    crowds = _invert(
+        row_starts[crowd_starts], rows, sizes[leaders], edges, len(movie_order), layout
+    )
+    return Index(
+        row_starts, rows, popularity[movie_order].astype(np.int32), crowd_starts, likers, crowds
+    )
+
+
+def _sorted_rows(
+    starts: np.ndarray, new_starts: np.ndarray, movies: np.ndarray, renumbered: np.ndarray
+) -> np.ndarray:
+    rows, sizes = np.empty(new_starts[-1], np.int32), np.diff(new_starts)
+    # Users of one size form a matrix, which NumPy sorts far faster than row by row.
+    for first, end in pairwise([*np.flatnonzero(np.diff(sizes, prepend=-1)), len(sizes)]):
+        step = max(1, LIKES_PER_CHUNK // max(1, sizes[first]))
+        for low, high in pairwise([*range(first, end, step), end]):
+            matrix = renumbered.take(movies.take(starts[low:high, None] + np.arange(sizes[first])))
+            matrix.sort()
+            if (matrix[:, 1:] == matrix[:, :-1]).any():
+                raise ValueError("A user's row names the same movie twice.")
+            rows[new_starts[low] : new_starts[high]] = matrix.ravel()
+    return rows
+
+
+def _invert(
+    row_starts: np.ndarray,
+    rows: np.ndarray,
+    sizes: np.ndarray,
+    edges: list[int],
+    movie_count: int,
+    layout: Layout,
+) -> Likers:
     blocks = np.zeros((len(edges) - 1, 4), np.int64)
-    lengths = np.zeros((len(popularity), len(edges)), np.uint32)
+    lengths = np.zeros((movie_count, len(edges)), np.uint32)
     word_count = 0
     for block, (first, end) in enumerate(pairwise(edges)):
-        counts = count_movies(rows[row_starts[first] : row_starts[end]], len(popularity))
-        words = -(-(end - first) // LANES)
-        bitmaps = np.count_nonzero(counts + LIST_OVERHEAD >= words * LANES * layout.bitmap_density)
+        counts = count_movies(rows[row_starts[first] : row_starts[end]], movie_count)
+        words = -(-(end - first) // STRIP) * STRIP_WORDS
+        bitmaps = np.count_nonzero(counts + LIST_OVERHEAD >= words * WORD * layout.bitmap_density)
         blocks[block] = first, words, word_count, bitmaps
         lengths[bitmaps:, block + 1] = counts[bitmaps:]
-        word_count += (int(bitmaps) + 1) * words
+        word_count += int(bitmaps) * words
 
     # A movie's lists follow each other, so that a search reads them in one sweep.
     list_starts = lengths.cumsum(dtype=np.uint32).reshape(lengths.shape)
-    likers = Likers(
-        blocks,
-        np.zeros(word_count, np.int64),
-        list_starts,
-        np.empty(lengths.sum(), np.uint32),
-        sizes,
-    )
+    sizes = sizes.astype(np.int32)
+    firsts = np.arange(0, edges[-1], STRIP)
+    strip_sizes = np.stack([sizes[np.minimum(firsts + STRIP, edges[-1]) - 1], sizes[firsts]], 1)
+    lists = np.empty(lengths.sum(), np.uint32)
+    likers = Likers(blocks, aligned_zeros(word_count), list_starts, lists, sizes, strip_sizes)
     _fill(likers, row_starts, rows, list_starts[:, 0].copy())
     return likers
 
@@ -153,13 +189,13 @@ def _invert(
 def _fill(likers: Likers, row_starts: np.ndarray, rows: np.ndarray, ends: np.ndarray) -> None:
     for block in range(len(likers.blocks)):
         first_user, words, first_word, bitmaps = likers.blocks[block]
-        for position in range(min(words * LANES, len(likers.sizes) - first_user)):
+        for position in range(min(words * WORD, len(likers.sizes) - first_user)):
             user = first_user + position
             for like in range(row_starts[user], row_starts[user + 1]):
                 movie = rows[like]
                 if movie < bitmaps:
-                    word = first_word + (movie + 1) * words + position // LANES
-                    likers.bitmaps[word] |= 1 << position % LANES
+                    word = first_word + movie * words + position // WORD
+                    likers.bitmaps[word] |= 1 << position % WORD
                 else:
                     likers.lists[ends[movie]] = position
                     ends[movie] += 1

@@ -1,18 +1,16 @@
 """Everybody's likes as they stand now: an index, and the changes laid over it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from recommender.movies.engine import nearest
-from recommender.movies.engine.arrays import frozen, grown, specialised
-from recommender.movies.engine.index import Index, Layout, users_of
-from recommender.movies.engine.lanes import LANES
+from recommender.movies.engine.arrays import aligned_zeros, frozen, grown
+from recommender.movies.engine.index import WORDS, Index, Layout
+from recommender.movies.engine.kernels import bind
+from recommender.movies.engine.nearest import State, search
 from recommender.movies.engine.overlay import NO_MOVIES, Overlay
+from recommender.movies.engine.strips import STRIP_WORDS, WORD
+from recommender.movies.engine.tally import Tally
 
 MAX_LIMIT = 1000
-# Narrow counters are quicker, and hold the count of any query up to this size.
-NARROW_QUERY = np.iinfo(np.int16).max
 
 
 class LiveLikes:
@@ -25,9 +23,10 @@ class LiveLikes:
         self.overlay = Overlay(len(index.popularity), layout.overlay_bitmaps)
         self._indexed_users = len(index.likers.sizes)
         self._row_starts = index.row_starts.data
-        self._replaced = np.zeros(self._indexed_users, np.bool_)
-        self._search: Callable[..., int] | None = None
-        self._make_room()
+        self._current = aligned_zeros(self._indexed_users // WORD + STRIP_WORDS)
+        self._current[:] = -1
+        self._layout = layout
+        self._stale = True
 
     def movies_of(self, user: int) -> np.ndarray:
         """The user's movies, ascending."""
@@ -41,8 +40,8 @@ class LiveLikes:
     def users_of(self, movie: int) -> list[int]:
         users = self.overlay.users_of(movie)
         if movie < len(self.index.popularity):
-            indexed = users_of(self.index.likers, movie)
-            users += indexed[~self._replaced[indexed]].tolist()
+            indexed = self.index.likers.users_of(movie).tolist()
+            users += [user for user in indexed if user not in self.overlay.slots]
         return users
 
     def set_movies(self, user: int, movies: np.ndarray) -> None:
@@ -55,11 +54,12 @@ class LiveLikes:
         self.popularity[before] -= 1
         self.popularity[movies] += 1
         self.total += len(movies) - len(before)
+        arrays = self.overlay.likers
         self.overlay.set_row(user, movies)
+        if self.overlay.likers is not arrays:
+            self._stale = True
         if user < self._indexed_users:
-            self._replaced[user] = True
-        if len(self.overlay.likers.sizes) + MAX_LIMIT >= len(self._ranking):
-            self._make_room()
+            self._current[user // WORD] &= ~(np.int64(1) << user % WORD)
 
     def rows(self, user_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`starts, sizes, movies`, where user i likes `movies[starts[i]:][:sizes[i]]`."""
@@ -77,33 +77,28 @@ class LiveLikes:
         Changed users who tie on both counts are in no set order, and may run past `limit`.
         """
         overlay = self.overlay
-        arguments = (
-            self.index.likers,
-            self._replaced,
-            overlay.likers,
-            query,
-            user,
-            overlay.slots.get(user, -1),
-            metric,
-            limit,
-            self._ranking,
-        )
-        if len(query) > NARROW_QUERY:
-            used = nearest.search(*arguments, self._counts.astype(np.int32), self._alive)
-        else:
-            if self._search is None:
-                self._search = specialised(nearest.search, *arguments, self._counts, self._alive)
-            used = self._search(*arguments, self._counts, self._alive)
-        found = self._ranking[:used].tolist()
+        if self._stale:
+            self._prepare()
+        used = self._search(query, user, overlay.slots.get(user, -1), metric, limit)
+        found = self._state.rows[:used].tolist()
         if overlay.users:
             for row in found:
                 if row[2] >= self._indexed_users:
                     row[2] = overlay.users[row[2] - self._indexed_users]
         return found
 
-    def _make_room(self) -> None:
-        slots = len(self.overlay.likers.sizes)
-        words = self.index.likers.blocks[:, 1].max(initial=slots // LANES)
-        self._ranking = np.zeros((MAX_LIMIT + slots + 1, 3), np.int64)
-        self._counts = np.zeros(words * LANES, np.int16)
-        self._alive = np.zeros(words, np.int64)
+    def _prepare(self) -> None:
+        """Gather the kernel's arguments, as they are until one of the arrays in them grows."""
+        index, overlay = self.index, self.overlay.likers
+        blocks = np.concatenate([index.likers.blocks, index.crowds.blocks, overlay.blocks])
+        self._state = State(
+            index,
+            self._current,
+            overlay,
+            int(self._layout.crowd_budget * len(index.crowd_starts)) + 1,
+            np.zeros((MAX_LIMIT + len(overlay.sizes), 3), np.int64),
+            np.zeros(len(overlay.list_starts), np.uint8),
+            Tally.with_room(blocks[:, WORDS].max()),
+        )
+        self._stale = False
+        self._search = bind(search, self._state, NO_MOVIES, 0, 0, 0, 0)

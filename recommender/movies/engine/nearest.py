@@ -1,280 +1,212 @@
-"""Exact search for the users who share most with a set of movies.
+"""Exact search for the users who are most like a set of movies.
 
-The best users so far set the count of shared movies that a block's users need. The query's movies
-are counted rarest first, and users are dropped once the movies left cannot bring them to that
-count. docs/methods/similar-users.md has the whole method.
+The best users so far set the count of shared movies that the others need, and users are dropped
+as soon as they cannot reach it. docs/methods/similar-users.md has the whole method.
 """
 
-import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from recommender.movies.engine.arrays import step
-from recommender.movies.engine.index import Likers
-from recommender.movies.engine.lanes import LANES, add_bits, at_least, lowest_bit, prefetch
-
-OVERLAP, COSINE, JACCARD = range(3)
-METRICS = {"overlap": OVERLAP, "cosine": COSINE, "jaccard": JACCARD}
-
-# Columns of a ranking. Its rows run best first; a row that shares nothing is still free.
-SHARED, SIZE, USER = range(3)
-# Bitmaps that are added in one pass over a block.
-GROUP = 8
-
-
-def score(metric: int, shared: int, size: int, query_size: int) -> float:
-    if metric == OVERLAP:
-        return shared
-    if metric == COSINE:
-        # One division of whole numbers, so that equal scores are equal floats.
-        return math.sqrt(shared * shared / (size * query_size))
-    return shared / (size + query_size - shared)
-
-
-@step
-def _fraction(metric: int, shared: int, size: int, query_size: int) -> tuple[int, int]:
-    """A numerator and denominator that order users as their scores do."""
-    if metric == OVERLAP:
-        return shared, 1
-    if metric == COSINE:
-        return shared * shared, size
-    return shared, size + query_size
-
-
-@step
-def _lead(
-    metric: int, query_size: int, shared: int, size: int, ranking: np.ndarray, row: int
-) -> int:
-    """Positive if a user beats the one in `row`, by score and then by size; zero for a tie."""
-    above, below = _fraction(metric, shared, size, query_size)
-    its_above, its_below = _fraction(metric, ranking[row, SHARED], ranking[row, SIZE], query_size)
-    return (above * its_below - its_above * below) or size - ranking[row, SIZE]
+from recommender.movies.engine.index import FIRST_USER, WORDS, Index, Likers
+from recommender.movies.engine.kernels import kernel, step
+from recommender.movies.engine.ranking import (
+    OVERLAP,
+    SHARED,
+    USER,
+    Ranking,
+    lead,
+    needed,
+    offer,
+    put,
+)
+from recommender.movies.engine.strips import (
+    STRIP,
+    STRIP_WORDS,
+    WORD,
+    address,
+    load,
+    lowest_bit,
+    prefetch,
+)
+from recommender.movies.engine.tally import (
+    Counted,
+    Tally,
+    at_least,
+    count_block,
+    digits_for,
+    first_word,
+    open_strip,
+    shared_by,
+)
 
 
-@step
-def _needed(
-    metric: int, query_size: int, smallest: int, largest: int, ranking: np.ndarray, last: int
-) -> int:
-    """A count of shared movies below which no user of these sizes reaches the row `last`."""
-    shared, size = ranking[last, SHARED], ranking[last, SIZE]
-    if metric == OVERLAP:
-        return max(1, shared + (largest < size))
-    # The second terms hold because nobody shares more movies than they like.
-    if metric == COSINE:
-        needed = max(shared * math.sqrt(smallest / size), shared * shared / size)
-    else:
-        needed = max(
-            shared * (smallest + query_size) / (size + query_size),
-            shared * query_size / (size + query_size - shared),
-        )
-    # Rounding must err towards keeping a user, whom `_lead` then judges exactly.
-    return max(1, math.ceil(needed - 1e-6))
+class State(NamedTuple):
+    """What a search reads, and its working memory."""
+
+    base: Index
+    current: np.ndarray  # a bit for each user of the index, set unless the overlay replaces them
+    overlay: Likers
+    crowd_budget: int  # how many crowds are quicker to read user by user than all the blocks
+    rows: np.ndarray  # of the ranking: one for each place and each slot
+    in_query: np.ndarray  # a byte for each movie, zero between searches
+    tally: Tally
 
 
 @step
-def _count_lists(
-    likers: Likers, block: int, query: np.ndarray, needed: int, counts: np.ndarray
-) -> int:
-    """Count the movies that have lists. Returns how many are left, or -1 if nobody can make it."""
-    left, highest = len(query), 0
-    while left and query[left - 1] >= likers.blocks[block, 3]:
-        left -= 1
-        movie = query[left]
-        if movie < len(likers.list_starts):
-            for entry in range(
-                likers.list_starts[movie, block], likers.list_starts[movie, block + 1]
-            ):
-                position = likers.lists[entry]
-                count = counts[position] + 1
-                counts[position] = count
-                highest = max(highest, count)
-        if highest + left < needed:
-            return -1
-    return left
-
-
-@step
-def _bitmap(query: np.ndarray, position: int, first_word: int, words: int) -> int:
-    """Where the bitmap of `query[position]` starts. Before the query's start, it is all zeros."""
-    return first_word + (query[position] + 1) * words if position >= 0 else first_word
-
-
-@step
-def _count_block(
+def _count(
     likers: Likers,
     block: int,
     query: np.ndarray,
-    needed: int,
+    current: np.ndarray,
     own: int,
-    counts: np.ndarray,
-    alive: np.ndarray,
-) -> int:
-    """Count shared movies, and list in `alive` the words where a count is `needed` or more.
+    ranking: Ranking,
+    tally: Tally,
+) -> Counted:
+    """Count a block's `current` users but `own`, leaving in those who may have a place."""
+    first = likers.blocks[block, FIRST_USER] // STRIP
+    bounds = likers.strip_sizes[first : first + likers.blocks[block, WORDS] // STRIP_WORDS]
+    fewest = needed(ranking, bounds[-1, 0], bounds[0, 1])
+    if fewest > min(len(query), bounds[0, 1]):
+        return Counted(0, 0)
+    digits, strips = digits_for(len(query) - fewest), 0
+    for strip in range(len(bounds)):
+        count = needed(ranking, bounds[strip, 0], bounds[strip, 1])
+        if count <= min(len(query), bounds[strip, 1]):
+            users = load(address(current, (first + strip) * STRIP_WORDS))
+            open_strip(tally, strip, digits, users, len(query) - count)
+            tally.needed[strip] = count
+            tally.open_strips[strips] = strip
+            strips += 1
+    if first <= own // STRIP < first + len(bounds):
+        word = first_word(own // STRIP - first, digits) + own % STRIP // WORD
+        tally.counters[word] &= ~(1 << own % WORD)
+    return count_block(likers, block, query, tally, Counted(strips, digits), len(query) - fewest)
 
-    Returns how many words that is. Their counts are complete, and no others need be.
+
+@step
+def _rank(
+    likers: Likers,
+    block: int,
+    first_number: int,
+    counted: Counted,
+    ranking: Ranking,
+    tally: Tally,
+    ties: bool,
+) -> int:
+    """Offer a place to each user who is still in; or with `ties`, add those who tie with the last.
+
+    Returns the rows in use.
     """
-    words, first_word = likers.blocks[block, 1], likers.blocks[block, 2]
-    for position in range(words * LANES):
-        counts[position] = 0
-    if 0 <= own < words * LANES:
-        counts[own] = -len(query)
-    left = _count_lists(likers, block, query, needed, counts)
-    if left < 0:
-        return 0
-
-    alive_count = 0
-    for word in range(words):
-        alive[alive_count] = word
-        alive_count += at_least(counts, word, needed - left) != 0
-    while left and alive_count:
-        rows = (
-            _bitmap(query, left - 1, first_word, words),
-            _bitmap(query, left - 2, first_word, words),
-            _bitmap(query, left - 3, first_word, words),
-            _bitmap(query, left - 4, first_word, words),
-            _bitmap(query, left - 5, first_word, words),
-            _bitmap(query, left - 6, first_word, words),
-            _bitmap(query, left - 7, first_word, words),
-            _bitmap(query, left - 8, first_word, words),
-        )
-        left = max(0, left - GROUP)
-        kept = 0
-        for entry in range(alive_count):
-            word = alive[entry]
-            # A cache line lasts eight words, so each word fetches for one of the next eight rows.
-            following = _bitmap(query, left - 1 - entry % GROUP, first_word, words)
-            prefetch(likers.bitmaps, following + word)
-            add_bits(counts, word, likers.bitmaps, rows)
-            alive[kept] = word
-            kept += at_least(counts, word, needed - left) != 0
-        alive_count = kept
-    return alive_count
-
-
-@step
-def _offer(
-    metric: int, query_size: int, shared: int, size: int, user: int, ranking: np.ndarray, limit: int
-) -> None:
-    """Put a user in their place among the first `limit` rows, if they have one."""
-    row = limit
-    while row:
-        lead = _lead(metric, query_size, shared, size, ranking, row - 1)
-        if (lead or ranking[row - 1, USER] - user) < 0:
-            break
-        row -= 1
-        for column in range(3):
-            ranking[row + 1, column] = ranking[row, column]
-    ranking[row, SHARED], ranking[row, SIZE], ranking[row, USER] = shared, size, user
-
-
-@step
-def _search_index(
-    likers: Likers,
-    replaced: np.ndarray,
-    query: np.ndarray,
-    own: int,
-    metric: int,
-    ranking: np.ndarray,
-    limit: int,
-    counts: np.ndarray,
-    alive: np.ndarray,
-) -> None:
-    blocks, sizes, query_size = likers.blocks, likers.sizes, len(query)
-    # A good start raises the bar early. Overlap favours the largest users, and the other
-    # metrics those of the query's size: from there go down in size, and then up.
-    start = 0
-    if metric != OVERLAP:
-        while start + 1 < len(blocks) and sizes[blocks[start + 1, 0]] > query_size:
-            start += 1
-    for turn in range(len(blocks)):
-        block = start + turn if start + turn < len(blocks) else len(blocks) - 1 - turn
-        first = blocks[block, 0]
-        last = min(first + blocks[block, 1] * LANES, len(sizes)) - 1
-        needed = _needed(metric, query_size, sizes[last], sizes[first], ranking, limit - 1)
-        if needed > min(query_size, sizes[first]):
-            continue
-        for entry in range(_count_block(likers, block, query, needed, own - first, counts, alive)):
-            word = alive[entry]
-            low = first + word * LANES
-            smallest = sizes[min(low + LANES - 1, last)]
-            needed = _needed(metric, query_size, smallest, sizes[low], ranking, limit - 1)
-            lanes = at_least(counts, word, min(needed, query_size))
-            while lanes:
-                user = low + lowest_bit(lanes)
-                lanes &= lanes - 1
-                shared, size = np.int64(counts[user - first]), np.int64(sizes[user])
-                lead = _lead(metric, query_size, shared, size, ranking, limit - 1)
-                if lead >= 0 and not replaced[user]:
-                    _offer(metric, query_size, shared, size, user, ranking, limit)
-
-
-@step
-def _search_overlay(
-    likers: Likers,
-    first: int,
-    query: np.ndarray,
-    own: int,
-    metric: int,
-    ranking: np.ndarray,
-    limit: int,
-    counts: np.ndarray,
-    alive: np.ndarray,
-) -> int:
-    """Returns the rows in use: past `limit` come the users who tie with the last place."""
-    query_size, used = len(query), limit
-    needed = _needed(metric, query_size, np.int32(1), np.int32(2**31 - 1), ranking, limit - 1)
-    alive_count = _count_block(likers, np.int64(0), query, needed, own, counts, alive)
-    for ties in (False, True):
-        for entry in range(alive_count):
-            lanes = at_least(counts, alive[entry], needed)
-            while lanes:
-                slot = alive[entry] * LANES + lowest_bit(lanes)
-                lanes &= lanes - 1
-                shared, size = np.int64(counts[slot]), np.int64(likers.sizes[slot])
-                lead = _lead(metric, query_size, shared, size, ranking, limit - 1)
-                if not ties and lead > 0:
-                    _offer(metric, query_size, shared, size, first + slot, ranking, limit)
-                elif ties and lead == 0 and first + slot > ranking[limit - 1, USER]:
-                    ranking[used, SHARED], ranking[used, SIZE] = shared, size
-                    ranking[used, USER] = first + slot
+    used = ranking.last + 1
+    for strip in tally.open_strips[: counted.strips]:
+        first = likers.blocks[block, FIRST_USER] + strip * STRIP
+        smallest, largest = likers.strip_sizes[first // STRIP]
+        count = needed(ranking, smallest, largest)
+        for word in range(STRIP_WORDS):
+            users = at_least(tally, counted, strip, word, count)
+            while users:
+                bit = lowest_bit(users)
+                users &= users - 1
+                shared = shared_by(tally, counted, strip, word, bit)
+                size = np.int64(smallest)
+                if smallest < largest:
+                    size = np.int64(likers.sizes[first + word * WORD + bit])
+                user = first_number + first + word * WORD + bit
+                if not ties and offer(ranking, shared, size, user):
+                    count = needed(ranking, smallest, largest)
+                    users &= at_least(tally, counted, strip, word, count)
+                elif (
+                    ties
+                    and not lead(ranking, ranking.last, shared, size)
+                    and user > ranking.rows[ranking.last, USER]
+                ):
+                    put(ranking.rows, used, shared, size, user)
                     used += 1
-        needed = max(needed, ranking[limit - 1, SHARED])
     return used
 
 
-@njit(cache=True)
-def search(
-    likers: Likers,
-    replaced: np.ndarray,
-    overlay: Likers,
-    query: np.ndarray,
-    own_user: int,
-    own_slot: int,
-    metric: int,
-    limit: int,
-    ranking: np.ndarray,
-    counts: np.ndarray,
-    alive: np.ndarray,
-) -> int:
+@step
+def _rank_members(state: State, crowd: int, own: int, ranking: Ranking) -> None:
+    """Offer a place to each member of a crowd, counting from their own rows."""
+    starts, rows = state.base.row_starts, state.base.rows
+    first, end = state.base.crowd_starts[crowd], state.base.crowd_starts[crowd + 1]
+    for like in range(starts[first], starts[end], 16):
+        prefetch(address(rows, like))
+    for user in range(first, end):
+        if user != own and state.current[user // WORD] >> user % WORD & 1:
+            shared = 0
+            for like in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+                shared += state.in_query[np.uint32(rows[like])]
+            if shared:
+                offer(ranking, shared, starts[user + 1] - starts[user], user)
+
+
+@step
+def _search_crowds(state: State, query: np.ndarray, own: int, ranking: Ranking) -> bool:
+    """Search all users after the first block by overlap, unless too many crowds stay in."""
+    crowds, tally, nobody = state.base.crowds, state.tally, np.int64(-1)
+    counted = _count(crowds, np.int64(0), query, tally.everybody, nobody, ranking, tally)
+    budget = state.crowd_budget
+    for strip in tally.open_strips[: counted.strips]:
+        for word in tally.counters[first_word(strip, counted.digits) :][:STRIP_WORDS]:
+            while word:
+                word &= word - 1
+                budget -= 1
+    if budget < 0:
+        return False
+
+    for movie in query:
+        state.in_query[movie] = 1
+    for strip in tally.open_strips[: counted.strips]:
+        smallest, largest = crowds.strip_sizes[strip]
+        for word in range(STRIP_WORDS):
+            left = at_least(tally, counted, strip, word, needed(ranking, smallest, largest))
+            while left:
+                _rank_members(state, strip * STRIP + word * WORD + lowest_bit(left), own, ranking)
+                left &= left - 1
+    for movie in query:
+        state.in_query[movie] = 0
+    return True
+
+
+@step
+def _search_index(state: State, query: np.ndarray, own: int, ranking: Ranking) -> None:
+    likers, tally, blocks = state.base.likers, state.tally, len(state.base.likers.blocks)
+    # A good start raises the bar early. Overlap favours the largest users, and the other
+    # metrics those of the query's size: from there go down in size, and then up.
+    start = 0
+    while ranking.metric != OVERLAP and start + 1 < blocks:
+        if likers.strip_sizes[likers.blocks[start + 1, FIRST_USER] // STRIP, 1] <= len(query):
+            break
+        start += 1
+    for turn in range(blocks):
+        if turn == 1 and ranking.metric == OVERLAP and _search_crowds(state, query, own, ranking):
+            return
+        block = start + turn if start + turn < blocks else blocks - 1 - turn
+        counted = _count(likers, block, query, state.current, own, ranking, tally)
+        _rank(likers, block, np.int64(0), counted, ranking, tally, np.bool_(False))
+
+
+@kernel
+def search(pointer: Any, query: np.ndarray, user: int, slot: int, metric: int, limit: int) -> int:
     """Rank the users most like `query` (movies, ascending), and return how many rows that fills.
 
-    Ties go to the larger user and then to the lower number. An overlay's user is numbered after the
-    index's, by slot, which says nothing of how they should be ordered; so all of them who tie for
-    the last place are added. `replaced` marks the index's users who no longer count.
-
-    `ranking` needs a row for each place and slot and one more; `counts` a signed counter for each
-    user of the largest block, and `alive` an entry for each word.
+    `user` and `slot` are left out. An overlay's user is numbered after the index's, by slot, which
+    says nothing of how they should be ordered; so all of them who tie for the last place are added.
     """
+    state: State = pointer[0]
+    tally, overlay = state.tally, state.overlay
+    ranking = Ranking(state.rows, limit - 1, metric, len(query))
     for row in range(limit):
-        ranking[row, SHARED], ranking[row, SIZE] = 0, 1
-    _search_index(likers, replaced, query, own_user, metric, ranking, limit, counts, alive)
+        put(ranking.rows, row, np.int64(0), np.int64(1), np.int64(0))
+    _search_index(state, query, user, ranking)
     used = limit
-    if overlay.blocks[0, 1]:
-        first = len(likers.sizes)
-        used = _search_overlay(
-            overlay, first, query, own_slot, metric, ranking, limit, counts, alive
-        )
-    while used and not ranking[used - 1, SHARED]:
+    if len(overlay.sizes):
+        block, first = np.int64(0), len(state.base.likers.sizes)
+        counted = _count(overlay, block, query, tally.everybody, slot, ranking, tally)
+        for ties in (False, True):
+            used = _rank(overlay, block, first, counted, ranking, tally, ties)
+    while used and not ranking.rows[used - 1, SHARED]:
         used -= 1
     return used

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recommender.movies.engine.arrays import frozen, grown
-from recommender.movies.engine.index import Likers, users_of
-from recommender.movies.engine.lanes import LANES
+from recommender.movies.engine.index import Likers
+from recommender.movies.engine.strips import STRIP, WORD
 
 NO_MOVIES = frozen(np.empty(0, np.int32))
 
@@ -16,7 +16,7 @@ class Overlay:
         self.slots: dict[int, int] = {}
         self.users: list[int] = []
         self.rows: list[np.ndarray] = []
-        self._bitmaps = np.zeros((bitmap_count + 1, 0), np.int64)
+        self._bitmaps = np.zeros((bitmap_count, 0), np.int64)
         self._sizes = np.zeros(0, np.int32)
         self._spans = np.zeros((movie_count, 2), np.uint32)
         self._room_ends = np.zeros(movie_count, np.uint32)
@@ -35,25 +35,27 @@ class Overlay:
 
         before = set(self.rows[slot].tolist())
         changed = np.array(sorted(before.symmetric_difference(movies.tolist())), np.int64)
-        first_listed = changed.searchsorted(len(self._bitmaps) - 1)
-        self._bitmaps[changed[:first_listed] + 1, slot // LANES] ^= np.int64(1) << slot % LANES
+        first_listed = changed.searchsorted(len(self._bitmaps))
+        self._bitmaps[changed[:first_listed], slot // WORD] ^= np.int64(1) << slot % WORD
         listed = changed[first_listed:].tolist()
         for movie in before.intersection(listed):
             self._unlist(slot, movie)
         self._list(slot, np.array([movie for movie in listed if movie not in before], np.int64))
         self.rows[slot] = movies
         self._sizes[slot] = len(movies)
-        self._publish()
+        published = self.likers.sizes, self.likers.list_starts, self.likers.lists
+        if list(map(len, published)) != [len(self._sizes), len(self._spans), len(self._lists)]:
+            self._publish()
 
     def users_of(self, movie: int) -> list[int]:
         if movie >= len(self._spans):
             return []
-        return [self.users[slot] for slot in users_of(self.likers, movie)]
+        return [self.users[slot] for slot in self.likers.users_of(movie)]
 
     def _add_slot(self, user: int) -> None:
         if len(self.users) == len(self._sizes):
-            self._sizes = grown(self._sizes, len(self._sizes) + LANES)
-            self._bitmaps = grown(self._bitmaps.T, len(self._sizes) // LANES).T.copy()
+            self._sizes = grown(self._sizes, len(self._sizes) + STRIP)
+            self._bitmaps = grown(self._bitmaps.T, len(self._sizes) // WORD).T.copy()
         self.slots[user] = len(self.users)
         self.users.append(user)
         self.rows.append(NO_MOVIES)
@@ -81,6 +83,7 @@ class Overlay:
 
     def _publish(self) -> None:
         rows, words = self._bitmaps.shape
-        blocks = np.array([[0, words, 0, rows - 1]], np.int64)
+        blocks = np.array([[0, words, 0, rows]], np.int64)
         arrays: list[np.ndarray] = [blocks, self._bitmaps.ravel(), self._spans, self._lists]
-        self.likers = Likers(*map(frozen, [*arrays, self._sizes]))
+        any_size = np.tile(np.array([1, 2**31 - 1], np.int32), (len(self._sizes) // STRIP, 1))
+        self.likers = Likers(*map(frozen, [*arrays, self._sizes, any_size]))

@@ -1,0 +1,121 @@
+"""A 512-bit value for kernels: one bit for each user of a strip, and one cache line of memory.
+
+numba has no vector type of its own. This one names no processor: LLVM turns each operation into
+one instruction with AVX-512, two with AVX2, and four with SSE or NEON.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+WORD = 64
+STRIP_WORDS = 8
+STRIP = WORD * STRIP_WORDS
+STRIP_BYTES = STRIP // 8
+
+# numba's annotations expect callers to pass the typing context, which numba itself supplies.
+intrinsic: Any = extending.intrinsic
+VECTOR = ir.VectorType(ir.IntType(WORD), STRIP_WORDS)
+
+
+class StripType(types.Type):
+    pass
+
+
+strip = StripType("Strip")
+extending.register_model(StripType)(
+    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, VECTOR)
+)
+
+
+def _define(operation: Any, instruction: str) -> None:
+    """Give strips a bitwise operator."""
+
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return strip(strip, strip), lambda _, builder, __, args: getattr(builder, instruction)(
+            *args
+        )
+
+    @extending.overload(operation, strict=False)
+    def choose(left: Any, right: Any) -> Any:
+        return (lambda left, right: apply(left, right)) if left == right == strip else None
+
+
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+
+
+@intrinsic
+def address(_: Any, array: Any, position: Any) -> Any:
+    """Where `array[position]` is in memory."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return builder.ptrtoint(builder.gep(data, [args[1]]), ir.IntType(WORD))
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def load(_: Any, location: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.inttoptr(args[0], VECTOR.as_pointer()), align=1)
+
+    return strip(types.int64), generate
+
+
+@intrinsic
+def store(_: Any, location: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[1], builder.inttoptr(args[0], VECTOR.as_pointer()), align=1)
+
+    return types.void(types.int64, strip), generate
+
+
+@intrinsic
+def repeat(_: Any, word: Any) -> Any:
+    """A strip of equal words."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(VECTOR(None), args[0], cgutils.int32_t(0))
+        zeros = ir.VectorType(cgutils.int32_t, STRIP_WORDS)(None)
+        return builder.shuffle_vector(first, first, zeros)
+
+    return strip(types.int64), generate
+
+
+@intrinsic
+def any_set(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = builder.icmp_unsigned("!=", args[0], VECTOR(None))
+        return cgutils.is_true(builder, builder.bitcast(words, ir.IntType(STRIP_WORDS)))
+
+    return types.boolean(strip), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of a word's lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, location: Any) -> Any:
+    """Start loading a cache line. Any address is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, flag = builder.inttoptr(args[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, flag(0), flag(3), flag(1)])  # read, keep, data
+
+    return types.void(types.int64), generate
