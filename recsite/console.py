@@ -1,0 +1,66 @@
+"""The admin's front page and sidebar."""
+
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from recsite.core import changes, domains, snapshots
+from recsite.core.domains import Page
+from recsite.core.models import Job
+
+SITE_PAGES = [
+    Page("Jobs", "schedule", "admin:core_job_changelist"),
+    Page("API keys", "key", "admin:core_apikey_changelist"),
+    Page("Administrators", "shield_person", "admin:auth_user_changelist"),
+    Page("API reference", "api", "docs"),
+]
+
+
+def command_name() -> str:
+    """How the operator started this process, for the commands that we print."""
+    if Path(sys.argv[0]).name != "manage.py":
+        return "recsite"
+    python = Path(sys.executable)
+    return f"{python.relative_to(Path.cwd()) if Path.cwd() in python.parents else python} manage.py"
+
+
+def site_context(request: HttpRequest) -> dict[str, Any]:
+    return {"is_demo": settings.DEMO}
+
+
+def navigation(request: HttpRequest) -> list[dict[str, Any]]:
+    groups = [(domain.title, domain.pages) for domain in domains.every()] + [("Site", SITE_PAGES)]
+    return [
+        {
+            "title": title,
+            "items": [
+                {"title": page.title, "icon": page.icon, "link": reverse(page.route)}
+                for page in pages
+            ],
+        }
+        for title, pages in groups
+    ]
+
+
+def front_page(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
+    failed = Job.objects.filter(
+        state=Job.State.FAILED, finished__gt=timezone.now() - timedelta(days=1)
+    )
+    cards = [
+        {
+            "domain": domain,
+            "overview": domain.overview(snapshot.summary if snapshot else {}),
+            "snapshot": snapshot,
+            "waiting": changes.waiting(domain.name, snapshot.counter if snapshot else 0),
+            "failed_jobs": failed.filter(domain=domain.name).order_by("-finished")[:3],
+        }
+        for domain in domains.every()
+        for snapshot in [snapshots.newest(domain.name)]
+    ]
+    return context | {"title": "Overview", "cards": cards}

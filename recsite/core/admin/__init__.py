@@ -1,0 +1,1 @@
+from recsite.core.admin import accounts, jobs, keys  # noqa: F401

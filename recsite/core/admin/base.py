@@ -1,0 +1,107 @@
+"""What every app's admin pages share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+from unfold import widgets
+from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
+
+from recsite.core.jobs import JobKind
+from recsite.core.models import Job
+
+WIDGETS: list[tuple[type[forms.Widget], type[forms.Widget]]] = [
+    (forms.FileInput, widgets.UnfoldAdminFileFieldWidget),
+    (forms.CheckboxInput, widgets.UnfoldBooleanWidget),
+    (forms.NumberInput, widgets.UnfoldAdminDecimalFieldWidget),
+    (forms.Select, widgets.UnfoldAdminSelectWidget),
+    (forms.Textarea, widgets.UnfoldAdminTextareaWidget),
+    (forms.TextInput | forms.URLInput, widgets.UnfoldAdminTextInputWidget),  # type: ignore[list-item]
+]
+
+
+class SiteAdmin(ModelAdmin):
+    """Lists that never count their rows, so they stay quick at any size, and pages of our own."""
+
+    paginator = InfinitePaginator
+    show_full_result_count = False
+    list_per_page = 25
+    actions: Any = None
+
+    def page_url(
+        self, route: str, view: Callable[..., HttpResponse], name: str, permission: str = "view"
+    ) -> URLPattern:
+        """A page for those with this permission on the model. Its full name is `admin:name`."""
+
+        def permitted(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            if not getattr(self, f"has_{permission}_permission")(request):
+                raise PermissionDenied
+            return view(request, **arguments)
+
+        return path(route, self.admin_site.admin_view(permitted), name=name)
+
+    def render_page(
+        self, request: HttpRequest, template: str, title: str, **context: Any
+    ) -> HttpResponse:
+        """Render a template that extends `core/page.html`."""
+        shared = self.admin_site.each_context(request)
+        return render(request, template, shared | {"title": title} | context)
+
+    def upload_page(
+        self, request: HttpRequest, form_class: type["UploadForm"], kind: JobKind, title: str
+    ) -> HttpResponse:
+        """A form whose file and other fields go to a job, which the user then watches."""
+        form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+        if form.is_valid():
+            arguments = dict(form.cleaned_data)
+            return watch(kind.enqueue(upload=arguments.pop("file"), **arguments))
+        return self.render_page(request, "core/form.html", title, form=form, submit="Import")
+
+
+def watch(job: Job) -> HttpResponse:
+    return redirect("admin:core_job_change", job.pk)
+
+
+class StyledForm(forms.Form):
+    """A form whose ordinary fields look like the admin's."""
+
+    introduction = ""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for field in self.fields.values():
+            plain = field.widget
+            if styled := next((new for old, new in WIDGETS if isinstance(plain, old)), None):
+                field.widget = styled(attrs=plain.attrs)
+                field.widget.is_required = plain.is_required
+                if isinstance(field, forms.ChoiceField):
+                    field.widget.choices = field.choices
+
+
+class UploadForm(StyledForm):
+    """The fields after `file` are those of `ReadOptions`. A subclass's fields come before them."""
+
+    file = forms.FileField()
+    encoding = forms.CharField(
+        required=False, help_text="Only if it is not UTF-8, UTF-16 or Windows-1252."
+    )
+    date_order = forms.ChoiceField(
+        required=False,
+        choices=[("", "As the file shows"), ("dmy", "Day first"), ("mdy", "Month first")],
+    )
+    decimal = forms.ChoiceField(
+        label="Decimal mark",
+        required=False,
+        choices=[("", "As the file shows"), (".", "Point"), (",", "Comma")],
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name in ("encoding", "date_order", "decimal"):
+            if name in self.fields:
+                self.fields[name] = self.fields.pop(name)

@@ -1,0 +1,140 @@
+"""The base of every API route: who may call it, which options it takes, and its schema."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import exceptions, serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from recsite.core import changes, keys
+from recsite.core.api import problems
+from recsite.core.api.fields import ProblemSerializer, StrictSerializer
+from recsite.core.changes import State
+from recsite.core.domains import Domain
+from recsite.core.errors import UserError
+from recsite.core.ids import check_id
+
+PUBLIC, READ, WRITE = "public", "read", "write"
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+SerializerClass = type[serializers.Serializer[Any]]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    scope: str
+    # One instance serves every request: validating keeps no state, and copying fields is slow.
+    query: StrictSerializer
+
+
+def endpoint(
+    name: str,
+    scope: str,
+    *,
+    query: type[StrictSerializer] = StrictSerializer,
+    body: Any = None,
+    responses: dict[int, Any],
+) -> Callable[[Method], Method]:
+    """Declare a method of an `ApiView`. `name` is its operation id, and its docstring is shown."""
+
+    def declare(method: Method) -> Method:
+        method.endpoint = Endpoint(scope, query())  # type: ignore[attr-defined]
+        answers: dict[Any, Any] = {**responses, ("default", problems.MEDIA_TYPE): ProblemSerializer}
+        security: Any = [{}] if scope == PUBLIC else [{"key": []}]
+        return extend_schema(
+            operation_id=name, parameters=[query], request=body, responses=answers, auth=security
+        )(method)
+
+    return declare
+
+
+@cache
+def results_of(item: SerializerClass, paged: bool = False) -> serializers.Serializer[Any]:
+    """The schema of a ranked answer, or of a page of a list."""
+    fields: dict[str, Any] = {"results": item(many=True)}
+    if paged:
+        fields["next"] = serializers.CharField(allow_null=True, help_text="The next page's URL.")
+    name = item.__name__.removesuffix("Serializer") + ("Page" if paged else "Results")
+    return inline_serializer(name, fields)
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ApiView(APIView):
+    """After `initial`, `query` holds the validated options and `state` the domain's state."""
+
+    domain: Domain[Any] | None = None
+    content_negotiation_class = AlwaysJson
+    http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+    query: dict[str, Any]
+    state: State
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        request.accepted_renderer, request.accepted_media_type = self.perform_content_negotiation(
+            request
+        )
+        method = (request.method or "").lower()
+        if method not in self.http_method_names or not hasattr(self, method):
+            raise exceptions.MethodNotAllowed(method.upper())
+        declared: Endpoint = getattr(self, method).endpoint
+        self._authorize(request, declared.scope)
+        for noun, value in kwargs.items():
+            check_id(noun, str(value))
+        self.query = declared.query.run_validation(_single_values(request))
+
+    def validated(self, serializer: SerializerClass, **options: Any) -> Any:
+        """The request's body."""
+        meta = self.request.META
+        if "HTTP_TRANSFER_ENCODING" in meta and not meta.get("CONTENT_LENGTH"):
+            raise UserError("Send the body with a Content-Length header.")
+        return serializer(**options).run_validation(self.request.data)
+
+    def page(self, rows: QuerySet[Any], item: SerializerClass, key: str = "pk") -> Response:
+        """One page of a list, for a `PageQuery`. `key` is a unique, indexed integer."""
+        limit = self.query["limit"]
+        found = list(rows.filter(**{f"{key}__gt": self.query["after"]}).order_by(key)[: limit + 1])
+        next_page = None
+        if len(found) > limit:
+            last = getattr(found[limit - 1], key)
+            next_page = replace_query_param(self.request.build_absolute_uri(), "after", last)
+        return Response({"results": item(found[:limit], many=True).data, "next": next_page})
+
+    def _authorize(self, request: Request, needed: str) -> None:
+        domain = self.domain.name if self.domain else ""
+        if needed == PUBLIC:
+            if domain:
+                self.state = changes.state(domain)
+            return
+        scheme, _, key = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise NoKeyError("Send an API key, as in `Authorization: Bearer KEY`.")
+        if (granted := keys.check(key.strip(), domain)) is None:
+            raise NoKeyError("This API key is unknown or revoked.")
+        scope, self.state = granted
+        if needed == WRITE and scope != WRITE:
+            raise exceptions.PermissionDenied("This needs a key with the write scope.")
+
+
+class NoKeyError(UserError):
+    status = 401
+
+
+def _single_values(request: Request) -> dict[str, Any]:
+    options = {}
+    for name, values in request.query_params.lists():
+        if len(values) > 1:
+            raise exceptions.ValidationError({name: ["Give this option once."]})
+        options[name] = values[0]
+    return options

@@ -1,0 +1,40 @@
+"""The data folder, which only its owner may read."""
+
+import secrets
+from functools import cache
+from pathlib import Path
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+
+def folder(name: str = "") -> Path:
+    """The data folder, or a folder in it, created if need be."""
+    try:
+        for path in (settings.DATA_ROOT, settings.DATA_DIR, settings.DATA_DIR / name):
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if path.stat().st_mode & 0o077:
+                path.chmod(0o700)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot use {path} for data ({error.strerror}). Set RECSITE_DATA_DIR to another folder."
+        ) from None
+    return path
+
+
+def write_private(path: Path, text: str) -> None:
+    draft = path.with_suffix(".draft")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)
+
+
+@cache
+def generated_secret() -> str:
+    from filelock import FileLock
+
+    path = folder() / "secret-key"
+    with FileLock(folder("locks") / "secret-key"):
+        if not path.exists():
+            write_private(path, secrets.token_urlsafe(50))
+    return path.read_text().strip()

@@ -1,0 +1,74 @@
+"""Preparing the database, and the little SQL that differs between SQLite and Postgres."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management import call_command
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Q
+from filelock import FileLock
+
+from recsite.core import data_folder
+
+MIGRATION_LOCK = 0x7265_6373
+
+
+def is_postgres() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    """Rows of a query. For hot paths, where the ORM would cost more than the database."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall()
+
+
+def execute(sql: str, params: Sequence[Any] = ()) -> int:
+    """Run a statement, and return how many rows it changed."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.rowcount
+
+
+def text_rows(values: Iterable[str]) -> tuple[str, Any]:
+    """SQL for a table `given(value)` of any number of strings, and its one parameter."""
+    table = "json_array_elements_text(%s::json)" if is_postgres() else "json_each(%s)"
+    return f"{table} AS given", json.dumps(list(values))
+
+
+def starting_with(field: str, prefix: str) -> Q:
+    """A case-sensitive prefix search that uses the field's unique index."""
+    if is_postgres():
+        return Q(**{f"{field}__startswith": prefix})
+    return Q(**{f"{field}__gte": prefix, f"{field}__lte": prefix + chr(sys.maxunicode)})
+
+
+def migrate() -> None:
+    """Create or upgrade the tables, if they need it. Safe to call from several processes."""
+    from django.db.migrations.executor import MigrationExecutor
+
+    from recsite.core import domains
+    from recsite.core.models import Counter
+
+    with _migration_lock():
+        executor = MigrationExecutor(connection)
+        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if pending or Counter.objects.count() < len(domains.every()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    if not is_postgres():
+        with FileLock(data_folder.folder("locks") / "migrate"):
+            yield
+        return
+    fetch("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        fetch("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

@@ -1,0 +1,123 @@
+"""What the site needs from each of its recommenders: movies, services and blogs.
+
+An app subclasses `Domain` in its `domain` module and registers one instance. That module loads
+with Django, so its methods import heavy libraries when they are called.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from recsite.core.changes import Touched
+    from recsite.core.work import Work
+
+Model = TypeVar("Model")
+D = TypeVar("D", bound="Domain[Any]")
+Summary = dict[str, Any]
+
+
+class Built(NamedTuple):
+    """A snapshot's content: numeric arrays, and a few figures that can be stored as JSON."""
+
+    arrays: Mapping[str, np.ndarray]
+    summary: Summary
+
+
+class Rows(NamedTuple):
+    """A table to print."""
+
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+class Page(NamedTuple):
+    """A link in the admin. The icon is the name of a Material Symbol."""
+
+    title: str
+    icon: str
+    route: str
+
+
+@dataclass
+class Overview:
+    """A domain's card on the front page. With no sizes, it shows the first step instead."""
+
+    sizes: dict[str, int] = field(default_factory=dict)
+    quality: str = ""
+
+
+class Domain(ABC, Generic[Model]):
+    name: str
+    title: str
+    question: str
+    first_step: Page
+    pages: Sequence[Page]
+    # A path under /api/v1 that gives a good answer from the demo's data.
+    demo_request: str
+
+    # Changes are folded into a new snapshot when there are this many, or one is this old.
+    fold_size = 5_000
+    fold_age = timedelta(minutes=5)
+
+    @abstractmethod
+    def format_version(self) -> int:
+        """A snapshot of any other version is rebuilt."""
+
+    @abstractmethod
+    def build(self, work: Work) -> Built:
+        """Read the whole database. Writes go on meanwhile, and are overlaid afterwards."""
+
+    @abstractmethod
+    def load(self, arrays: Mapping[str, np.ndarray]) -> Model:
+        """Wrap read-only, memory-mapped arrays, without copying them."""
+
+    @abstractmethod
+    def overlay(self, model: Model, touched: Touched) -> None:
+        """Reread what was touched and set it in the model. The model may already hold it."""
+
+    def fold(self, model: Model, summary: Summary, work: Work) -> Built:
+        """The next snapshot, given an up-to-date model and the summary of the last one."""
+        return self.build(work)
+
+    @abstractmethod
+    def warm_up(self, model: Model) -> None:
+        """Compile or load whatever would slow the first answer."""
+
+    @abstractmethod
+    def overview(self, summary: Summary) -> Overview:
+        """Quick at any size. The summary is the newest snapshot's, or empty."""
+
+    @abstractmethod
+    def create_demo(self, work: Work) -> None:
+        """Store a small generated data set. A full build follows."""
+
+    @abstractmethod
+    def evaluate(self, subject: str | None, work: Work) -> Rows:
+        """Score each method, baselines included, on the site's own data."""
+
+    @abstractmethod
+    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+        """Each table by name, in the form that its importer reads."""
+
+
+_registered: dict[str, Domain[Any]] = {}
+
+
+def register(domain: D) -> D:
+    _registered[domain.name] = domain
+    return domain
+
+
+def every() -> list[Domain[Any]]:
+    return list(_registered.values())
+
+
+def named(name: str) -> Domain[Any]:
+    return _registered[name]

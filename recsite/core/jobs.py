@@ -1,0 +1,174 @@
+"""Background work. A row records each job; a Celery message only names the row.
+
+So a lost message or a killed worker costs only time: when the lease runs out, the job is sent
+again. Every job must be safe to run twice.
+"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import DatabaseError, InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from recsite.core import storage, uploads
+from recsite.core.errors import UnavailableError, UserError
+from recsite.core.leases import LEASE, LeasedWork, LeaseLostError
+from recsite.core.models import Job
+from recsite.core.work import Work
+
+logger = logging.getLogger(__name__)
+
+# Each queue has its own worker, so that builds do not hold up short jobs.
+SHORT, LONG = "short", "long"
+UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
+MOST_ATTEMPTS = 5
+
+Report = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    function: Callable[..., Report]
+    title: str
+    queue: str
+    domain: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}"
+
+    def enqueue(self, upload: UploadedFile | None = None, **arguments: Any) -> Job:
+        """Have a worker run this, or join an equal job that is still waiting.
+
+        The arguments are stored as JSON. An upload reaches the function as `path`, and is deleted
+        when the job ends. Call this after the writes that the job must see have been committed.
+        """
+        job = self._describe(arguments, upload)
+        if waiting := Job.objects.filter(fingerprint=job.fingerprint, state=Job.State.QUEUED).first():
+            return waiting
+        job.save(force_insert=True)
+        transaction.on_commit(partial(_send, job))
+        return job
+
+    def run_here(self, work: Work, **arguments: Any) -> Report:
+        """Run this now, in this process. If the process dies, a worker finishes the job."""
+        job = self._describe(arguments)
+        job.state, job.attempt = Job.State.RUNNING, 1
+        job.save(force_insert=True)
+        return _attempt(job, within=work)
+
+    def _describe(self, arguments: dict[str, Any], upload: UploadedFile | None = None) -> Job:
+        stored = uploads.save(upload) if upload else ""
+        request = json.dumps([self.name, arguments, stored], sort_keys=True)
+        title = self.title.format(file=upload.name if upload else "", **arguments)
+        return Job(
+            kind=self.name,
+            title=Truncator(title).chars(200),
+            domain=self.domain or arguments.get("domain", ""),
+            arguments=arguments,
+            upload=stored,
+            fingerprint=hashlib.sha256(request.encode()).hexdigest(),
+            lease_until=timezone.now() + LEASE,
+        )
+
+
+_kinds: dict[str, JobKind] = {}
+
+
+def job(
+    title: str, *, queue: str = SHORT, domain: str = ""
+) -> Callable[[Callable[..., Report]], JobKind]:
+    """Declare `function(work, **arguments) -> report`. The title may name arguments and `{file}`."""
+
+    def declare(function: Callable[..., Report]) -> JobKind:
+        kind = JobKind(function, title, queue, domain)
+        _kinds[kind.name] = kind
+        return kind
+
+    return declare
+
+
+def run(job_id: str) -> None:
+    """Claim a job and run it. A message for a job that is taken or over does nothing."""
+    with transaction.atomic():
+        claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+            state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=timezone.now() + LEASE
+        )
+        if not claimed:
+            return
+        claim = Job.objects.get(pk=job_id)
+    try:
+        _attempt(claim, within=Work())
+    except (UserError, LeaseLostError) as error:
+        logger.info("Job %s stopped: %s", job_id, error)
+    except Exception:
+        logger.exception("Job %s stopped", job_id)
+
+
+def resend_overdue() -> None:
+    """Send again each job whose message was lost or whose worker went silent."""
+    now = timezone.now()
+    overdue = Job.objects.filter(state__in=UNFINISHED, lease_until__lt=now)
+    for late in overdue:
+        still_late = overdue.filter(pk=late.pk)
+        if late.attempt >= MOST_ATTEMPTS or late.kind not in _kinds:
+            reason = late.error or "its worker stopped, perhaps for want of memory."
+            error = f"Given up after {late.attempt} attempts: {reason}"
+            if still_late.update(state=Job.State.FAILED, error=error, finished=now):
+                _delete_upload(late)
+        elif still_late.update(state=Job.State.QUEUED, lease_until=now + LEASE):
+            _send(late)
+
+
+def _attempt(job: Job, within: Work) -> Report:
+    work = LeasedWork(job, within)
+    try:
+        with work.renewing(), ExitStack() as stack:
+            given = {"path": stack.enter_context(uploads.opened(job.upload))} if job.upload else {}
+            report = _kinds[job.kind].function(work, **job.arguments, **given)
+    except LeaseLostError:
+        raise
+    except (UnavailableError, OperationalError, InterfaceError) as error:
+        # These pass, so the job is left to be sent again.
+        with suppress(DatabaseError, InterfaceError):
+            work.row.update(error=str(error))
+        raise
+    except Exception as error:
+        _finish(work, Job.State.FAILED, error=_explain(error))
+        raise
+    _finish(work, Job.State.DONE, report=report, progress=1.0, error="")
+    return report
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"An unexpected {type(error).__name__}. The worker's log has the details."
+
+
+def _finish(work: LeasedWork, state: str, **outcome: Any) -> None:
+    if work.row.update(state=state, step="", finished=timezone.now(), **outcome):
+        _delete_upload(work.job)
+
+
+def _delete_upload(job: Job) -> None:
+    if job.upload:
+        storage.delete(job.upload)
+
+
+def _send(job: Job) -> None:
+    from recsite.core import queue
+
+    queue.send(str(job.pk), _kinds[job.kind].queue)

@@ -1,0 +1,44 @@
+"""API keys. Only a hash is stored; a key is too random to need a slow one."""
+
+import hashlib
+import secrets
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from recsite.core import database
+from recsite.core.changes import State
+from recsite.core.errors import UserError
+from recsite.core.models import ApiKey
+
+LONGEST_NAME = 100
+SHOWN_CHARACTERS = 9
+
+
+def create_key(name: str, scope: str) -> str:
+    """Make a key and return it. It cannot be read again."""
+    if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
+        raise UserError(f"A key's name takes 1 to {LONGEST_NAME} printable characters.")
+    key = f"rs_{secrets.token_urlsafe(32)}"
+    ApiKey.objects.create(
+        name=name.strip(), scope=scope, prefix=key[:SHOWN_CHARACTERS], digest=_digest(key)
+    )
+    return key
+
+
+def revoke(keys: QuerySet[ApiKey]) -> int:
+    return keys.filter(revoked=None).update(revoked=timezone.now())
+
+
+def check(key: str, domain: str) -> tuple[str, State] | None:
+    """A live key's scope, with the domain's state: one statement is all that a read needs."""
+    rows = database.fetch(
+        "SELECT scope, number, newest_snapshot, floor FROM core_apikey"
+        " LEFT JOIN core_counter ON domain = %s WHERE digest = %s AND revoked IS NULL",
+        [domain, _digest(key)],
+    )
+    return (rows[0][0], State(*rows[0][1:])) if rows else None
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()

@@ -1,0 +1,27 @@
+"""Every limit on size, nesting and rate. Each is set well above real use."""
+
+from datetime import timedelta
+
+KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
+
+ID_LENGTH = 255
+
+# HTTP
+REQUEST_BYTES = 32 * MB
+UPLOAD_BYTES = 4 * GB
+ANONYMOUS_FORM_BYTES = 1 * MB
+ROWS_PER_REQUEST = 10_000
+PAGE_SIZE = 1_000
+RESULTS = 100
+LOGIN_FAILURES = 5
+LOGIN_LOCKOUT = timedelta(minutes=10)
+
+# Files
+FILES_PER_SOURCE = 500_000
+# Real tables shrink about tenfold, and bombs a thousandfold.
+COMPRESSION_RATIO = 200
+UNPACKED_BYTES_ALWAYS_ALLOWED = 64 * MB
+WORKBOOK_UNPACKED_BYTES = 1 * GB
+ROW_CHARACTERS = 16 * MB
+ROWS_ABOVE_HEADER = 50
+REJECTIONS_LISTED = 1_000

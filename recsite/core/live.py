@@ -1,0 +1,150 @@
+"""Each process's live models, which hold every acknowledged write."""
+
+import logging
+import threading
+import time
+from typing import Any, Generic
+
+from django.db import close_old_connections
+
+from recsite.core import changes, domains, limits, rebuilds, snapshots, storage
+from recsite.core.changes import State
+from recsite.core.domains import Domain, Model
+from recsite.core.errors import UnavailableError
+from recsite.core.overlay import Overlaid, open_newest
+from recsite.core.work import Work
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2
+KEEPER_SECONDS = 2
+# A smaller snapshot opens in a few milliseconds, so the request that finds it new opens it.
+OPENED_AHEAD_BYTES = 32 * limits.MB
+
+
+class Live(Generic[Model]):
+    def __init__(self, domain: Domain[Model]) -> None:
+        self.domain = domain
+        self.lock = threading.RLock()
+        self._opening = threading.Lock()
+        self._current: Overlaid[Model] | None = None
+        self._failed_snapshot = -1
+        self._retry_at = 0.0
+
+    def model(self, state: State) -> Model:
+        """The model, with every write up to `state`. The caller holds the lock."""
+        current = self._current
+        if (
+            current
+            and current.snapshot.pk < state.newest_snapshot
+            and not (_keeper and current.file.size > OPENED_AHEAD_BYTES)
+        ):
+            current = self._open(state, newer_than=current.snapshot.pk) or current
+        if current is None or not current.catch_up(state):
+            self._current = None
+            current = self._open(state)
+        if current is None:
+            raise UnavailableError(f"The {self.domain.name} snapshot is being built.")
+        self._current = current
+        return current.model
+
+    def keep_up(self) -> None:
+        """Open a new snapshot and take in new writes, so that no request has to."""
+        state = changes.state(self.domain.name)
+        held = self._current.snapshot.pk if self._current else 0
+        newer = self._open(state, newer_than=held) if held < state.newest_snapshot else None
+        with self.lock:
+            if newer and not (self._current and self._current.snapshot.pk >= newer.snapshot.pk):
+                self._current = newer
+            self.model(changes.state(self.domain.name))
+
+    def reopen(self) -> bool:
+        with self.lock:
+            self._current = open_newest(self.domain)
+            return self._current is not None
+
+    def _open(self, state: State, newer_than: int = 0) -> Overlaid[Model] | None:
+        with self._opening:
+            if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
+                return None
+            opened = open_newest(self.domain, newer_than)
+            if opened is None or opened.snapshot.pk < state.newest_snapshot:
+                self._failed_snapshot = state.newest_snapshot
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+                rebuilds.request_repair(self.domain)
+            if opened:
+                self.domain.warm_up(opened.model)
+            return opened
+
+
+class serving(Generic[Model]):  # noqa: N801
+    """`with serving(domain) as model`: the live model, for this thread alone.
+
+    A view passes the state that came with its key check, which saves a query.
+    """
+
+    def __init__(self, domain: Domain[Model], state: State | None = None) -> None:
+        self._live = _live(domain)
+        self._state = state or changes.state(domain.name)
+
+    def __enter__(self) -> Model:
+        self._live.lock.acquire()
+        try:
+            return self._live.model(self._state)
+        except BaseException:
+            self._live.lock.release()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        self._live.lock.release()
+
+
+_models: dict[str, Live[Any]] = {}
+_keeper: threading.Thread | None = None
+
+
+def _live(domain: Domain[Model]) -> Live[Model]:
+    return _models.get(domain.name) or _models.setdefault(domain.name, Live(domain))
+
+
+def ensure_built(domain: Domain[Any], work: Work) -> None:
+    """For commands, which cannot count on a worker: build whatever the answers lack."""
+    if rebuilds.lacks_an_import(domain) or not _live(domain).reopen():
+        rebuilds.rebuild(domain, work)
+
+
+def not_ready() -> list[str]:
+    """Open every model, and name those that cannot answer."""
+    names = []
+    for domain in domains.every():
+        try:
+            with serving(domain):
+                pass
+        except UnavailableError:
+            names.append(domain.name)
+    return names
+
+
+def forget() -> None:
+    _models.clear()
+
+
+def start_keeper() -> None:
+    """Keep this process's models current from a thread, also while no request comes."""
+    global _keeper
+    _keeper = threading.Thread(target=_keep_up_forever, name="keeper", daemon=True)
+    _keeper.start()
+
+
+def _keep_up_forever() -> None:
+    while True:
+        time.sleep(KEEPER_SECONDS)
+        for domain in domains.every():
+            try:
+                _live(domain).keep_up()
+                storage.delete_local_strays(snapshots.FOLDER, snapshots.files_in_use())
+            except UnavailableError:
+                pass
+            except Exception as error:
+                logger.warning("Could not refresh the %s model: %s", domain.name, error)
+                close_old_connections()

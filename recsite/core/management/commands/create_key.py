@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from recsite.core import keys
+from recsite.core.commands import SiteCommand
+from recsite.core.models import ApiKey
+from recsite.core.work import Work
+
+
+class Command(SiteCommand):
+    help = "Create an API key and print it. It cannot be shown again."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="what the key is for")
+        parser.add_argument(
+            "--scope", required=True, choices=ApiKey.Scope.values, help="write includes read"
+        )
+
+    def run(self, work: Work, **options: Any) -> None:
+        self.stdout.write(keys.create_key(options["name"], options["scope"]))

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from recsite.core import domains
+from recsite.core.commands import SiteCommand
+from recsite.core.work import Work
+
+
+class Command(SiteCommand):
+    help = "Build a new snapshot from the database. A running site changes to it with no pause."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        names = [domain.name for domain in domains.every()]
+        parser.add_argument("domain", nargs="?", choices=names, help="default: all")
+
+    def run(self, work: Work, **options: Any) -> None:
+        for domain in domains.every():
+            if options["domain"] in (None, domain.name):
+                self.rebuild(domain, work)

@@ -1,0 +1,112 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+
+class ApiKey(models.Model):
+    class Scope(models.TextChoices):
+        READ = "read"
+        WRITE = "write", "Read and write"
+
+    name = models.CharField(max_length=100)
+    scope = models.CharField(max_length=10, choices=Scope, default=Scope.READ)
+    prefix = models.CharField("starts with", max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+    revoked = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Counter(models.Model):
+    """Numbers a domain's writes. Its row lock makes them commit in that order."""
+
+    domain = models.CharField(max_length=20, primary_key=True)
+    number = models.BigIntegerField(default=0)
+    newest_snapshot = models.BigIntegerField(default=0)
+    # The log holds every later change. No snapshot from before this number may serve.
+    floor = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.domain} at {self.number}"
+
+
+class Change(models.Model):
+    """What one write touched."""
+
+    pk = models.CompositePrimaryKey("domain", "number")
+    domain = models.CharField(max_length=20)
+    number = models.BigIntegerField()
+    touched = models.JSONField()
+    size = models.IntegerField()
+    needs_rebuild = models.BooleanField()
+    created = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.domain} change {self.number}"
+
+
+class Snapshot(models.Model):
+    """A published file of arrays, which holds every change up to `counter`."""
+
+    domain = models.CharField(max_length=20)
+    counter = models.BigIntegerField()
+    format_version = models.IntegerField()
+    file = models.CharField(max_length=100)
+    size = models.BigIntegerField()
+    checksum = models.CharField(max_length=32)
+    layout = models.JSONField()
+    summary = models.JSONField()
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.file
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    kind = models.CharField(max_length=100)
+    title = models.CharField(max_length=300)
+    domain = models.CharField(max_length=20, blank=True)
+    arguments = models.JSONField(default=dict)
+    upload = models.CharField(max_length=300, blank=True)
+    # Equal requests have one fingerprint, and share a job while it waits.
+    fingerprint = models.CharField(max_length=64, db_index=True)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    step = models.CharField(max_length=200, blank=True)
+    progress = models.FloatField(null=True)
+    report = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    # Only the latest attempt holds the lease. A waiting job is sent again when it runs out.
+    attempt = models.IntegerField(default=0)
+    lease_until = models.DateTimeField()
+    created = models.DateTimeField(default=timezone.now, db_index=True)
+    finished = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (Job.State.DONE, Job.State.FAILED)
+
+
+class ImportedFile(models.Model):
+    """When a file's content was first imported, which dates its undated rows."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    first_imported = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,53 @@
+"""A model made of a snapshot and the changes since."""
+
+import logging
+from typing import Generic
+
+from recsite.core import changes, snapshots
+from recsite.core.changes import State
+from recsite.core.domains import Domain, Model
+from recsite.core.errors import UnavailableError
+from recsite.core.models import Snapshot
+
+logger = logging.getLogger(__name__)
+
+
+class Overlaid(Generic[Model]):
+    def __init__(self, domain: Domain[Model], snapshot: Snapshot) -> None:
+        self.domain = domain
+        self.snapshot = snapshot
+        self.file = snapshots.open_arrays(snapshot)
+        self.model = domain.load(self.file.arrays)
+        self.number = snapshot.counter
+
+    def catch_up(self, state: State) -> bool:
+        """Take in every write up to this state. False if the snapshot can no longer serve."""
+        if self.snapshot.counter < state.floor or not self.file.is_intact():
+            return False
+        if state.number > self.number:
+            touched = changes.touched_between(self.domain.name, self.number, state.number)
+            if touched is None:
+                return False
+            self.domain.overlay(self.model, touched)
+            self.number = state.number
+        return True
+
+
+def open_newest(domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] | None:
+    """The newest snapshot that can serve, brought up to date."""
+    while True:
+        before = changes.state(domain.name)
+        usable = snapshots.newest_first(domain.name).filter(
+            format_version=domain.format_version(), pk__gt=newer_than
+        )
+        for snapshot in usable:
+            try:
+                overlaid = Overlaid(domain, snapshot)
+            except (OSError, UnavailableError) as error:
+                logger.warning("Snapshot %s cannot be used: %s", snapshot, error)
+                continue
+            if overlaid.catch_up(changes.state(domain.name)):
+                return overlaid
+        # A snapshot published meanwhile may have taken the place of those that we tried.
+        if changes.state(domain.name).newest_snapshot == before.newest_snapshot:
+            return None

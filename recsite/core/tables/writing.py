@@ -1,0 +1,89 @@
+"""Printing a table: CSV, JSON Lines, or aligned for a terminal."""
+
+import csv
+import json
+import re
+from datetime import date
+from itertools import chain, islice
+from typing import IO, Any
+
+from recsite.core.domains import Rows
+
+FORMATS = ("csv", "json", "table")
+# A spreadsheet would run such a cell as a formula. Importers take the apostrophe off again.
+FORMULA = re.compile(r"'*[=+@\t\r-]")
+ROWS_ALIGNED_TOGETHER = 1_000
+
+
+def write_table(table: Rows, out: IO[str], format: str | None = None) -> None:
+    """With no format: aligned on a terminal, and CSV elsewhere."""
+    rows = iter(table.rows)
+    # If the first row fails, nothing has been printed.
+    table = Rows(table.columns, chain(list(islice(rows, 1)), rows))
+    writer = {"csv": _write_csv, "json": _write_json_lines, "table": _write_aligned}
+    writer[format or ("table" if out.isatty() else "csv")](table, out)
+    out.flush()
+
+
+def _write_csv(table: Rows, out: IO[str]) -> None:
+    writer = csv.writer(_UnixLines(out))
+    writer.writerow(table.columns)
+    writer.writerows(map(_csv_cell, row) for row in table.rows)
+
+
+class _UnixLines:
+    """`csv` quotes a cell for a carriage return only if its own lines end with one."""
+
+    def __init__(self, out: IO[str]) -> None:
+        self._out = out
+
+    def write(self, line: str) -> None:
+        self._out.write(line[:-2] + "\n")
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        value = "|".join(value)
+    if isinstance(value, str):
+        return "'" + value if FORMULA.match(value) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _write_json_lines(table: Rows, out: IO[str]) -> None:
+    encoder = json.JSONEncoder(ensure_ascii=False, default=lambda time: time.isoformat())
+    for row in table.rows:
+        out.write(encoder.encode(dict(zip(table.columns, row, strict=True))) + "\n")
+
+
+def _write_aligned(table: Rows, out: IO[str]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console, rows = Console(file=out), iter(table.rows)
+    page = list(islice(rows, ROWS_ALIGNED_TOGETHER))
+    while True:
+        aligned = Table(box=box.SIMPLE_HEAD, show_edge=False)
+        for place, name in enumerate(table.columns):
+            is_numeric = any(type(row[place]) in (int, float) for row in page)
+            aligned.add_column(name, justify="right" if is_numeric else "left", overflow="fold")
+        for row in page:
+            aligned.add_row(*(Text(_shown(value)) for value in row))
+        console.print(aligned)
+        if not (page := list(islice(rows, ROWS_ALIGNED_TOGETHER))):
+            return
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    text = value if isinstance(value, str) else _csv_cell(value)
+    return printable("" if text is None else str(text))
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

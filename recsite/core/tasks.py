@@ -1,0 +1,40 @@
+"""The site's own upkeep."""
+
+from datetime import timedelta
+
+from django.core.management import call_command
+from django.utils import timezone
+
+from recsite.core import domains, jobs, rebuilds, snapshots, storage, uploads
+from recsite.core.models import Job
+from recsite.core.schedule import on_tick
+from recsite.core.work import Work
+
+CLEAN_UP_EVERY = timedelta(hours=1)
+# Arguments and reports can name users, who must be gone within a day of their deletion.
+JOBS_KEPT = timedelta(hours=22)
+
+on_tick(jobs.resend_overdue)
+
+
+@on_tick
+def request_due_snapshots() -> None:
+    for domain in domains.every():
+        rebuilds.request_if_due(domain)
+
+
+@on_tick
+def request_clean_up() -> None:
+    recent = Job.objects.filter(created__gt=timezone.now() - CLEAN_UP_EVERY)
+    if not recent.filter(kind=clean_up.name).exists():
+        clean_up.enqueue()
+
+
+@jobs.job("Clean up")
+def clean_up(work: Work) -> jobs.Report:
+    deleted, _ = Job.objects.filter(finished__lt=timezone.now() - JOBS_KEPT).delete()
+    unfinished = Job.objects.filter(state__in=jobs.UNFINISHED)
+    storage.delete_strays(uploads.FOLDER, set(unfinished.values_list("upload", flat=True)))
+    storage.delete_strays(snapshots.FOLDER, snapshots.files_in_use())
+    call_command("clearsessions")
+    return {"old jobs deleted": deleted}

@@ -1,0 +1,126 @@
+import http.client
+import ipaddress
+import multiprocessing
+import os
+import socket
+import sys
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from django.db import connections
+
+from recsite.console import command_name
+from recsite.core import changes, domains, jobs
+from recsite.core.commands import SiteCommand, whole_number
+from recsite.core.errors import UserError
+from recsite.core.work import Work, shown_work
+from recsite.serving import children, first_start
+from recsite.serving.supervisor import Supervisor
+
+MOST_DEFAULT_WORKERS = 8
+
+
+class Command(SiteCommand):
+    help = "Run the web server, the Celery workers and beat, and restart any that dies."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="generated data, kept apart")
+        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+        parser.add_argument("--port", type=whole_number(1, 65535), default=8000, help="default: 8000")
+        parser.add_argument(
+            "--workers",
+            type=whole_number(1, 256),
+            default=min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS),
+            help=f"web processes (default: one a core, up to {MOST_DEFAULT_WORKERS})",
+        )
+        parser.add_argument("--only", choices=["web", "worker", "beat"], help="run just this part")
+
+    def run(self, work: Work, **options: Any) -> None:
+        parts = [options["only"]] if options["only"] else ["web", "worker", "beat"]
+        host, port, greeting = options["host"], options["port"], ""
+        if "web" in parts:
+            host = _free_address(host, port)
+            self._prepare_new_site()
+            greeting = self._greeting(host, port, first_start.create_admin())
+        connections.close_all()
+
+        with Supervisor() as supervisor:
+            if "web" in parts:
+                watch = supervisor.exit_with_supervisor
+                supervisor.add("web", partial(children.web, host, port, options["workers"], watch))
+                # Celery starts afterwards, so as not to slow the way to the first answer.
+                supervisor.run(until=partial(_is_answering, _reachable(host), port))
+                self.stdout.write(greeting)
+                self.stdout.flush()
+            if "worker" in parts:
+                for queue in (jobs.SHORT, jobs.LONG):
+                    supervisor.add(f"{queue} worker", partial(children.worker, queue))
+            if "beat" in parts:
+                supervisor.add("beat", children.beat)
+            supervisor.run()
+
+    def _prepare_new_site(self) -> None:
+        """In a process of its own, since forking is not safe after a build has used threads."""
+        if all(changes.state(domain.name).newest_snapshot for domain in domains.every()):
+            return
+        connections.close_all()
+        process = multiprocessing.get_context("fork").Process(target=self._build_first_snapshots)
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise CommandError("The site could not be prepared.")
+
+    def _build_first_snapshots(self) -> None:
+        try:
+            with shown_work() as work:
+                first_start.build_first_snapshots(work, self.say)
+        except (UserError, OSError, KeyboardInterrupt) as error:
+            sys.exit(str(error))
+
+    def _greeting(self, host: str, port: int, password: str | None) -> str:
+        name = f"[{_reachable(host)}]" if ":" in host else _reachable(host)
+        local = f"http://{name}:{port}"
+        address, command = settings.PUBLIC_URL or local, command_name()
+        lines = {"Admin": f"{address}/admin/", "API docs": f"{address}/api/docs"}
+        if password:
+            lines["Sign in"] = f"{first_start.ADMIN_NAME}, password {password} (shown only now)"
+        if settings.DEMO:
+            request = f"{local}/api/v1/{domains.every()[0].demo_request}"
+            lines["Try"] = f"curl -H 'Authorization: Bearer {first_start.demo_key()}' '{request}'"
+            lines["Real site"] = f"{command} serve"
+        else:
+            lines["Try"] = f"curl {local}/readyz"
+            lines["API key"] = f"{command} create_key my-app --scope write"
+        what = "The Recsite demo, with generated data," if settings.DEMO else "Recsite"
+        rows = "".join(f"  {label + ':':<11}{text}\n" for label, text in lines.items())
+        return f"\n{what} is running at {address}\n\n{rows}\nCtrl-C stops it.\n"
+
+
+def _free_address(host: str, port: int) -> str:
+    """The server would share a port with another site and say nothing, so look first."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        socket.create_server(address, family=family).close()  # type: ignore[arg-type]
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror  # type: ignore[arg-type]
+        raise UserError(f"Cannot listen on {host}:{port}: {reason}. See --host and --port.") from None
+    return str(address[0])
+
+
+def _reachable(host: str) -> str:
+    if ipaddress.ip_address(host).is_unspecified:
+        return "::1" if ":" in host else "127.0.0.1"
+    return host
+
+
+def _is_answering(host: str, port: int) -> bool:
+    with closing(http.client.HTTPConnection(host, port, timeout=1)) as connection:
+        try:
+            connection.request("GET", "/healthz")
+            connection.getresponse()
+        except (OSError, http.client.HTTPException):
+            return False
+    return True

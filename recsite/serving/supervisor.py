@@ -1,0 +1,108 @@
+"""A small restart loop whose children, and their children, never outlive it."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+logger = logging.getLogger(__name__)
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 5
+POLL_SECONDS = 0.02
+LONGEST_PAUSE_SECONDS = 16
+STEADY_AFTER_SECONDS = 30
+
+
+@dataclass
+class Child:
+    name: str
+    target: Callable[[], None]
+    process: multiprocessing.process.BaseProcess | None = None
+    started: float = 0.0
+    start_at: float = 0.0
+    pause: float = 0.25
+
+
+class Supervisor:
+    """Children are forked, so they share the libraries that this process has already loaded."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self._children: list[Child] = []
+        # Nothing is ever written. Reading ends when this process does, however it dies.
+        self._lifeline, self._lifeline_held = os.pipe()
+
+    def __enter__(self) -> "Supervisor":
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
+                signal.signal(number, self._ask_to_stop)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        running = [child.process for child in self._children if child.process]
+        for process in running:
+            process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for process in running:
+            process.join(max(0, deadline - time.monotonic()))
+            _kill_group(process)
+
+    def add(self, name: str, target: Callable[[], None]) -> None:
+        self._children.append(Child(name, target))
+
+    def run(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Keep every child running until told to stop, or until the condition holds."""
+        while not self.stopping:
+            for child in self._children:
+                self._tend(child)
+            if until():
+                return
+            time.sleep(POLL_SECONDS)
+
+    def exit_with_supervisor(self) -> None:
+        """Call in a child, or in one of its own children."""
+
+        def watch() -> None:
+            os.read(self._lifeline, 1)
+            os.killpg(0, signal.SIGKILL)
+
+        threading.Thread(target=watch, name="lifeline", daemon=True).start()
+
+    def _tend(self, child: Child) -> None:
+        now = time.monotonic()
+        if child.process and not child.process.is_alive():
+            logger.warning("%s ended with code %s. Restarting it.", child.name, child.process.exitcode)
+            _kill_group(child.process)
+            was_steady = now - child.started > STEADY_AFTER_SECONDS
+            child.pause = Child.pause if was_steady else min(2 * child.pause, LONGEST_PAUSE_SECONDS)
+            child.process, child.start_at = None, now + child.pause
+        if child.process is None and now >= child.start_at:
+            fork = multiprocessing.get_context("fork")
+            child.process = fork.Process(target=self._become, args=[child], name=child.name)
+            child.started = now
+            child.process.start()
+
+    def _become(self, child: Child) -> None:
+        # In its own group, a child can be ended with all that it started, and misses Ctrl-C.
+        os.setsid()
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        os.close(self._lifeline_held)
+        self.exit_with_supervisor()
+        child.target()
+
+    def _ask_to_stop(self, *_: object) -> None:
+        self.stopping = True
+
+
+def _kill_group(process: multiprocessing.process.BaseProcess) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid or 0, signal.SIGKILL)
+    process.kill()
+    process.join()
