@@ -36,16 +36,14 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
     groups = [(domain.title, domain.pages) for domain in domains.every()] + [("Site", SITE_PAGES)]
-    return [
-        {
-            "title": title,
-            "items": [
-                {"title": page.title, "icon": page.icon, "link": reverse(page.route)}
-                for page in pages
-            ],
-        }
-        for title, pages in groups
-    ]
+    links = {page: reverse(page.route) for _, pages in groups for page in pages}
+    here = max(filter(request.path.startswith, links.values()), key=len, default=None)
+
+    def item(page: Page) -> dict[str, Any]:
+        link = links[page]
+        return {"title": page.title, "icon": page.icon, "link": link, "active": link == here}
+
+    return [{"title": title, "items": list(map(item, pages))} for title, pages in groups]
 
 
 def front_page(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:

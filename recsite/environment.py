@@ -31,7 +31,9 @@ class Environment:
 
     def database(self) -> dict[str, Any]:
         url = self._url(
-            "DATABASE_URL", ("postgres", "postgresql", "sqlite"), "postgres://user:password@host/name"
+            "DATABASE_URL",
+            ("postgres", "postgresql", "sqlite"),
+            "postgres://user:password@host/name",
         )
         if url is None:
             return {"ENGINE": "django.db.backends.sqlite3", "NAME": self.data_dir / "recsite.db"}

@@ -14,7 +14,6 @@ from recsite.core import database, limits, live, rebuilds
 from recsite.core.domains import Domain, Rows
 from recsite.core.errors import UserError
 from recsite.core.reports import ImportReport, in_words
-from recsite.core.tables.columns import ReadOptions
 from recsite.core.tables.writing import FORMATS, printable, write_table
 from recsite.core.work import Work, shown_work
 
@@ -97,7 +96,11 @@ class ImportCommand(SiteCommand):
 
 
 def add_format(parser: CommandParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="json is JSON Lines (default: csv, or table on a terminal)")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="json is JSON Lines (default: csv, or table on a terminal)",
+    )
 
 
 def add_limit(parser: CommandParser, default: int) -> None:
@@ -112,11 +115,9 @@ def add_limit(parser: CommandParser, default: int) -> None:
 def add_read_options(parser: CommandParser) -> None:
     parser.add_argument("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates like 01/02/2024")
-    parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="for numbers like 1,234")
-
-
-def read_options(options: dict[str, Any]) -> ReadOptions:
-    return ReadOptions(options.get("encoding"), options.get("date_order"), options.get("decimal"))
+    parser.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help="for numbers like 1,234"
+    )
 
 
 def file_path(text: str) -> Path:

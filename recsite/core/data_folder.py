@@ -17,7 +17,7 @@ def folder(name: str = "") -> Path:
                 path.chmod(0o700)
     except OSError as error:
         raise ImproperlyConfigured(
-            f"Cannot use {path} for data ({error.strerror}). Set RECSITE_DATA_DIR to another folder."
+            f"Cannot use {path} for data ({error.strerror}). Choose another in RECSITE_DATA_DIR."
         ) from None
     return path
 

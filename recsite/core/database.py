@@ -8,19 +8,20 @@ from typing import Any
 
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Q
+from django.db.models import Model, Q, QuerySet
 from filelock import FileLock
 
 from recsite.core import data_folder
 
 MIGRATION_LOCK = 0x7265_6373
+ROWS_PER_QUERY = 10_000
 
 
 def is_postgres() -> bool:
     return connection.vendor == "postgresql"
 
 
-def fetch(sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+def fetch(sql: str, params: Sequence[Any] = ()) -> list[Any]:
     """Rows of a query. For hot paths, where the ORM would cost more than the database."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, params)
@@ -37,7 +38,22 @@ def execute(sql: str, params: Sequence[Any] = ()) -> int:
 def text_rows(values: Iterable[str]) -> tuple[str, Any]:
     """SQL for a table `given(value)` of any number of strings, and its one parameter."""
     table = "json_array_elements_text(%s::json)" if is_postgres() else "json_each(%s)"
-    return f"{table} AS given", json.dumps(list(values))
+    return f"{table} AS given", json.dumps(list(values), ensure_ascii=False)
+
+
+def joined(column: str, separator: str) -> str:
+    """SQL that joins a column's values into one string, which is NULL if there are none."""
+    if is_postgres():
+        return f"string_agg({column}::text, '{separator}')"
+    return f"group_concat({column}, '{separator}')"
+
+
+def in_key_order(rows: QuerySet[Any, Any]) -> Iterator[Any]:
+    """Every row of a `values_list("pk", …)`, in short queries that hold nothing open."""
+    page = list(rows.order_by("pk")[:ROWS_PER_QUERY])
+    while page:
+        yield from page
+        page = list(rows.filter(pk__gt=page[-1][0]).order_by("pk")[:ROWS_PER_QUERY])
 
 
 def starting_with(field: str, prefix: str) -> Q:
@@ -45,6 +61,31 @@ def starting_with(field: str, prefix: str) -> Q:
     if is_postgres():
         return Q(**{f"{field}__startswith": prefix})
     return Q(**{f"{field}__gte": prefix, f"{field}__lte": prefix + chr(sys.maxunicode)})
+
+
+def let_writers_pass() -> None:
+    """Call between the transactions of a long job. Postgres queues its writers by itself."""
+    if not is_postgres():
+        connection.let_writers_pass()  # type: ignore[attr-defined]
+
+
+def keys_for(model: type[Model], public_ids: Sequence[str]) -> list[int]:
+    """The primary keys of rows by their `public_id`, creating those that are missing.
+
+    Call it while writing to the model's domain, so that nobody else creates them meanwhile.
+    """
+    table = model._meta.db_table
+    given, values = text_rows(public_ids)
+    keys = dict(
+        fetch(f"SELECT public_id, t.id FROM {given} JOIN {table} t ON public_id = value", [values])
+    )
+    if missing := [each for each in dict.fromkeys(public_ids) if each not in keys]:
+        given, values = text_rows(missing)
+        insert = (
+            f"INSERT INTO {table} (public_id) SELECT value FROM {given} RETURNING public_id, id"
+        )
+        keys.update(fetch(insert, [values]))
+    return [keys[each] for each in public_ids]
 
 
 def migrate() -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from django.core.exceptions import ValidationError
+
 from recsite.core import limits
 from recsite.core.errors import UserError
 
@@ -19,6 +21,12 @@ def id_fault(text: str, *, in_path: bool = True) -> str | None:
     if in_path and ("/" in text or text in (".", "..")):
         return "may not hold '/', or be '.' or '..'"
     return None
+
+
+def validate_id(text: str) -> None:
+    """For a model or form field."""
+    if fault := id_fault(text):
+        raise ValidationError(f"The id {fault}.")
 
 
 def check_id(noun: str, text: str, *, in_path: bool = True) -> str:

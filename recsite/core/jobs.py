@@ -10,7 +10,6 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -54,7 +53,9 @@ class JobKind:
         when the job ends. Call this after the writes that the job must see have been committed.
         """
         job = self._describe(arguments, upload)
-        if waiting := Job.objects.filter(fingerprint=job.fingerprint, state=Job.State.QUEUED).first():
+        if waiting := Job.objects.filter(
+            fingerprint=job.fingerprint, state=Job.State.QUEUED
+        ).first():
             return waiting
         job.save(force_insert=True)
         transaction.on_commit(partial(_send, job))
@@ -88,7 +89,7 @@ _kinds: dict[str, JobKind] = {}
 def job(
     title: str, *, queue: str = SHORT, domain: str = ""
 ) -> Callable[[Callable[..., Report]], JobKind]:
-    """Declare `function(work, **arguments) -> report`. The title may name arguments and `{file}`."""
+    """Declare `function(work, **arguments) -> report`. The title may use them, and `{file}`."""
 
     def declare(function: Callable[..., Report]) -> JobKind:
         kind = JobKind(function, title, queue, domain)

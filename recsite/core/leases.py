@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.utils import timezone
 
 from recsite.core.models import Job
@@ -58,12 +58,16 @@ class LeasedWork(Work):
             stop.set()
             thread.join()
 
+    @transaction.atomic
     def _renew(self) -> bool:
-        return 0 < self.row.update(
-            state=Job.State.RUNNING,
-            lease_until=timezone.now() + LEASE,
-            step=self.label[:200],
-            progress=self.fraction,
+        return (
+            self.row.update(
+                state=Job.State.RUNNING,
+                lease_until=timezone.now() + LEASE,
+                step=self.label[:200],
+                progress=self.fraction,
+            )
+            > 0
         )
 
     def _renew_until(self, stop: threading.Event) -> None:

@@ -5,6 +5,8 @@ from datetime import timedelta
 KB, MB, GB = 1 << 10, 1 << 20, 1 << 30
 
 ID_LENGTH = 255
+TITLE_LENGTH = 500
+URL_LENGTH = 2_000
 
 # HTTP
 REQUEST_BYTES = 32 * MB

@@ -86,7 +86,7 @@ def _refuse_above(limit: int, request: HttpRequest) -> None:
 
 
 class GuardPages(MiddlewareMixin):
-    """Keep strangers' uploads out, and show foreseen failures (a database that is down) in words."""
+    """Keep strangers' uploads out, and put foreseen failures, such as an outage, into words."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         # The CSRF check saves a form's files to disk before any view has asked who sent them.

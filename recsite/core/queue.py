@@ -67,7 +67,9 @@ def send(job_id: str, queue: str) -> None:
         with app.connection_for_write(transport_options=options) as connection:
             run.apply_async([job_id], queue=queue, connection=connection, retry=False)
     except Exception as error:
-        logger.warning("The broker did not take job %s, which will be sent again: %s", job_id, error)
+        logger.warning(
+            "The broker did not take job %s, which will be sent again: %s", job_id, error
+        )
 
 
 def create_embedded_queue() -> None:

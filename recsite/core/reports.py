@@ -35,11 +35,15 @@ class ImportReport:
         raise UserError(f"No row of {name} was understood. Line {first['line']}: {first['reason']}")
 
     def as_json(self) -> dict[str, Any]:
-        counts = {name: getattr(self, name) for name in ("stored", "unchanged", "skipped", "rejected")}
+        counts = {
+            name: getattr(self, name) for name in ("stored", "unchanged", "skipped", "rejected")
+        }
         return counts | self.facts | {"rejections": self._in_order()}
 
     def lines(self) -> list[str]:
-        lines = [f"{each['file']} line {each['line']}: {each['reason']}" for each in self._in_order()]
+        lines = [
+            f"{each['file']} line {each['line']}: {each['reason']}" for each in self._in_order()
+        ]
         if unlisted := self.rejected - len(self.rejections):
             lines.append(f"… and {unlisted:,} more rejected rows")
         lines += [f"{name.capitalize()}: {in_words(value)}" for name, value in self.facts.items()]
@@ -65,5 +69,5 @@ def in_words(value: Any) -> str:
 
 
 def first_imported(file: SourceFile) -> datetime:
-    """When this content was first imported. Its undated rows keep that time, so repeats are safe."""
+    """When this content was first imported. Undated rows take that time, so repeats are safe."""
     return ImportedFile.objects.get_or_create(digest=file.digest())[0].first_imported

@@ -69,7 +69,7 @@ class SourceFile:
 
 @contextmanager
 def open_source(path: Path) -> Iterator[list[SourceFile]]:
-    """The files in a folder or zip, in order of path and without hidden ones, or the file itself."""
+    """The files in a folder or zip, in order and without hidden ones, or else the file itself."""
     with ExitStack() as stack:
         try:
             files = _list_files(path, stack)
@@ -96,7 +96,9 @@ def open_one(path: Path) -> Iterator[SourceFile]:
 def _list_files(path: Path, stack: ExitStack) -> list[SourceFile]:
     if path.is_dir():
         inside = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
-        return [_on_disk(path / each, each.as_posix()) for each in inside if not _is_hidden(each.parts)]
+        return [
+            _on_disk(path / each, each.as_posix()) for each in inside if not _is_hidden(each.parts)
+        ]
     name = path.name
     if not path.is_file():
         # A pipe can be read once, and importers read a file several times.
@@ -116,7 +118,9 @@ def _list_files(path: Path, stack: ExitStack) -> list[SourceFile]:
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return [_on_disk(path, name)]
     return [
-        SourceFile(_plain(each.filename), each.file_size, partial(archive.open, each), each.compress_size)
+        SourceFile(
+            _plain(each.filename), each.file_size, partial(archive.open, each), each.compress_size
+        )
         for each in members
         if not each.is_dir() and not _is_hidden(PurePosixPath(each.filename).parts)
     ]
@@ -146,7 +150,9 @@ def _check_unpacked_size(name: str, unpacked: int, packed: int) -> None:
 class _Metered(io.RawIOBase):
     """Counts what is read, refuses a bomb, and turns unpacking failures into messages."""
 
-    def __init__(self, stream: Any, file: SourceFile, on_read: Callable[[int], None] | None) -> None:
+    def __init__(
+        self, stream: Any, file: SourceFile, on_read: Callable[[int], None] | None
+    ) -> None:
         self._stream, self._file, self._on_read = stream, file, on_read
         self._total = 0
 

@@ -1,18 +1,11 @@
 """What `serve` runs: the web server, Celery workers and beat."""
 
-import gc
-import logging
-import multiprocessing
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import warnings
 from typing import Any
 
-from django.db import Error as DatabaseFailure
-from django.db import connections
-from django.urls import get_resolver
-
-from recsite.core import jobs, live
+from recsite.core import jobs
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
@@ -21,31 +14,16 @@ CONNECTIONS_PER_WORKER = 1024
 NICENESS = {jobs.SHORT: 5, jobs.LONG: 15}
 
 
-def web(host: str, port: int, workers: int, in_each_worker: Callable[[], None]) -> None:
+def web(
+    host: str, port: int, workers: int, factory: str = "recsite.serving.web_worker:start"
+) -> None:
     from granian import Granian
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
 
-    from recsite.wsgi import application
-
-    # Kernels are loaded once, here. Each worker maps its own snapshots, so that it can let them go.
-    _open_models()
-    live.forget()
-    connections.close_all()
-    get_resolver().reverse_dict  # noqa: B018
-    gc.collect()
-    gc.freeze()
-
-    def start_worker() -> Any:
-        in_each_worker()
-        _open_models()
-        connections.close_all()
-        live.start_keeper()
-        return application
-
-    multiprocessing.set_start_method("fork", force=True)
     Granian(
-        "recsite.wsgi:application",
+        factory,
+        factory=True,
         address=host,
         port=port,
         interface=Interfaces.WSGI,
@@ -59,12 +37,13 @@ def web(host: str, port: int, workers: int, in_each_worker: Callable[[], None]) 
         respawn_interval=0,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
-        log_dictconfig={"loggers": {"_granian": {"level": logging.ERROR}}},
-    ).serve(target_loader=start_worker, wrap_loader=False)
+    ).serve()
 
 
 def worker(queue: str) -> None:
     os.nice(NICENESS[queue])
+    # Celery announces its shutdown there, past the logging set-up.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app = _celery()
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
@@ -85,17 +64,13 @@ def beat() -> None:
 
 
 def _celery() -> Any:
+    from celery.exceptions import SecurityWarning
     from celery.signals import setup_logging
 
     from recsite.core import queue
 
     # Messages are JSON that names a row, so Celery's warning about pickle and root does not apply.
-    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.simplefilter("ignore", SecurityWarning)
     setup_logging.connect(lambda **_: None, weak=False)
     queue.create_embedded_queue()
     return queue.app
-
-
-def _open_models() -> None:
-    with suppress(DatabaseFailure):
-        live.not_ready()

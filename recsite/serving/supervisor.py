@@ -34,9 +34,8 @@ class Supervisor:
 
     def __init__(self) -> None:
         self.stopping = False
+        self.restarts = 0
         self._children: list[Child] = []
-        # Nothing is ever written. Reading ends when this process does, however it dies.
-        self._lifeline, self._lifeline_held = os.pipe()
 
     def __enter__(self) -> "Supervisor":
         for number in STOP_SIGNALS:
@@ -65,20 +64,14 @@ class Supervisor:
                 return
             time.sleep(POLL_SECONDS)
 
-    def exit_with_supervisor(self) -> None:
-        """Call in a child, or in one of its own children."""
-
-        def watch() -> None:
-            os.read(self._lifeline, 1)
-            os.killpg(0, signal.SIGKILL)
-
-        threading.Thread(target=watch, name="lifeline", daemon=True).start()
-
     def _tend(self, child: Child) -> None:
         now = time.monotonic()
         if child.process and not child.process.is_alive():
-            logger.warning("%s ended with code %s. Restarting it.", child.name, child.process.exitcode)
+            logger.warning(
+                "%s ended with code %s. Restarting it.", child.name, child.process.exitcode
+            )
             _kill_group(child.process)
+            self.restarts += 1
             was_steady = now - child.started > STEADY_AFTER_SECONDS
             child.pause = Child.pause if was_steady else min(2 * child.pause, LONGEST_PAUSE_SECONDS)
             child.process, child.start_at = None, now + child.pause
@@ -93,12 +86,23 @@ class Supervisor:
         os.setsid()
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        os.close(self._lifeline_held)
-        self.exit_with_supervisor()
+        exit_with_parent()
         child.target()
 
     def _ask_to_stop(self, *_: object) -> None:
         self.stopping = True
+
+
+def exit_with_parent() -> None:
+    """End this process's whole group when its parent dies, however that happens."""
+    parent = multiprocessing.parent_process()
+
+    def watch() -> None:
+        if parent:
+            parent.join()
+            os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()
 
 
 def _kill_group(process: multiprocessing.process.BaseProcess) -> None:

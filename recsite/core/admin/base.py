@@ -12,6 +12,7 @@ from unfold import widgets
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
+from recsite.core.errors import NotFoundError
 from recsite.core.jobs import JobKind
 from recsite.core.models import Job
 
@@ -44,6 +45,21 @@ class SiteAdmin(ModelAdmin):
             return view(request, **arguments)
 
         return path(route, self.admin_site.admin_view(permitted), name=name)
+
+    def viewed_object(self, request: HttpRequest, object_id: str) -> Any:
+        """For a `change_view` that renders a page of our own."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if (found := self.get_object(request, object_id)) is None:
+            raise NotFoundError(
+                f"There is no such {self.opts.verbose_name}, or it has been deleted."
+            )
+        return found
+
+    def log_addition(self, *_: Any) -> None:
+        """Django's history would keep the names of erased users."""
+
+    log_change = log_deletions = log_addition
 
     def render_page(
         self, request: HttpRequest, template: str, title: str, **context: Any

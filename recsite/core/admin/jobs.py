@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
@@ -43,11 +42,10 @@ class JobAdmin(SiteAdmin):
         return watch(rebuilds.full_build.enqueue(domain=name))
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if (job := self.get_object(request, object_id)) is None:
-            raise NotFoundError("There is no such job. Finished jobs are kept for about a day.")
-        figures = {name: in_words(value) for name, value in job.report.items() if name != "rejections"}
+        job = self.viewed_object(request, object_id)
+        figures = {
+            name: in_words(value) for name, value in job.report.items() if name != "rejections"
+        }
         return self.render_page(
             request,
             "core/job.html",

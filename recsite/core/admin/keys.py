@@ -35,4 +35,6 @@ class ApiKeyAdmin(SiteAdmin):
         if form.is_valid():
             key = keys.create_key(**form.cleaned_data)
             return self.render_page(request, "core/new_key.html", "Your new API key", key=key)
-        return self.render_page(request, "core/form.html", "New API key", form=form, submit="Create")
+        return self.render_page(
+            request, "core/form.html", "New API key", form=form, submit="Create"
+        )

@@ -13,7 +13,7 @@ from recsite.core.ids import id_fault
 from recsite.core.tables.dates import parse_time
 
 
-class StrictSerializer(serializers.Serializer[Any]):
+class StrictSerializer(serializers.Serializer):
     """Refuses unknown fields, so that a misspelt one is never ignored."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -73,12 +73,12 @@ class SearchQuery(PageQuery):
     search = serializers.CharField(default="", allow_blank=True, max_length=limits.ID_LENGTH)
 
 
-class FieldErrorSerializer(serializers.Serializer[Any]):
+class FieldErrorSerializer(serializers.Serializer):
     field = serializers.CharField(allow_blank=True)
     detail = serializers.CharField()
 
 
-class ProblemSerializer(serializers.Serializer[Any]):
+class ProblemSerializer(serializers.Serializer):
     type = serializers.CharField()
     title = serializers.CharField()
     status = serializers.IntegerField()

@@ -10,10 +10,20 @@ from recsite.core.errors import NotFoundError
 from recsite.core.models import Job
 
 
-class JobSerializer(serializers.ModelSerializer[Job]):
+class JobSerializer(serializers.ModelSerializer):
     class Meta:
         model = Job
-        fields = ["id", "title", "state", "step", "progress", "report", "error", "created", "finished"]
+        fields = [
+            "id",
+            "title",
+            "state",
+            "step",
+            "progress",
+            "report",
+            "error",
+            "created",
+            "finished",
+        ]
 
 
 def accepted(job: Job) -> Response:

@@ -77,7 +77,9 @@ def describe(error: Exception) -> Problem:
         case DisallowedHost():
             return Problem(400, "This host name is not served. See RECSITE_PUBLIC_URL.")
         case RequestDataTooBig():
-            return Problem(413, f"The request is larger than {limits.REQUEST_BYTES // limits.MB} MB.")
+            return Problem(
+                413, f"The request is larger than {limits.REQUEST_BYTES // limits.MB} MB."
+            )
         case SuspiciousOperation() | UnreadablePostError():
             return Problem(400, "The request is malformed, or has too many parts.")
     if problem := foreseen(error):
@@ -107,4 +109,6 @@ def _field_errors(detail: Any, path: str = "") -> Iterator[dict[str, str]]:
         if key == "non_field_errors" or (isinstance(key, int) and isinstance(inner, str)):
             yield from _field_errors(inner, path)
         else:
-            yield from _field_errors(inner, path + (f"[{key}]" if isinstance(key, int) else f".{key}"))
+            yield from _field_errors(
+                inner, path + (f"[{key}]" if isinstance(key, int) else f".{key}")
+            )

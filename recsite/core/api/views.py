@@ -25,7 +25,7 @@ from recsite.core.ids import check_id
 PUBLIC, READ, WRITE = "public", "read", "write"
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-SerializerClass = type[serializers.Serializer[Any]]
+SerializerClass = type[serializers.Serializer]
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,18 @@ def endpoint(
         answers: dict[Any, Any] = {**responses, ("default", problems.MEDIA_TYPE): ProblemSerializer}
         security: Any = [{}] if scope == PUBLIC else [{"key": []}]
         return extend_schema(
-            operation_id=name, parameters=[query], request=body, responses=answers, auth=security
+            operation_id=name,
+            parameters=[] if query is StrictSerializer else [query],
+            request=body,
+            responses=answers,
+            auth=security,
         )(method)
 
     return declare
 
 
 @cache
-def results_of(item: SerializerClass, paged: bool = False) -> serializers.Serializer[Any]:
+def results_of(item: SerializerClass, paged: bool = False) -> serializers.Serializer:
     """The schema of a ranked answer, or of a page of a list."""
     fields: dict[str, Any] = {"results": item(many=True)}
     if paged:
@@ -76,6 +80,7 @@ class ApiView(APIView):
 
     domain: Domain[Any] | None = None
     content_negotiation_class = AlwaysJson
+    format_kwarg = None
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
     query: dict[str, Any]

@@ -47,7 +47,9 @@ class Batch:
             width = len(block.columns)
             self.reject(
                 block.widths > width,
-                lambda row: f"It has more than the header's {width} cells. Is a separator unquoted?",
+                lambda row: (
+                    f"It has more than the header's {width} cells. Is a separator unquoted?"
+                ),
             )
 
     def __len__(self) -> int:
@@ -73,7 +75,7 @@ class Batch:
             if GUARDED_FORMULA.match(values[at]):
                 values[at] = values[at][1:]
         coded = Coded(values, cells.indices.to_numpy())
-        faults = {at: "holds a NUL" for at in _matching(distinct, r"\x00")}
+        faults = dict.fromkeys(_matching(distinct, r"\x00"), "holds a NUL")
         self._reject_values(coded, faults, f"The {column} {{fault}}.")
         return coded
 
@@ -87,14 +89,24 @@ class Batch:
         self._reject_values(coded, faults, f"The {column} id {{fault}}.")
         return coded
 
-    def parsed(self, column: str, parse: Callable[[str], Any], empty: Any, meaning: str) -> np.ndarray:
-        """Apply `parse` to each cell. A ValueError rejects the row, as "not `meaning`"."""
+    def parsed(
+        self,
+        column: str,
+        parse: Callable[[str], Any],
+        empty: Any,
+        meaning: str,
+        blanks: set[str] | None = None,
+    ) -> np.ndarray:
+        """Apply `parse` to each cell. A ValueError rejects the row, as "not `meaning`".
+
+        A cell that is empty, or says so (`null`, `n/a`), gives `empty`, whose type is the array's.
+        """
         coded = self.texts(column)
         values = np.full(len(coded.values), empty, object if isinstance(empty, str) else None)
         faults = {}
         for at, text in enumerate(coded.values):
             try:
-                if text.lower() not in NO_VALUE:
+                if text.lower() not in (blanks or NO_VALUE):
                     values[at] = parse(text)
             except (ValueError, OverflowError):
                 faults[at] = f"{text[:60]!r} is not {meaning}"
@@ -159,7 +171,8 @@ class Batch:
         values, codes = self.texts(column)
         line = self.lines[np.argmax(codes == values.index(text))]
         return UserError(
-            f"{self.table.file.name} line {line}: the {column} {text!r} can be read in two ways. {fix}"
+            f"{self.table.file.name} line {line}: the {column} {text!r}"
+            f" can be read in two ways. {fix}"
         )
 
     def _reject_values(self, coded: Coded, faults: dict[int, Any], message: str) -> None:

@@ -1,13 +1,23 @@
 """The columns that an importer asks for, and how a header is matched to them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from recsite.core.errors import UserError
 
 USER_SPELLINGS = ("user_id", "user", "uid", "user_name")
-TIME_SPELLINGS = ("timestamp", "time", "date", "datetime", "unix_time", "ts", "created_at", "created")
+TIME_SPELLINGS = (
+    "timestamp",
+    "time",
+    "date",
+    "datetime",
+    "unix_time",
+    "ts",
+    "created_at",
+    "created",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,11 @@ class ReadOptions:
     decimal: str | None = None  # "." or ","
 
 
+def read_options(given: Mapping[str, Any]) -> ReadOptions:
+    """From a command's options or a form's fields."""
+    return ReadOptions(*(given.get(name) or None for name in ("encoding", "date_order", "decimal")))
+
+
 def simplify(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
@@ -39,7 +54,9 @@ def positions(columns: Sequence[Column], header: Sequence[str]) -> dict[str, int
     for column in columns:
         spellings = map(simplify, (*column.spellings, column.name))
         places = (names.index(spelling) for spelling in spellings if spelling in names)
-        if (place := next((each for each in places if each not in found.values()), None)) is not None:
+        if (
+            place := next((each for each in places if each not in found.values()), None)
+        ) is not None:
             found[column.name] = place
     return found
 
@@ -48,4 +65,6 @@ def refuse_repeats(file: str, header: Sequence[str], used: Sequence[int]) -> Non
     names = [simplify(cell) for cell in header]
     for place in used:
         if names.count(names[place]) > 1:
-            raise UserError(f"{file} has two columns named {header[place]!r}. Rename or remove one.")
+            raise UserError(
+                f"{file} has two columns named {header[place]!r}. Rename or remove one."
+            )

@@ -50,7 +50,9 @@ class Table:
             work.step(f"Reading {self.file.name}", total=self.file.size)
         report.facts["encoding"] = self.grid.encoding
         used = self.places.values()
-        if ignored := [name for at, name in enumerate(self.header.cells) if name and at not in used]:
+        if ignored := [
+            name for at, name in enumerate(self.header.cells) if name and at not in used
+        ]:
             report.facts["columns ignored"] = ignored
         for block in self._blocks(work):
             yield Batch(self, block, report)
@@ -60,7 +62,9 @@ class Table:
         if (column, test) not in self._findings:
             cells = (block.columns[self.places[column]].unique() for block in self._blocks(None))
             findings = (test(text.strip()) for some in cells for text in some.to_pylist())
-            self._findings[column, test] = next((each for each in findings if each is not None), None)
+            self._findings[column, test] = next(
+                (each for each in findings if each is not None), None
+            )
         return self._findings[column, test]  # type: ignore[return-value]
 
     def _blocks(self, work: Work | None) -> Iterator[Block]:

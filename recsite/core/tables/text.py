@@ -4,11 +4,9 @@ import codecs
 import csv
 import io
 import itertools
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import date
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,9 +21,9 @@ SAMPLE_BYTES = 8 * limits.MB
 BLOCK_CHARACTERS = 8 * limits.MB
 # Stands in for "::", since both parsers take a separator of one character.
 UNIT_SEPARATOR = "\x1f"
+NAME_THE_ENCODING = "Name its encoding with --encoding."
 
 csv.field_size_limit(limits.ROW_CHARACTERS)
-
 
 
 class TextGrid:
@@ -70,7 +68,9 @@ class TextGrid:
                         break
                 yield block_of(rows, width)
 
-    def _spans(self, lines: Iterable[str], separator: str, after: int) -> Iterator[tuple[Line, int]]:
+    def _spans(
+        self, lines: Iterable[str], separator: str, after: int
+    ) -> Iterator[tuple[Line, int]]:
         """Each record with the number of its last line."""
         ran_out: list[bool] = []
         reader = _csv(itertools.chain(lines, _noting(ran_out)), separator)
@@ -83,12 +83,16 @@ class TextGrid:
                 yield Line(first, cells), after + reader.line_num
                 first = after + reader.line_num + 1
         except csv.Error:
-            raise UserError(f"{self.file.name} line {first}: a quotation mark is never closed.") from None
+            raise UserError(
+                f"{self.file.name} line {first}: a quotation mark is never closed."
+            ) from None
 
     def _line(self, text: IO[str]) -> str:
         line = text.readline(limits.ROW_CHARACTERS + 1)
         if len(line) > limits.ROW_CHARACTERS:
-            raise TooLargeError(f"{self.file.name} has a line of over {limits.ROW_CHARACTERS:,} characters.")
+            raise TooLargeError(
+                f"{self.file.name} has a line of over {limits.ROW_CHARACTERS:,} characters."
+            )
         return line
 
     @contextmanager
@@ -99,7 +103,7 @@ class TextGrid:
                 yield io.TextIOWrapper(stream, codec, newline="")
         except UnicodeError:
             raise UserError(
-                f"{self.file.name} is not all {self.encoding} text. Name its encoding with --encoding."
+                f"{self.file.name} is not all {self.encoding} text. {NAME_THE_ENCODING}"
             ) from None
 
 
@@ -125,7 +129,7 @@ def _detect_encoding(file: SourceFile) -> str:
     ).best()
     if match is None:
         raise UserError(
-            f"{file.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."
+            f"{file.name} is not UTF-8, UTF-16 or Windows-1252 text. {NAME_THE_ENCODING}"
         )
     return codecs.lookup(match.encoding).name
 
@@ -153,9 +157,13 @@ def _regular_block(content: str, separator: str, after: int, width: int) -> Bloc
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid:
         return None

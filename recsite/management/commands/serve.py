@@ -29,7 +29,9 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--demo", action="store_true", help="generated data, kept apart")
         parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
-        parser.add_argument("--port", type=whole_number(1, 65535), default=8000, help="default: 8000")
+        parser.add_argument(
+            "--port", type=whole_number(1, 65535), default=8000, help="default: 8000"
+        )
         parser.add_argument(
             "--workers",
             type=whole_number(1, 256),
@@ -40,20 +42,21 @@ class Command(SiteCommand):
 
     def run(self, work: Work, **options: Any) -> None:
         parts = [options["only"]] if options["only"] else ["web", "worker", "beat"]
-        host, port, greeting = options["host"], options["port"], ""
+        host, port = options["host"], options["port"]
         if "web" in parts:
             host = _free_address(host, port)
             self._prepare_new_site()
-            greeting = self._greeting(host, port, first_start.create_admin())
         connections.close_all()
 
         with Supervisor() as supervisor:
             if "web" in parts:
-                watch = supervisor.exit_with_supervisor
-                supervisor.add("web", partial(children.web, host, port, options["workers"], watch))
+                supervisor.add("web", partial(children.web, host, port, options["workers"]))
                 # Celery starts afterwards, so as not to slow the way to the first answer.
-                supervisor.run(until=partial(_is_answering, _reachable(host), port))
-                self.stdout.write(greeting)
+                supervisor.run(until=lambda: supervisor.restarts > 1 or _is_answering(host, port))
+                if supervisor.restarts > 1:
+                    raise UserError("The web server could not start. Its messages are above.")
+                self.stdout.write(self._greeting(host, port, first_start.create_admin()))
+                connections.close_all()
                 self.stdout.flush()
             if "worker" in parts:
                 for queue in (jobs.SHORT, jobs.LONG):
@@ -106,7 +109,9 @@ def _free_address(host: str, port: int) -> str:
         socket.create_server(address, family=family).close()  # type: ignore[arg-type]
     except OSError as error:
         reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror  # type: ignore[arg-type]
-        raise UserError(f"Cannot listen on {host}:{port}: {reason}. See --host and --port.") from None
+        raise UserError(
+            f"Cannot listen on {host}:{port}: {reason}. See --host and --port."
+        ) from None
     return str(address[0])
 
 
@@ -117,7 +122,7 @@ def _reachable(host: str) -> str:
 
 
 def _is_answering(host: str, port: int) -> bool:
-    with closing(http.client.HTTPConnection(host, port, timeout=1)) as connection:
+    with closing(http.client.HTTPConnection(_reachable(host), port, timeout=1)) as connection:
         try:
             connection.request("GET", "/healthz")
             connection.getresponse()
