@@ -1,0 +1,1 @@
+from recommender.movies.admin import movies, users  # noqa: F401

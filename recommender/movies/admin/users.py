@@ -1,0 +1,119 @@
+from typing import Any, NamedTuple
+
+from django import forms
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+
+from recommender.movies import opinions, tasks, users
+from recommender.movies.domain import MOVIES
+from recommender.movies.kinds import METRICS, Kind
+from recommender.movies.models import Movie, User
+from recsite.core import live
+from recsite.core.admin.base import SiteAdmin, UploadForm
+
+NEAREST_SHOWN = 10
+SHARED_SHOWN = 200
+LIKES_PER_PAGE = 25
+
+
+class LikesForm(UploadForm):
+    introduction = (
+        "A table with user and movie columns, and perhaps rating and timestamp; or MovieLens or"
+        " MovieTweetings as published. CSV, Excel, .gz or .zip."
+    )
+    user = forms.CharField(required=False, help_text="Whose file it is, if it has no user column.")
+    scale = forms.FloatField(
+        required=False, help_text="The highest possible rating, if the file leaves it in doubt."
+    )
+    min_rating = forms.FloatField(
+        label="Least rating of a like", required=False, help_text="By default, 80% of the scale."
+    )
+
+
+class Neighbour(NamedTuple):
+    user: User
+    score: float
+    like_count: int
+    shared_count: int
+    shared: list[Movie]
+
+
+@admin.register(User)
+class UserAdmin(SiteAdmin):
+    list_display = ["public_id", "likes"]
+    search_fields = ["public_id"]
+    search_help_text = "The start of an id"
+    ordering = ["public_id"]
+
+    def likes(self, user: User) -> int:
+        return opinions.of_user(user, Kind.LIKE).count()
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[User], search_term: str
+    ) -> tuple[QuerySet[User], bool]:
+        return queryset & users.search(search_term.strip()), False
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.page_url("import/", self.import_page, "movies_import", "add"),
+            *super().get_urls(),
+        ]
+
+    def import_page(self, request: HttpRequest) -> HttpResponse:
+        return self.upload_page(request, LikesForm, tasks.import_likes, "Import likes")
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        users.create(obj.public_id)
+        obj.pk = users.get(obj.public_id).pk
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        users.erase(obj.public_id)
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        user = self.viewed_object(request, object_id)
+        metric = request.GET["metric"] if request.GET.get("metric") in METRICS else "cosine"
+        likes = opinions.of_user(user, Kind.LIKE).order_by("-time", "movie_id")
+        return self.render_page(
+            request,
+            "movies/user.html",
+            f"User {user}",
+            person=user,
+            metric=metric,
+            metrics=METRICS,
+            neighbours=_neighbours(user, metric),
+            likes=Paginator(likes, LIKES_PER_PAGE).get_page(request.GET.get("page")),
+            dislike_count=opinions.of_user(user, Kind.DISLIKE).count(),
+            seen_count=opinions.of_user(user, Kind.SEEN).count(),
+            may_delete=self.has_delete_permission(request, user),
+        )
+
+
+def _neighbours(user: User, metric: str) -> list[Neighbour]:
+    with live.serving(MOVIES) as recommender:
+        # A user from an import that is still running is not in the answers yet.
+        if user.public_id not in recommender:
+            return []
+        own = set(recommender.likes_of(user.public_id))
+        matches = recommender.find_similar_users(user.public_id, NEAREST_SHOWN, metric)
+        likes = {match.user: recommender.likes_of(match.user) for match in matches}
+    shared = {other: [movie for movie in liked if movie in own] for other, liked in likes.items()}
+    people = User.objects.in_bulk(likes, field_name="public_id")
+    shown = {movie for some in shared.values() for movie in some[:SHARED_SHOWN]}
+    movies = Movie.objects.only("public_id", "title").in_bulk(shown, field_name="public_id")
+    return [
+        Neighbour(
+            people[other],
+            score,
+            len(likes[other]),
+            len(shared[other]),
+            sorted(
+                (movies[movie] for movie in shared[other][:SHARED_SHOWN] if movie in movies),
+                key=str,
+            ),
+        )
+        for other, score in matches
+        if other in people
+    ]

@@ -1,0 +1,91 @@
+from datetime import datetime
+
+from django.urls import URLPattern, path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from recommender.movies import opinions, users
+from recommender.movies.kinds import Kind
+from recommender.movies.models import Opinion
+from recsite.core import limits
+from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
+from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
+from recsite.core.tables.dates import from_microseconds
+
+
+class OpinionSerializer(serializers.Serializer):
+    movie = serializers.CharField(source="movie.public_id")
+    title = serializers.CharField(source="movie.title", allow_blank=True)
+    timestamp = serializers.SerializerMethodField()
+
+    def get_timestamp(self, opinion: Opinion) -> datetime:
+        return from_microseconds(opinion.time)
+
+
+class LikeSerializer(StrictSerializer):
+    user = IdField()
+    movie = IdField()
+    rating = NumberField(required=False, allow_null=True)
+    timestamp = TimeField(required=False, allow_null=True)
+
+
+class ScaleQuery(StrictSerializer):
+    scale = NumberField(
+        required=False, min_value=0.001, help_text="The highest possible rating. Ratings need it."
+    )
+
+
+class StoredSerializer(serializers.Serializer):
+    stored = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+
+
+class LikesView(ApiView):
+    @endpoint(
+        "add_likes",
+        WRITE,
+        query=ScaleQuery,
+        body=LikeSerializer(many=True),
+        responses={200: StoredSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Store up to 10,000 likes or ratings, whole or not at all. The newest of a pair wins."""
+        from recommender.movies import bulk
+
+        rows = self.validated(LikeSerializer, many=True, max_length=limits.ROWS_PER_REQUEST)
+        stored = bulk.store_rows(rows, self.query.get("scale"))
+        return Response({"stored": stored, "unchanged": len(rows) - stored})
+
+
+def opinion_routes(segment: str, kind: Kind) -> list[URLPattern]:
+    """Likes, dislikes and seen movies have the same routes."""
+
+    class OpinionsView(ApiView):
+        @endpoint(
+            f"list_{segment}",
+            READ,
+            query=PageQuery,
+            responses={200: results_of(OpinionSerializer, paged=True)},
+        )
+        def get(self, request: Request, user: str) -> Response:
+            """The movies of which the user has this opinion."""
+            return self.page(opinions.of_user(users.get(user), kind), OpinionSerializer, "movie_id")
+
+    class OpinionView(ApiView):
+        @endpoint(f"put_{kind.word}", WRITE, responses={204: None})
+        def put(self, request: Request, user: str, movie: str) -> Response:
+            """Make this the user's one opinion of the movie. Creates the user and the movie."""
+            opinions.put(user, movie, kind)
+            return Response(status=204)
+
+        @endpoint(f"delete_{kind.word}", WRITE, responses={204: None})
+        def delete(self, request: Request, user: str, movie: str) -> Response:
+            """Clear this opinion, if it is the user's. An older import cannot bring it back."""
+            opinions.clear(user, movie, kind)
+            return Response(status=204)
+
+    return [
+        path(f"users/<str:user>/{segment}", OpinionsView.as_view()),
+        path(f"users/<str:user>/{segment}/<str:movie>", OpinionView.as_view()),
+    ]

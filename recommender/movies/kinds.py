@@ -1,0 +1,17 @@
+"""The opinions that a user can have of a movie, and the metrics that compare users."""
+
+from enum import IntEnum
+
+METRICS = ("overlap", "cosine", "jaccard")
+
+
+class Kind(IntEnum):
+    # A cleared opinion keeps its row and date, so that an older import cannot bring it back.
+    NONE = 0
+    LIKE = 1
+    DISLIKE = 2
+    SEEN = 3
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()

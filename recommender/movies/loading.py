@@ -1,0 +1,104 @@
+"""Storing a spooled file of likes, in short transactions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recommender.movies import bulk, catalogue
+from recommender.movies.bulk import Opinions
+from recommender.movies.domain import MOST_OVERLAID, MOVIES, USERS
+from recommender.movies.formats.likes import UNSTATED
+from recommender.movies.kinds import Kind
+from recommender.movies.models import Movie
+from recommender.movies.ratings import Scale
+from recommender.movies.spool import Spool
+from recsite.core import changes, database
+from recsite.core.reports import ImportReport, first_imported
+from recsite.core.sources import SourceFile
+from recsite.core.tables.batches import NO_TIME
+from recsite.core.tables.dates import to_microseconds
+from recsite.core.work import Work
+
+# Other writers wait for one transaction, which takes about a twentieth of a second.
+ROWS_PER_TRANSACTION = 100_000
+
+
+def load(spool: Spool, file: SourceFile, scale: Scale, report: ImportReport, work: Work) -> None:
+    # A repeated import must not look newer, so "now" is when this content was first seen.
+    now = to_microseconds(first_imported(file))
+    user_ids, movie_ids = list(spool.users), list(spool.movies)
+    movie_keys = np.zeros(len(movie_ids), np.int32)
+    counts = np.zeros(len(Kind), np.int64)
+    work.step("Storing likes", total=spool.count)
+    for run in spool.runs():
+        rows = _within_scale(run, scale, file, report)
+        _create_movies(rows["movies"], movie_ids, movie_keys)
+        kinds = _kinds(rows, scale)
+        opinions = Opinions(
+            rows["users"].copy(), movie_keys[rows["movies"]], _times(rows, now), kinds
+        )
+        opinions = opinions.in_key_order()
+        counts += np.bincount(opinions.kinds, minlength=len(Kind))
+        report.skipped += len(rows) - len(opinions.users)
+        work.advance(len(run) - len(opinions.users))
+        for part in _transactions(opinions):
+            database.let_writers_pass()
+            with changes.writing(MOVIES.name) as entry:
+                changed = bulk.store(part, user_ids)
+                if changed and len(user_ids) > MOST_OVERLAID:
+                    entry.require_rebuild()
+                elif changed:
+                    entry.touch(USERS, [user_ids[place] for place in np.unique(part.users)])
+            report.stored += changed
+            report.unchanged += len(part.users) - changed
+            work.advance(len(part.users))
+    report.facts["opinions"] = {
+        kind.word: int(counts[kind]) for kind in Kind if kind != Kind.NONE or counts[kind]
+    }
+
+
+def _within_scale(
+    rows: np.ndarray, scale: Scale, file: SourceFile, report: ImportReport
+) -> np.ndarray:
+    if "ratings" not in (rows.dtype.names or ()):
+        return rows
+    outside = scale.excludes(rows["ratings"])
+    for line, rating in rows[outside][["lines", "ratings"]].tolist():
+        report.reject(file.name, line, scale.objection(rating))
+    return rows[~outside] if outside.any() else rows
+
+
+def _create_movies(places: np.ndarray, movie_ids: list[str], movie_keys: np.ndarray) -> None:
+    """Fill in the keys that these rows need."""
+    is_used = np.bincount(places, minlength=len(movie_ids)) > 0
+    needed = np.flatnonzero(is_used & (movie_keys == 0))
+    for start in range(0, len(needed), catalogue.MOVIES_PER_TRANSACTION):
+        some = needed[start : start + catalogue.MOVIES_PER_TRANSACTION]
+        with changes.writing(MOVIES.name):
+            movie_keys[some] = database.keys_for(
+                Movie, [movie_ids[place] for place in some.tolist()]
+            )
+
+
+def _kinds(rows: np.ndarray, scale: Scale) -> np.ndarray:
+    names = rows.dtype.names or ()
+    kinds = np.full(len(rows), Kind.LIKE, np.int8)
+    if "ratings" in names:
+        kinds = scale.kinds(rows["ratings"])
+    return np.where(rows["kinds"] == UNSTATED, kinds, rows["kinds"]) if "kinds" in names else kinds
+
+
+def _times(rows: np.ndarray, now: int) -> np.ndarray:
+    if "times" not in (rows.dtype.names or ()):
+        return np.full(len(rows), now)
+    return np.where(rows["times"] == NO_TIME, now, np.minimum(rows["times"], now))
+
+
+def _transactions(opinions: Opinions) -> Iterator[Opinions]:
+    """Parts that end with a user's last row, so that new users are never merged."""
+    start = 0
+    while start < len(opinions.users):
+        last_user = opinions.users[: start + ROWS_PER_TRANSACTION][-1]
+        end = start + int(np.searchsorted(opinions.users[start:], last_user, side="right"))
+        yield opinions.take(slice(start, end))
+        start = end

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from recommender.movies import imports
+from recommender.movies.domain import MOVIES
+from recsite.core.commands import ImportCommand, file_path
+from recsite.core.reports import ImportReport
+from recsite.core.tables.columns import read_options
+from recsite.core.work import Work
+
+
+class Command(ImportCommand):
+    help = "Import likes or ratings: a table, MovieLens or MovieTweetings."
+    domain = MOVIES
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=file_path, help="a file, folder or zip")
+        parser.add_argument(
+            "--user", metavar="ID", help="whose file it is, if it has no user column"
+        )
+        parser.add_argument(
+            "--scale", type=float, metavar="MAX", help="the highest possible rating"
+        )
+        parser.add_argument(
+            "--min-rating",
+            type=float,
+            metavar="X",
+            help="the least rating of a like (default: 80%%)",
+        )
+        super().add_arguments(parser)
+
+    def load(self, work: Work, **options: Any) -> ImportReport:
+        chosen = {name: options[name] for name in ("user", "scale", "min_rating")}
+        return imports.import_likes(options["file"], read_options(options), work, **chosen)

@@ -1,0 +1,55 @@
+from django.db import models
+
+from recommender.movies.kinds import Kind
+from recsite.core import limits
+from recsite.core.ids import validate_id
+
+
+class User(models.Model):
+    """Somebody who has opinions of movies."""
+
+    public_id = models.CharField(
+        "id", max_length=limits.ID_LENGTH, unique=True, validators=[validate_id]
+    )
+
+    def __str__(self) -> str:
+        return self.public_id
+
+
+class Movie(models.Model):
+    public_id = models.CharField(
+        "id", max_length=limits.ID_LENGTH, unique=True, validators=[validate_id]
+    )
+    title = models.CharField(max_length=limits.TITLE_LENGTH, blank=True, default="", db_default="")
+    year = models.PositiveSmallIntegerField(null=True, blank=True)
+    # Joined with "|", as MovieLens has them.
+    genres = models.CharField(max_length=limits.TITLE_LENGTH, blank=True, default="", db_default="")
+    imdb_id = models.CharField("IMDb id", max_length=12, blank=True, default="", db_default="")
+    url = models.CharField(
+        "URL", max_length=limits.URL_LENGTH, blank=True, default="", db_default=""
+    )
+    image = models.CharField(max_length=limits.URL_LENGTH, blank=True, default="", db_default="")
+
+    def __str__(self) -> str:
+        return self.title or self.public_id
+
+    @property
+    def genre_list(self) -> list[str]:
+        return self.genres.split("|") if self.genres else []
+
+
+class Opinion(models.Model):
+    """The key is the only index, and there are no constraints: each would double an import's time.
+
+    So a deleted movie's rows stay until a job sweeps them, and readers join on the movie.
+    """
+
+    pk = models.CompositePrimaryKey("user", "movie")
+    user = models.ForeignKey(User, models.DO_NOTHING, db_constraint=False, db_index=False)
+    movie = models.ForeignKey(Movie, models.DO_NOTHING, db_constraint=False, db_index=False)
+    # Microseconds since 1970.
+    time = models.BigIntegerField()
+    kind = models.SmallIntegerField(choices=[(kind.value, kind.word) for kind in Kind])
+
+    def __str__(self) -> str:
+        return f"{Kind(self.kind).word} of movie {self.movie_id} by user {self.user_id}"

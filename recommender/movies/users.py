@@ -1,0 +1,64 @@
+"""Finding, creating and erasing users, and who is most like them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from recommender.movies.domain import MOVIES, USERS
+from recommender.movies.models import Opinion, User
+from recsite.core import changes, database, live
+from recsite.core.changes import State
+from recsite.core.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from recommender.movies.recommender import Match
+
+
+class NoSuchUserError(NotFoundError):
+    def __init__(self, user: str) -> None:
+        super().__init__(f"There is no user {user!r}.")
+
+
+def get(user: str) -> User:
+    if found := User.objects.filter(public_id=user).first():
+        return found
+    raise NoSuchUserError(user)
+
+
+def search(start: str) -> QuerySet[User]:
+    return (
+        User.objects.filter(database.starting_with("public_id", start))
+        if start
+        else User.objects.all()
+    )
+
+
+def every_id() -> Iterator[str]:
+    rows = database.in_key_order(User.objects.values_list("pk", "public_id"))
+    return (user for _, user in rows)
+
+
+def create(user: str) -> bool:
+    """False if the user was there already."""
+    with changes.writing(MOVIES.name) as entry:
+        entry.touch(USERS, [user])
+        return User.objects.get_or_create(public_id=user)[1]
+
+
+def erase(user: str) -> None:
+    with changes.writing(MOVIES.name) as entry:
+        found = get(user)
+        Opinion.objects.filter(user=found).delete()
+        found.delete()
+        entry.touch(USERS, [user])
+
+
+def most_similar(user: str, limit: int, metric: str, state: State | None = None) -> list[Match]:
+    with live.serving(MOVIES, state) as recommender:
+        try:
+            return recommender.find_similar_users(user, limit, metric)
+        except KeyError:
+            raise NoSuchUserError(user) from None
