@@ -145,7 +145,7 @@ REST_FRAMEWORK = {
     "UNAUTHENTICATED_USER": None,
     "URL_FORMAT_OVERRIDE": None,
 }
-SPECTACULAR_SETTINGS = {
+SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Recsite demo (generated data)" if DEMO else "Recsite",
     "DESCRIPTION": "Recommendations for movies, web services and blog posts.",
     "VERSION": "1",

@@ -1,12 +1,12 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from recsite.core import health
 from recsite.core.api.jobs import JobView
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("recommender.movies.urls")),
     path("", include("recommender.services.urls")),
     path("", include("blogrec.urls")),

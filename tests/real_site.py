@@ -35,6 +35,11 @@ def wait_for(condition, seconds=60, pause=0.05):
     return value
 
 
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] not in ("", "Z")
+
+
 class RealSite:
     """With `postgres`, the URL of a server, the site gets a database of its own there."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from xxhash import xxh32_intdigest, xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from blogrec.engine.languages import Clues, find_stop_words
 from blogrec.engine.words import Script, Words, empty_table, find_slot, mix, split_words

@@ -52,4 +52,4 @@ class Opinion(models.Model):
     kind = models.SmallIntegerField(choices=[(kind.value, kind.word) for kind in Kind])
 
     def __str__(self) -> str:
-        return f"{Kind(self.kind).word} of movie {self.movie_id} by user {self.user_id}"
+        return f"{Kind(self.kind).word} of {self.movie} by {self.user}"

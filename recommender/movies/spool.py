@@ -35,8 +35,10 @@ class Spool:
             "users": _places(batch.users, self.users),
             "movies": _places(batch.movies, self.movies),
         }
-        rows = np.rec.fromarrays(list(columns.values()), names=list(columns))
-        self._type = rows.dtype
+        self._type = np.dtype([(name, column.dtype) for name, column in columns.items()])
+        rows = np.empty(len(batch.users.codes), self._type)
+        for name, column in columns.items():
+            rows[name] = column
         self._file.write(rows.tobytes())
         self.count += len(rows)
 

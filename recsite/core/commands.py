@@ -72,7 +72,7 @@ class SiteCommand(BaseCommand):
                 live.ensure_built(self.asks, work)
             table = self.run(work, **options)
         if table is not None:
-            write_table(table, self.stdout._out, options.get("format"))  # type: ignore[arg-type]
+            write_table(table, self.stdout._out, options.get("format"))
 
 
 class ImportCommand(SiteCommand):

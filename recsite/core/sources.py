@@ -41,7 +41,7 @@ class SourceFile:
         return self.path.name
 
     @contextmanager
-    def open(self, on_read: Callable[[int], None] | None = None) -> Iterator[io.BufferedReader]:
+    def open(self, on_read: Callable[[int], None] | None = None) -> Iterator[IO[bytes]]:
         """The unpacked bytes. `on_read` is told how many of `size` each read has used."""
         with ExitStack() as stack:
             try:

@@ -21,11 +21,11 @@ class MoviesForm(UploadForm):
     date_order = decimal = None  # type: ignore[assignment]
 
 
-class MovieForm(forms.ModelForm):  # type: ignore[type-arg]
+class MovieForm(forms.ModelForm):
     def clean(self) -> dict[str, Any]:
         parsed, faults = details.parse_all(self.cleaned_data)
         if faults:
-            raise forms.ValidationError(faults)  # type: ignore[arg-type]
+            raise forms.ValidationError(faults)
         return parsed
 
 

@@ -33,6 +33,7 @@ class Endpoint:
     scope: str
     # One instance serves every request: validating keeps no state, and copying fields is slow.
     query: StrictSerializer
+    takes_body: bool
 
 
 def endpoint(
@@ -46,7 +47,7 @@ def endpoint(
     """Declare a method of an `ApiView`. `name` is its operation id, and its docstring is shown."""
 
     def declare(method: Method) -> Method:
-        method.endpoint = Endpoint(scope, query())  # type: ignore[attr-defined]
+        method.endpoint = Endpoint(scope, query(), body is not None)  # type: ignore[attr-defined]
         answers: dict[Any, Any] = {**responses, ("default", problems.MEDIA_TYPE): ProblemSerializer}
         security: Any = [{}] if scope == PUBLIC else [{"key": []}]
         return extend_schema(
@@ -98,6 +99,8 @@ class ApiView(APIView):
         for noun, value in kwargs.items():
             check_id(noun, str(value))
         self.query = declared.query.run_validation(_single_values(request))
+        if not declared.takes_body and request.META.get("CONTENT_LENGTH") and request.data:
+            raise UserError("This route takes no body.")
 
     def validated(self, serializer: SerializerClass, **options: Any) -> Any:
         """The request's body."""

@@ -68,7 +68,9 @@ def _parse_spelled(text: str, day_first: bool | None) -> datetime:
             raise AmbiguousDateError(text)
 
     def read(default: datetime) -> datetime:
-        return parser.parse(text, default, dayfirst=bool(match and day_first), tzinfos=_zone)
+        return parser.parse(
+            text, default=default, dayfirst=bool(match and day_first), tzinfos=_zone
+        )
 
     # dateutil fills in what is missing, so a whole date reads the same under two defaults.
     time = read(datetime(2000, 1, 1))  # noqa: DTZ001

@@ -17,6 +17,7 @@ from recsite.core.errors import TooLargeError, UserError
 from recsite.core.sources import SourceFile
 from recsite.core.tables.blocks import Block, Line, OnRead, block_of
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SAMPLE_BYTES = 8 * limits.MB
 BLOCK_CHARACTERS = 8 * limits.MB
 # Stands in for "::", since both parsers take a separator of one character.
@@ -124,9 +125,9 @@ def _detect_encoding(file: SourceFile) -> str:
         # End on a whole character.
         sample = sample.rstrip(bytes(range(0x80, 0x100)))
         sample += b"\0" * (len(sample) % 2)
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
+    # Its own ranking, by how natural the text looks, takes some small UTF-8 files for cp1252.
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None:
         raise UserError(
             f"{file.name} is not UTF-8, UTF-16 or Windows-1252 text. {NAME_THE_ENCODING}"

@@ -44,7 +44,9 @@ def sheets_of(file: SourceFile) -> list[WorkbookGrid]:
                 raise TooLargeError(f"{file.name} is too large a workbook. Save it as CSV.")
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
         return [WorkbookGrid(sheet) for sheet in sheets if sheet.start]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"{file.name} is neither text nor a workbook: {error}.") from None

@@ -108,7 +108,7 @@ def _free_address(host: str, port: int) -> str:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         socket.create_server(address, family=family).close()  # type: ignore[arg-type]
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror  # type: ignore[arg-type]
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise UserError(
             f"Cannot listen on {host}:{port}: {reason}. See --host and --port."
         ) from None

@@ -1,0 +1,115 @@
+import os
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import OperationalError
+from django.utils import timezone
+
+from recsite.core import jobs, leases, storage, tasks
+from recsite.core.errors import UserError
+from recsite.core.models import Job
+from tests.real_site import wait_for
+
+pytestmark = pytest.mark.usefixtures("site")
+
+script = []
+
+
+@jobs.job("Scripted {file}")
+def scripted(work, **arguments):
+    return script.pop(0)(work, **arguments)
+
+
+def failing(error):
+    def fail(work, **_):
+        raise error
+
+    return fail
+
+
+def expire_leases():
+    Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+    jobs.resend_overdue()
+
+
+def test_a_job_runs_once_however_often_its_message_comes(api):
+    script[:] = [lambda work, number: {"double": 2 * number}]
+    job = scripted.enqueue(number=21)
+    assert api("GET", f"jobs/{job.pk}").json()["state"] == "queued"
+    for _ in range(2):
+        jobs.run(str(job.pk))
+    shown = api("GET", f"jobs/{job.pk}").json()
+    assert (shown["state"], shown["progress"], shown["report"]) == ("done", 1, {"double": 42})
+
+
+def test_progress_is_saved_while_the_job_runs(run_jobs, monkeypatch):
+    def halfway(work):
+        work.step("Counting", total=4)
+        work.advance(2)
+        wait_for(Job.objects.filter(step="Counting", progress=0.5).exists, seconds=10)
+        return {}
+
+    monkeypatch.setattr(leases, "RENEWAL_SECONDS", 0.01)
+    script[:] = [halfway]
+    scripted.enqueue()
+    assert [job.state for job in run_jobs()] == ["done"]
+
+
+def test_a_mistake_is_shown_and_a_bug_is_not(run_jobs):
+    script[:] = [failing(UserError("Line 3 is wrong.")), failing(KeyError("a secret"))]
+    scripted.enqueue(which=1)
+    scripted.enqueue(which=2)
+    assert [job.error for job in run_jobs()] == [
+        "Line 3 is wrong.",
+        "An unexpected KeyError. The worker's log has the details.",
+    ]
+
+
+def test_an_outage_is_retried_with_its_upload_and_finally_given_up(run_jobs):
+    script[:] = [failing(OperationalError("down"))] * jobs.MOST_ATTEMPTS
+    job = scripted.enqueue(upload=SimpleUploadedFile("a.csv", b"rows"))
+    for _ in range(jobs.MOST_ATTEMPTS):
+        assert storage.exists(job.upload)
+        assert len(run_jobs()) == 1
+        expire_leases()
+    job.refresh_from_db()
+    assert (job.state, job.error) == ("failed", "Given up after 5 attempts: down")
+    assert not storage.exists(job.upload)
+
+
+def test_a_worker_that_lost_its_lease_may_not_publish(run_jobs):
+    published = []
+
+    def overtaken(work):
+        expire_leases()
+        run_jobs()
+        work.confirm()
+        published.append("late")
+
+    script[:] = [overtaken, lambda work: {"by": "the second worker"}]
+    scripted.enqueue()
+    assert [job.report for job in run_jobs()] == [{"by": "the second worker"}]
+    assert published == []
+
+
+def test_an_upload_keeps_its_name_but_not_its_path(run_jobs):
+    script[:] = [lambda work, path: {path.name: path.read_text()}]
+    scripted.enqueue(upload=SimpleUploadedFile("../my ratings-2.csv", b"rows"))
+    assert run_jobs()[0].report == {"my_ratings-2.csv": "rows"}
+
+
+def test_old_jobs_and_stray_files_are_cleaned_up(run_jobs):
+    old = timezone.now() - timedelta(days=1)
+    waiting = scripted.enqueue(upload=SimpleUploadedFile("a.csv", b"rows"))
+    Job.objects.update(state="running")
+    Job.objects.create(state="done", finished=old, lease_until=old)
+    paths = [storage.local_path(name) for name in (waiting.upload, "uploads/x", "snapshots/x")]
+    for path in paths:
+        path.touch()
+        os.utime(path, (old.timestamp(), old.timestamp()))
+    for _ in range(2):
+        tasks.request_clean_up()
+        run_jobs()
+    assert sorted(Job.objects.values_list("title", flat=True)) == ["Clean up", "Scripted a.csv"]
+    assert [path.exists() for path in paths] == [True, False, False]

@@ -1,0 +1,108 @@
+"""Two workers, one database, and every kind of write, fold and rebuild in any order."""
+
+import random
+
+import pytest
+
+from recommender.movies import bulk, catalogue, loading, opinions, users
+from recommender.movies.domain import MOVIES
+from recommender.movies.kinds import METRICS, Kind
+from recommender.movies.models import Movie
+from recsite.core import changes, rebuilds, snapshots
+from recsite.core.live import Live
+from recsite.core.work import Work
+from tests.movies.test_similar_users import brute_force
+
+USERS = ["007", "7", "a", "B", "b", "é", "张", "😀", "z", "zz"]
+MOVIE_IDS = list("123456789")
+
+
+class Site:
+    """Does each thing to the real site and to a dictionary of likes."""
+
+    def __init__(self, seed, command, write):
+        self.chance, self.command, self.write = random.Random(seed), command, write
+        self.likes = {}
+        self.unpublished = []
+
+    def pair(self):
+        return self.chance.choice(USERS), self.chance.choice(MOVIE_IDS)
+
+    def put(self):
+        (user, movie), kind = self.pair(), self.chance.choice([Kind.LIKE] * 4 + [Kind.SEEN])
+        opinions.put(user, movie, kind)
+        liked = self.likes.setdefault(user, set())
+        (liked.add if kind == Kind.LIKE else liked.discard)(movie)
+
+    def unlike(self):
+        user, movie = self.pair()
+        opinions.clear(user, movie, Kind.LIKE)
+        self.likes.get(user, set()).discard(movie)
+
+    def post(self):
+        bulk.store_rows([{"user": user, "movie": movie} for user, movie in self.new_likes()])
+
+    def import_file(self):
+        rows = "".join(
+            f"{user},{movie},{self.chance.random()}\n" for user, movie in self.new_likes()
+        )
+        self.command("import_likes", self.write("user,movie,noise\n" + rows))
+
+    def new_likes(self):
+        pairs = [self.pair() for _ in range(self.chance.randint(1, 6))]
+        for user, movie in pairs:
+            self.likes.setdefault(user, set()).add(movie)
+        return pairs
+
+    def erase_user(self):
+        if self.likes.pop(user := self.pair()[0], None) is not None:
+            users.erase(user)
+
+    def delete_movie(self):
+        if Movie.objects.filter(public_id=(movie := self.pair()[1])).exists():
+            catalogue.delete(movie)
+            self.likes = {user: liked - {movie} for user, liked in self.likes.items()}
+
+    def fold(self):
+        rebuilds.fold.function(Work(), domain=MOVIES.name)
+
+    def start_build(self):
+        """A slow build: it notes the counter, reads later, and publishes later still."""
+        self.unpublished.append([changes.state(MOVIES.name).number, None])
+
+    def advance_build(self):
+        if self.unpublished:
+            build = self.chance.choice(self.unpublished)
+            if build[1] is None:
+                build[1] = MOVIES.build(Work())
+            else:
+                self.unpublished = [each for each in self.unpublished if each is not build]
+                snapshots.publish(MOVIES, build[1], build[0], Work())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
+    monkeypatch.setattr(loading, "MOST_OVERLAID", 3)
+    command("rebuild", "movies")
+    site = Site(seed, command, write)
+    weights = {
+        site.put: 12,
+        site.unlike: 5,
+        site.post: 2,
+        site.import_file: 1,
+        site.erase_user: 1,
+        site.delete_movie: 1,
+        site.fold: 2,
+        site.start_build: 1,
+        site.advance_build: 3,
+    }
+    busy, idle = Live(MOVIES), Live(MOVIES)
+    for step in site.chance.choices(list(weights), list(weights.values()), k=120):
+        step()
+        for worker in [busy, idle] if site.chance.random() < 0.1 else [busy]:
+            recommender = worker.model(changes.state(MOVIES.name))
+            assert {user for user in USERS if user in recommender} == site.likes.keys()
+            for user in site.likes:
+                limit, metric = site.chance.choice([1, 3, 100]), site.chance.choice(METRICS)
+                expected = brute_force(site.likes, user, limit, metric)
+                assert recommender.find_similar_users(user, limit, metric) == expected
