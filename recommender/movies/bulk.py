@@ -90,7 +90,8 @@ def _insert_into_sqlite(opinions: Opinions) -> int:
         values = ", ".join(["(%s, %s, %s, %s)"] * size)
         with connection.cursor() as cursor:
             cursor.executemany(
-                f"INSERT INTO movies_opinion ({COLUMNS}) VALUES {values} {KEEP_NEWEST}",
+                # OR FAIL spares a journal for each statement. An error undoes the transaction.
+                f"INSERT OR FAIL INTO movies_opinion ({COLUMNS}) VALUES {values} {KEEP_NEWEST}",
                 map(np.ndarray.tolist, part.reshape(-1, size * 4)),  # type: ignore[arg-type]
             )
             changed += max(cursor.rowcount, 0)

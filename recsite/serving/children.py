@@ -10,8 +10,8 @@ from recsite.core import jobs
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
 CONNECTIONS_PER_WORKER = 1024
-# Builds yield the processor to requests.
-NICENESS = {jobs.SHORT: 5, jobs.LONG: 15}
+# Builds yield to requests, but still get a share of a busy processor.
+NICENESS = {jobs.SHORT: 0, jobs.LONG: 5}
 
 
 def web(

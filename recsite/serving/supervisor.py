@@ -83,7 +83,7 @@ class Supervisor:
 
     def _become(self, child: Child) -> None:
         # In its own group, a child can be ended with all that it started, and misses Ctrl-C.
-        os.setsid()
+        os.setpgid(0, 0)
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         exit_with_parent()
