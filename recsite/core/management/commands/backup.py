@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from recsite.core.backups.backup import back_up
+from recsite.core.commands import SiteCommand
+from recsite.core.errors import UserError
+from recsite.core.work import Work
+
+
+class Command(SiteCommand):
+    help = "Save all of the site's data in one file. The site can go on running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, help="replaced once the new backup is complete")
+
+    def run(self, work: Work, **options: Any) -> None:
+        path = options["file"].resolve()
+        if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+            raise UserError(f"Cannot write {path}: give a file's name, in a folder that exists.")
+        self.say(f"Saved {back_up(path, work):,} rows in {options['file']}")
