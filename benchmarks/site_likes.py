@@ -15,8 +15,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import floor, generated_likes, seconds, show, temporary_site, wrk
-from tests.steady_writer import SteadyWriter
 from tests.real_site import wait_for
+from tests.steady_writer import SteadyWriter
 
 
 def write_integers(users, columns, path):

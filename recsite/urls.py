@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from recsite.core import health
 from recsite.core.api.jobs import JobView
+from recsite.core.api.metrics import MetricsView
 
 api: list[URLPattern | URLResolver] = [
     path("", include("recommender.movies.urls")),
@@ -19,6 +20,7 @@ urlpatterns = [
     path("api/docs", SpectacularSwaggerSplitView.as_view(), name="docs"),
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", MetricsView.as_view()),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]

@@ -81,7 +81,7 @@ class SteadyWriter:
                 self.wrong.append((self.overlaps[pair], answer))
 
     def _call(self, method, route):
-        """A new connection each time, so that a write and its check often meet different workers."""
+        """A new connection each time, so a write and its check often meet different workers."""
         with closing(http.client.HTTPConnection("127.0.0.1", self.site.port, timeout=60)) as link:
             try:
                 link.request(

@@ -10,6 +10,7 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,8 @@ logger = logging.getLogger(__name__)
 SHORT, LONG = "short", "long"
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 MOST_ATTEMPTS = 5
+# An upload may name a user who has since been erased.
+UPLOAD_KEPT = timedelta(hours=20)
 
 Report = dict[str, Any]
 
@@ -108,12 +111,16 @@ def run(job_id: str) -> None:
         if not claimed:
             return
         claim = Job.objects.get(pk=job_id)
+    about = {"job": job_id, "kind": claim.kind, "attempt": claim.attempt}
     try:
         _attempt(claim, within=Work())
-    except (UserError, LeaseLostError) as error:
-        logger.info("Job %s stopped: %s", job_id, error)
+    except (UnavailableError, OperationalError, InterfaceError, OSError) as error:
+        logger.error("A job was held up: %s", error, extra=about)
+    except (UserError, LeaseLostError):
+        # The reason, which may quote a user's file, is in the job's row.
+        logger.info("A job stopped", extra=about)
     except Exception:
-        logger.exception("Job %s stopped", job_id)
+        logger.exception("A job failed", extra=about)
 
 
 def resend_overdue() -> None:
@@ -122,8 +129,9 @@ def resend_overdue() -> None:
     overdue = Job.objects.filter(state__in=UNFINISHED, lease_until__lt=now)
     for late in overdue:
         still_late = overdue.filter(pk=late.pk)
-        if late.attempt >= MOST_ATTEMPTS or late.kind not in _kinds:
-            reason = late.error or "its worker stopped, perhaps for want of memory."
+        is_stale = late.upload and late.created < now - UPLOAD_KEPT
+        if late.attempt >= MOST_ATTEMPTS or is_stale or late.kind not in _kinds:
+            reason = late.error or "no worker finished it. One may have run out of memory."
             error = f"Given up after {late.attempt} attempts: {reason}"
             if still_late.update(state=Job.State.FAILED, error=error, finished=now):
                 _delete_upload(late)

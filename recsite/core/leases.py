@@ -14,7 +14,7 @@ from recsite.core.work import Work
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=30)
+LEASE = timedelta(seconds=20)
 RENEWAL_SECONDS = 1
 
 

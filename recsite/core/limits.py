@@ -15,6 +15,9 @@ ANONYMOUS_FORM_BYTES = 1 * MB
 ROWS_PER_REQUEST = 10_000
 PAGE_SIZE = 1_000
 RESULTS = 100
+# A request that finds a worker's queue full for this long gets a 503.
+QUEUED_PER_WORKER = 24
+QUEUE_WAIT_MS = 2_000
 LOGIN_FAILURES = 5
 LOGIN_LOCKOUT = timedelta(minutes=10)
 

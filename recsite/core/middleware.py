@@ -15,7 +15,7 @@ from recsite.core.errors import TooLargeError
 Handler = Callable[[HttpRequest], HttpResponse]
 
 API_PREFIX = "/api/v1/"
-PROBES = ("/healthz", "/readyz")
+PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 def client_address(request: HttpRequest) -> str:

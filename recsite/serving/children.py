@@ -5,11 +5,12 @@ import sys
 import warnings
 from typing import Any
 
-from recsite.core import jobs
+from django.conf import settings
+
+from recsite.core import data_folder, jobs, limits
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
-CONNECTIONS_PER_WORKER = 1024
 # Builds yield to requests, but still get a share of a busy processor.
 NICENESS = {jobs.SHORT: 0, jobs.LONG: 5}
 
@@ -21,6 +22,11 @@ def web(
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
 
+    # Workers add up their figures in this folder. Each start begins from zero.
+    metrics = data_folder.folder(f"metrics-{port}")
+    for stale in metrics.iterdir():
+        stale.unlink()
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
     Granian(
         factory,
         factory=True,
@@ -32,11 +38,13 @@ def web(
         workers=workers,
         blocking_threads=THREADS_PER_WORKER,
         blocking_threads_idle_timeout=600,
-        backpressure=CONNECTIONS_PER_WORKER,
+        backpressure=limits.QUEUED_PER_WORKER,
+        backpressure_timeout=limits.QUEUE_WAIT_MS,
         respawn_failed_workers=True,
         respawn_interval=0,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
+        log_dictconfig=settings.LOGGING | {"loggers": {"_granian": {"propagate": True}}},
     ).serve()
 
 

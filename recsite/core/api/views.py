@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from django.http import QueryDict
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import exceptions, serializers
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -98,7 +99,7 @@ class ApiView(APIView):
         self._authorize(request, declared.scope)
         for noun, value in kwargs.items():
             check_id(noun, str(value))
-        self.query = declared.query.run_validation(_single_values(request))
+        self.query = dict(_read_query(declared.query, request.META.get("QUERY_STRING", "")))
         if not declared.takes_body and request.META.get("CONTENT_LENGTH") and request.data:
             raise UserError("This route takes no body.")
 
@@ -139,10 +140,12 @@ class NoKeyError(UserError):
     status = 401
 
 
-def _single_values(request: Request) -> dict[str, Any]:
+@lru_cache(maxsize=256)
+def _read_query(serializer: StrictSerializer, text: str) -> dict[str, Any]:
+    """Most requests repeat a few query strings."""
     options = {}
-    for name, values in request.query_params.lists():
+    for name, values in QueryDict(text.encode("latin-1")).lists():
         if len(values) > 1:
             raise exceptions.ValidationError({name: ["Give this option once."]})
         options[name] = values[0]
-    return options
+    return serializer.run_validation(options)

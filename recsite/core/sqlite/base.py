@@ -35,6 +35,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             connection.execute("PRAGMA journal_mode = WAL")
         # An acknowledged write survives a power cut.
         connection.execute("PRAGMA synchronous = FULL")
+        # An erased user's rows are overwritten, not just marked as free.
+        connection.execute("PRAGMA secure_delete = ON")
         connection.execute(f"PRAGMA journal_size_limit = {64 * limits.MB}")
         return connection
 
