@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run install test lint requirements
+.PHONY: run install test drills lint requirements
 
 run: .venv/installed
 	@exec $(BIN)/recsite serve --demo $(ARGS)
@@ -12,6 +12,9 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+
+drills: .venv/installed-dev
+	$(BIN)/python -m pytest -m drill $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

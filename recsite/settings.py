@@ -131,7 +131,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 MEDIA_ROOT = DATA_DIR
 if _storage:
     STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "recsite.core.s3.ImpatientS3Storage",
         "OPTIONS": {"bucket_name": _storage.netloc, "location": _storage.path.strip("/")},
     }
 

@@ -66,8 +66,17 @@ class RealSite:
 
     def __exit__(self, *_):
         self.stop()
+        self.drop_database()
+
+    def drop_database(self):
         if self._postgres:
             self._administer(f"DROP DATABASE {self._database} WITH (FORCE)")
+            self._postgres = None
+
+    def another_host(self, folder):
+        """The same settings, with a data folder and a port of its own."""
+        shared = {name: value for name, value in self.env.items() if name != "RECSITE_DATA_DIR"}
+        return RealSite(folder, **shared)
 
     def run(self, *arguments, check=True, **options):
         command = [*self.program, *map(str, arguments)]

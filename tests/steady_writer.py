@@ -6,8 +6,9 @@ import random
 import threading
 import time
 import uuid
-from collections import Counter
 from contextlib import closing
+
+from tests.real_site import wait_for
 
 LONGEST_RUN_SECONDS = 600
 WRITES_PER_CHECK = 10
@@ -23,7 +24,7 @@ class SteadyWriter:
         self.site, self.key, self.other_write = site, site.key, other_write
         self.interval = threads / per_second
         self.overlaps = {uuid.uuid4().hex: 0 for _ in range(threads)}
-        self.written = Counter()
+        self.acknowledged = []
         self.answers = []
         # Each is a status and its Retry-After, or the name of a connection error.
         self.failures = []
@@ -41,11 +42,15 @@ class SteadyWriter:
         self._stop.set()
         for thread in self._threads:
             thread.join()
-        self.rate = self.written.total() / (time.monotonic() - self._started)
+        self.rate = len(self.acknowledged) / (time.monotonic() - self._started)
 
     @property
     def checked(self):
         return len(self.answers)
+
+    def wait_for_answers(self):
+        enough = self.checked + 4
+        wait_for(lambda: self.checked >= enough, seconds=90)
 
     def _run(self, pair):
         chance, due = random.Random(pair), time.monotonic()
@@ -60,7 +65,7 @@ class SteadyWriter:
                     return
                 if self._call("PUT", route) is not None:
                     break
-            self.written[pair] += 1
+            self.acknowledged.append(route)
             if route.startswith(f"users/{pair}-b/"):
                 self.overlaps[pair] += 1
                 self._check(pair)

@@ -1,6 +1,5 @@
 """Snapshots and uploads: files in the data folder, and in shared storage if there is any."""
 
-import shutil
 import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -83,8 +82,8 @@ def delete_strays(folder: str, wanted: Collection[str]) -> None:
 def _download(name: str, path: Path) -> None:
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     try:
-        with _reaching_storage(), default_storage.open(name) as source, draft.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
+        with _reaching_storage(), draft.open("wb") as copy:
+            default_storage.download(name, copy)  # type: ignore[attr-defined]
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
