@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from blogrec.api import blogs, posts, related
+
+urlpatterns = [
+    path("blogs/<str:blog>/related", related.RelatedView.as_view()),
+    path("blogs/<str:blog>/posts", posts.PostsView.as_view()),
+    path("blogs/<str:blog>/rules", posts.RulesView.as_view()),
+    path("blogs/<str:blog>/refresh", blogs.RefreshView.as_view()),
+    path("blogs/<str:blog>/imports", blogs.ImportsView.as_view()),
+    path("blogs/<str:blog>", blogs.BlogView.as_view()),
+    path("blogs", blogs.BlogsView.as_view()),
+]

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
+from blogrec import demo, widget
 from recsite.core import health
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
@@ -21,6 +22,9 @@ urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", MetricsView.as_view()),
+    path("widget.js", widget.script, name="widget"),
+    path("demo-blog/", demo.page, name="demo_blog"),
+    path("demo-blog/<slug:slug>", demo.page),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]

@@ -86,7 +86,7 @@ class Index(NamedTuple):
         stale = np.isin(candidates, removed)
         stale[removed] = True
         candidates[stale], measures[stale] = -1, 0
-        for row, others, alike in zip(rows, found, measured, strict=True):
+        for row, others, alike in zip(rows.tolist(), found, measured, strict=True):
             known = (others >= 0) & (others < old)
             _offer(Matches(candidates, measures), row, others[known], alike[known])
         return Index(self.vocabulary, vectors, facts, Matches(candidates, measures))

@@ -20,8 +20,8 @@ SEARCH_WEIGHTS[[WORD, PHRASE, TAG]] = 1.0, 3.0, 0.03
 
 def search(vectors: Vectors, groups: np.ndarray, term_posts: np.ndarray) -> np.ndarray:
     """(posts, CANDIDATES): the best matches within each post's group, then -1."""
-    postings = _invert(*vectors[:3], term_posts)
-    return _search(*vectors[:3], *postings, groups)
+    ends, posts, weights = _invert(*vectors[:3], term_posts)
+    return _search(*vectors[:3], ends, posts, weights, groups)
 
 
 def search_all(vectors: Vectors, groups: np.ndarray, rows: np.ndarray, limit: int) -> np.ndarray:

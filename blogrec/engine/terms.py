@@ -13,11 +13,11 @@ from numba import njit
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from blogrec.engine.languages import Clues, find_stop_words
-from blogrec.engine.words import Script, Words, empty_table, find_slot, mix, split_words
+from blogrec.engine.words import Integer, Script, Words, empty_table, find_slot, mix, split_words
 
 # A term is a hash whose two low bits give its kind.
 WORD, PHRASE, TAG = 0, 1, 2
-FIELDS = 3  # Title, text and code.
+FIELDS = 3  # How many texts a document has.
 BATCH = 256
 
 
@@ -30,6 +30,10 @@ class Document(NamedTuple):
     tags: Sequence[str] = ()
     time: float = 0.0  # Seconds since 1970, or 0 if unknown.
     language: str = ""  # Detected if empty.
+
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        return self.title, self.text, self.code
 
 
 class Counts(NamedTuple):
@@ -63,7 +67,7 @@ def spell_terms(document: Document) -> dict[int, str]:
     """The text that each of a document's terms stands for."""
     words, _, (terms, starts, bounds) = _list_terms([document])
     spelled = {_tag_term(tag): tag for tag in document.tags}
-    for field, text in enumerate(document[:FIELDS]):
+    for field, text in enumerate(document.texts):
         for entry in range(starts[field], starts[field + 1]):
             first, last = bounds[entry]
             spelling = text[words.spans[first, 0] : words.spans[last, 1]]
@@ -76,7 +80,7 @@ def _tag_term(tag: str) -> int:
 
 
 def _list_terms(documents: list[Document]) -> tuple[Words, Clues, tuple[np.ndarray, ...]]:
-    words = split_words([text for document in documents for text in document[:FIELDS]])
+    words = split_words([text for document in documents for text in document.texts])
     stops, clues = find_stop_words(words, FIELDS, prose_fields=2)
     return words, clues, _join_words(*words, stops)
 
@@ -121,7 +125,8 @@ def _join_words(
     term_starts = np.zeros(len(starts), np.int64)
     count = 0
     for text in range(len(starts) - 1):
-        previous, run, pair = -1, 0, 0  # `run` counts unspaced characters in a row.
+        previous, run = -1, 0  # `run` counts unspaced characters in a row.
+        pair: Integer = 0
         for word in range(starts[text], starts[text + 1]):
             if stops[word]:
                 continue

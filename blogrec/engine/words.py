@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+Integer = int | np.int64
+
 
 class Script(IntEnum):
     NONE = 0  # Spaces and punctuation.
@@ -79,14 +81,14 @@ def _classify(character: str) -> tuple[int, Script]:
 
 
 @njit(cache=True, inline="always")
-def mix(state: int, value: int) -> int:
+def mix(state: Integer, value: Integer) -> Integer:
     """Folds a value into a 32-bit hash."""
     state = ((state * 31 + value) & 0xFFFFFFFF) * 0x5BD1E995 & 0xFFFFFFFF
     return state ^ (state >> 15)
 
 
 @njit(cache=True, inline="always")
-def find_slot(table: np.ndarray, keys: np.ndarray, key: int) -> int:
+def find_slot(table: np.ndarray, keys: np.ndarray, key: Integer) -> Integer:
     """Where `key` belongs in an open hash table of positions in `keys`, with -1 for empty.
 
     The table's size is a power of two, and it is never full.

@@ -1,6 +1,7 @@
 """Turns a post's HTML into its text, links and first picture."""
 
 import re
+from html import escape
 from typing import NamedTuple
 
 from lxml import etree
@@ -38,6 +39,17 @@ def read_body(html: str) -> Body:
         listing.clear(keep_tail=True)
     text = _SHORTCODE.sub(" ", " ".join(root.itertext()))
     return Body(text.strip(), "\n".join(code), links, image)
+
+
+def write_body(body: Body) -> str:
+    """HTML that `read_body` reads as this text, code and links."""
+    parts, rest = [], body.text
+    for address, words in body.links:
+        before, found, after = rest.partition(words) if words and words in rest else ("", "", rest)
+        parts.append(f'{escape(before)}<a href="{escape(address)}">{escape(found)}</a>')
+        rest = after
+    code = f"<pre>{escape(body.code)}</pre>" if body.code else ""
+    return f"<p>{''.join(parts)}{escape(rest)}</p>{code}"
 
 
 def plain_line(html: str) -> str:

@@ -69,12 +69,17 @@ class SiteAdmin(ModelAdmin):
         return render(request, template, shared | {"title": title} | context)
 
     def upload_page(
-        self, request: HttpRequest, form_class: type["UploadForm"], kind: JobKind, title: str
+        self,
+        request: HttpRequest,
+        form_class: type["UploadForm"],
+        kind: JobKind,
+        title: str,
+        **fixed: Any,
     ) -> HttpResponse:
         """A form whose file and other fields go to a job, which the user then watches."""
         form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
         if form.is_valid():
-            arguments = dict(form.cleaned_data)
+            arguments = form.cleaned_data | fixed
             return watch(kind.enqueue(upload=arguments.pop("file"), **arguments))
         return self.render_page(request, "core/form.html", title, form=form, submit="Import")
 

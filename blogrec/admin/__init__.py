@@ -1,0 +1,1 @@
+from blogrec.admin import blogs, posts  # noqa: F401

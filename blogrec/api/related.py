@@ -1,0 +1,54 @@
+import json
+from typing import Any
+from zlib import crc32
+
+from django.http import HttpResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from blogrec import related
+from recsite.core import limits
+from recsite.core.api.fields import StrictSerializer, limit_field
+from recsite.core.api.views import PUBLIC, ApiView, endpoint, results_of
+
+# A withdrawn post can stay in a reader's or a CDN's cache for this long.
+CACHE_CONTROL = {200: "public, max-age=300", 304: "public, max-age=300", 404: "public, max-age=60"}
+
+
+class RelatedSerializer(serializers.Serializer):
+    url = serializers.CharField()
+    title = serializers.CharField()
+    score = serializers.FloatField()
+    image = serializers.CharField(allow_null=True)
+    date = serializers.DateTimeField(allow_null=True)
+
+
+class RelatedQuery(StrictSerializer):
+    # A reader's address can be longer than any that is stored, with all its tracking parameters.
+    url = serializers.CharField(max_length=4 * limits.URL_LENGTH)
+    limit = limit_field(default=5)
+
+
+class RelatedView(ApiView):
+    @endpoint(
+        "related_posts",
+        PUBLIC,
+        query=RelatedQuery,
+        responses={200: results_of(RelatedSerializer), 304: None},
+    )
+    def get(self, request: Request, blog: str) -> HttpResponse:
+        """The posts to show under the one at `url`. There are at most 20. Needs no key."""
+        results = related.related_to(blog, self.query["url"], self.query["limit"])
+        body = json.dumps({"results": results}).encode()
+        etag = f'"{len(body):x}-{crc32(body):x}"'
+        if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
+            return HttpResponse(status=304, headers={"ETag": etag})
+        return HttpResponse(body, "application/json", headers={"ETag": etag})
+
+    def finalize_response(self, request: Request, response: Any, *_: Any, **__: Any) -> Any:
+        """Errors get these headers too, or a browser would hide them from the page."""
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Cache-Control"] = CACHE_CONTROL.get(response.status_code, "no-store")
+        if response.status_code == 405:
+            response["Allow"] = "GET, HEAD"
+        return response

@@ -1,0 +1,89 @@
+"""Ghost's export file and the replies of its Content API."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from blogrec.formats.records import (
+    NEEDS_SITE_URL,
+    Entry,
+    Listing,
+    PrivateBlogError,
+    dig,
+    dig_list,
+    dig_text,
+    read_date,
+)
+from recsite.core.errors import UserError
+
+API = "Ghost Content API"
+
+
+def export_tables(document: Any) -> Any:
+    return dig(document, "db", 0, "data") or dig(document, "data")
+
+
+def read_export(tables: Any, site_url: str) -> Listing:
+    settings = {
+        dig_text(row, "key"): dig_text(row, "value") for row in dig_list(tables, "settings")
+    }
+    if settings.get("is_private", "").lower() in ("true", "1"):
+        raise PrivateBlogError("Ghost has it behind a password")
+    if not site_url:
+        raise UserError(f"A Ghost export holds no addresses: {NEEDS_SITE_URL}.")
+    site_url = site_url.rstrip("/")
+    tags, tags_of = (
+        {dig_text(tag, "id"): tag for tag in dig_list(tables, "tags")},
+        defaultdict(list),
+    )
+    for row in dig_list(tables, "posts_tags"):
+        tags_of[dig_text(row, "post_id")].append(tags.get(dig_text(row, "tag_id")))
+    entries, others = [], Counter[str]()
+    for post in dig_list(tables, "posts"):
+        if dig(post, "type") == "page" or dig(post, "page"):
+            others["page"] += 1
+            continue
+        slug = dig_text(post, "slug")
+        entry = _read_post(post, slug and f"{site_url}/{slug}/", tags_of[dig_text(post, "id")], "")
+        entry.html = entry.html.replace("__GHOST_URL__", site_url)
+        entry.image = entry.image.replace("__GHOST_URL__", site_url)
+        entries.append(entry)
+    title = settings.get("title", "")
+    return Listing("Ghost export", entries, title, site_url, complete=True, others=others)
+
+
+def read_api(document: Any) -> Listing:
+    # The Content API lists only what is published, and most versions leave the status out.
+    entries = [
+        _read_post(post, dig_text(post, "url"), dig_list(post, "tags"), "published")
+        for post in dig_list(document, "posts")
+    ]
+    total = dig(document, "meta", "pagination", "total")
+    return Listing(
+        API,
+        entries,
+        next_url=dig_text(document, "meta", "pagination", "next"),
+        total=total if isinstance(total, int) else None,
+    )
+
+
+def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry:
+    status = dig_text(post, "status") or usual_status
+    return Entry(
+        url,
+        dig_text(post, "title"),
+        dig_text(post, "html"),
+        dig_text(post, "plaintext"),
+        read_date(dig(post, "published_at")),
+        [
+            name
+            for tag in tags
+            if not (name := dig_text(tag, "name")).startswith("#")
+            and dig(tag, "visibility") != "internal"
+        ],
+        dig_text(post, "feature_image"),
+        source_id=dig_text(post, "id") and f"ghost:{dig_text(post, 'id')}",
+        withheld=""
+        if status == "published"
+        else {"sent": "e-mail only"}.get(status, status or "draft"),
+        members_only=dig_text(post, "visibility") not in ("", "public"),
+    )

@@ -1,0 +1,42 @@
+"""Sitemaps and sitemap indexes."""
+
+import zlib
+from typing import NamedTuple
+
+from blogrec.addresses import web_url
+from blogrec.formats import xml
+from recsite.core import limits
+from recsite.core.errors import TooLargeError, UserError
+
+
+class Sitemap(NamedTuple):
+    pages: dict[str, str]  # Each address, and when the sitemap says that it last changed.
+    sitemaps: list[str]
+
+
+def unzip(data: bytes) -> bytes:
+    """A `.gz` sitemap arrives compressed as a file, not as an HTTP encoding."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        data = zlib.decompressobj(wbits=31).decompress(data, limits.FETCH_BYTES + 1)
+    except zlib.error as error:
+        raise UserError("The gzip data is damaged.") from error
+    if len(data) > limits.FETCH_BYTES:
+        raise TooLargeError(f"It unpacks to more than {limits.FETCH_BYTES >> 20} MB.")
+    return data
+
+
+def read_sitemap(data: bytes, url: str) -> Sitemap:
+    root = xml.parse(unzip(data))
+    if xml.name_of(root) not in ("urlset", "sitemapindex"):
+        raise UserError(f"{url} is not a sitemap.")
+
+    def listed(name: str) -> dict[str, str]:
+        return {
+            address: xml.text_of(element, "lastmod")
+            for element in xml.children(root, name)
+            if (address := web_url(xml.text_of(element, "loc"), url))
+        }
+
+    return Sitemap(listed("url"), list(listed("sitemap")))

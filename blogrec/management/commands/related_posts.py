@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from blogrec import blogs, exports, snapshot
+from blogrec.models import Method
+from recsite.core.commands import SiteCommand, add_format, add_limit
+from recsite.core.domains import Rows
+from recsite.core.errors import UserError
+from recsite.core.work import Work
+
+
+class Command(SiteCommand):
+    help = "Print the posts that are related to each given post."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("blog")
+        parser.add_argument("urls", nargs="*", metavar="URL")
+        parser.add_argument("--all", action="store_true", help="every post")
+        add_limit(parser, default=5)
+        parser.add_argument(
+            "--method", choices=Method.values, help="default: the blog's, which starts as hybrid"
+        )
+        add_format(parser)
+
+    def run(self, work: Work, **options: Any) -> Rows:
+        if bool(options["urls"]) == options["all"]:
+            raise UserError("Give one or more URLs, or --all.")
+        blog = blogs.get(options["blog"])
+        method = options["method"] or blog.method
+        if method == blog.method:
+            snapshot.update_here(blog, work)
+        return exports.related(blog, options["urls"] or None, method, options["limit"], work)

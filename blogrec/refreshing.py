@@ -1,0 +1,97 @@
+"""Fetching a blog from its address: the first time, and again and again."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from blogrec.addresses import Address, host_of
+from blogrec.formats.records import Entry
+from blogrec.models import Blog, LastVisit
+from blogrec.sources import articles, sites
+from blogrec.sources.fetching import Fetcher, SlowDownError, shown
+from blogrec.sources.visit import Visit
+from blogrec.storing import SENT, Intake
+from recsite.core import limits
+from recsite.core.errors import UserError
+from recsite.core.reports import ImportReport
+from recsite.core.work import Work
+
+ORIGIN = "address"
+LONGEST_PAUSE = timedelta(days=7)
+# Pages come slowly, so they are stored in small batches, and an interruption loses little.
+STORED_AT_ONCE = 50
+
+
+def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
+    """A failure keeps what had been fetched, and withdraws nothing for being missing."""
+    now, row = timezone.now(), Blog.objects.filter(pk=blog.pk)
+    if not blog.source:
+        raise UserError(f"The blog {blog.public_id!r} has no address to fetch.")
+    if blog.paused_until and blog.paused_until > now:
+        raise SlowDownError(host_of(blog.source), (blog.paused_until - now).total_seconds())
+    last = LastVisit.objects.filter(blog=blog).first()
+    visit = Visit(
+        Fetcher(settings.FETCH_ALLOW),
+        known=set(blog.public_posts.values_list("url", flat=True)),
+        recalled=last.memory if last else {},
+        thorough=thorough or bool(blog.refresh_error) or not last,
+    )
+    intake = Intake(blog.public_id)
+    # Until the visit is over it counts as failed, so the one after a crash is thorough too.
+    row.update(refreshed=now, refresh_error="The last refresh has not finished.")
+    try:
+        work.step(f"Fetching {shown(blog.source)}")
+        entries = _counted(sites.read_site(visit, blog.source, blog.ghost_key), work)
+        intake.take(entries, ORIGIN, shown(blog.source), STORED_AT_ONCE)
+        intake.report.unchanged += len(visit.listed & visit.known - intake.public_urls)
+        if not visit.listed and not visit.known and not intake.public_urls and not visit.complete:
+            raise UserError(
+                " ".join([f"No posts were found at {shown(blog.source)}.", *visit.problems[:1]])
+            )
+        work.confirm()
+        _withdraw_missing(blog, intake, visit, work)
+    except UserError as error:
+        row.update(refresh_error=str(error))
+        if isinstance(error, SlowDownError):
+            pause = timedelta(seconds=min(error.seconds, LONGEST_PAUSE.total_seconds()))
+            row.update(paused_until=timezone.now() + pause)
+        raise
+    if row.filter(source=blog.source).update(refreshed=timezone.now(), refresh_error=""):
+        memory = visit.memory if visit.thorough else visit.recalled | visit.memory
+        LastVisit.objects.update_or_create(blog=blog, defaults={"memory": memory})
+        intake.finish(visit.title, visit.site_url)
+    intake.report.facts["format"] = visit.format
+    if problems := list(dict.fromkeys(visit.problems)):
+        intake.report.facts["not fetched"] = problems[:5]
+    return intake.report
+
+
+def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, work: Work) -> None:
+    listed = {Address.of(url).page for url in visit.listed | intake.public_urls}
+    hosts = {host_of(url) for url in (visit.site_url, *visit.listed)}
+    unlisted = {Address.of(url).page for url in visit.unlisted}
+
+    def is_missing(url: str, origin: str) -> bool:
+        address = Address.of(url)
+        # A post that was sent meanwhile, or by the route, may be of a kind that is never listed.
+        if url not in visit.known or address.page in listed or origin == SENT:
+            return False
+        return address.page in unlisted or (visit.complete and address.host in hosts)
+
+    intake.withdraw_where(is_missing, "no longer listed by the blog")
+
+    work.step("Checking the pages of posts that are not listed")
+    stored = blog.public_posts.order_by("checked", "pk").values_list("url", flat=True)
+    due = [url for url in stored if host_of(url) in hosts and Address.of(url).page not in listed]
+    due = due[: limits.PAGES_CHECKED_PER_VISIT]
+    gone = articles.find_gone(visit, due)
+    blog.public_posts.filter(url__in=due).update(checked=timezone.now())
+    intake.withdraw_where(lambda url, _: url in gone, "gone")
+
+
+def _counted(entries: Iterator[Entry], work: Work) -> Iterator[Entry]:
+    for count, entry in enumerate(entries, 1):
+        work.step(f"Fetching post {count:,}")
+        yield entry

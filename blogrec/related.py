@@ -1,0 +1,40 @@
+"""The answer that readers get."""
+
+from datetime import UTC
+from typing import Any
+
+from blogrec import blogs, posts
+from blogrec.addresses import Address, best_match, blog_hosts
+from recsite.core import database
+
+# The join with each suggested post is what makes a withdrawal hold at once.
+_QUERY = """
+SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, o.date
+FROM blogrec_blog b
+LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %s AND p.withdrawn = ''
+LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND p.shows_related
+LEFT JOIN blogrec_post o ON o.id = s.other_id AND o.withdrawn = '' AND NOT o.hidden
+WHERE b.public_id = %s
+ORDER BY p.id, s.place
+"""
+
+
+def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
+    rows = database.fetch(_QUERY, [Address.of(url).key, blog])
+    if not rows:
+        raise blogs.unknown(blog)
+    stored = dict.fromkeys(row[2] for row in rows if row[2])
+    match = url if url in stored else best_match(url, stored, blog_hosts(*rows[0][:2]))
+    if match is None:
+        raise posts.unknown(blog, url)
+    shown = [row[3:] for row in rows if row[2] == match and row[3]][:limit]
+    return [
+        {
+            "url": other,
+            "title": title,
+            "score": score,
+            "image": image or None,
+            "date": date and date.replace(tzinfo=UTC).isoformat(),
+        }
+        for other, title, score, image, date in shown
+    ]

@@ -1,0 +1,123 @@
+"""Walks each kind of listing to its end."""
+
+from collections.abc import Iterator
+from itertools import count
+from urllib.parse import parse_qs, urlsplit
+
+from blogrec.addresses import with_query
+from blogrec.formats.records import Entry
+from blogrec.sources.fetching import FetchError, shown
+from blogrec.sources.visit import Sheet, Visit
+
+# Any other parameter may select only some of the posts.
+_NOT_FILTERS = {
+    "alt",
+    "key",
+    "rest_route",
+    "redirect",
+    "max-results",
+    "per_page",
+    "limit",
+    "include",
+}
+
+
+def blogger(visit: Visit, url: str) -> Iterator[Entry]:
+    """Blogger gives fewer entries than asked for, and its next link leads to another host."""
+    start, totals = 1, set()
+    while True:
+        paging = {"start-index": start, "max-results": 150, "redirect": "false"}
+        sheet, is_news = _turn(visit, with_query(url, **paging))
+        yield from sheet.entries
+        totals.add(sheet.total)
+        start += len(sheet.urls)
+        if not is_news or (sheet.total is not None and start > sheet.total):
+            break
+    _finish(visit, url, totals)
+
+
+def wordpress(visit: Visit, url: str) -> Iterator[Entry]:
+    """Oldest first, so that a new post changes only the last page.
+
+    The API has no conditional requests. A page of ids and dates is cheap, and shows whether the
+    full page is worth asking for.
+    """
+    totals = set()
+    for number in count(1):
+        paged = with_query(url, per_page=100, page=number, orderby="id", order="asc")
+        brief = with_query(paged, _fields="id,link,modified_gmt,status")
+        full = with_query(paged, _embed="wp:term,wp:featuredmedia")
+        unchanged = visit.get(brief) is None
+        if unchanged and not visit.thorough and "sheet" in visit.recalled.get(full, {}):
+            visit.memory[full] = visit.recalled[full]
+            sheet, is_news = Sheet([], **visit.memory[full]["sheet"]), True
+            visit.listed.update(sheet.urls)
+        else:
+            seen = len(visit.listed)
+            # Past the last page it answers 400.
+            if (found := visit.sheet(full, ends=[400] if number > 1 else [])) is None:
+                break
+            sheet, is_news = found, len(visit.listed) > seen
+        yield from sheet.entries
+        totals.add(sheet.total)
+        # A page may be short or empty where a plugin hides posts.
+        if number >= sheet.pages if sheet.pages is not None else not is_news:
+            break
+        if not is_news and number > len(visit.listed) + 10:
+            break
+    _finish(visit, url, totals)
+
+
+def ghost(visit: Visit, url: str) -> Iterator[Entry]:
+    number, totals = "1", set()
+    while number:
+        paged = with_query(url, limit=100, page=number, include="tags")
+        sheet, is_news = _turn(visit, paged, keyed=True)
+        yield from sheet.entries
+        totals.add(sheet.total)
+        number = sheet.next_url if is_news else ""
+    _finish(visit, url, totals)
+
+
+def feed(visit: Visit, url: str) -> Iterator[Entry]:
+    """Follows next links, or else tries WordPress's `paged`. A feed is never a complete listing."""
+    sheet, is_news = _turn(visit, url)
+    is_linked = bool(sheet.next_url)
+    is_wordpress = "wordpress" in sheet.generator.lower()
+    for number in count(2):
+        yield from sheet.entries
+        if not is_news or (is_linked and not sheet.next_url):
+            return
+        if not visit.thorough and not any(each not in visit.known for each in sheet.urls if each):
+            return
+        if is_linked:
+            sheet, is_news = _turn(visit, sheet.next_url)
+            continue
+        seen = len(visit.listed)
+        try:
+            found = visit.sheet(with_query(url, paged=number), ends=(400, 404, 410))
+        except FetchError:
+            if is_wordpress or number > 2:
+                raise
+            return
+        if found is None:
+            return
+        sheet, is_news = found, len(visit.listed) > seen
+
+
+def _turn(visit: Visit, url: str, keyed: bool = False) -> tuple[Sheet, bool]:
+    """A page, and whether it lists a post that no earlier page did."""
+    seen = len(visit.listed)
+    if (sheet := visit.sheet(url, keyed)) is None:
+        raise FetchError(f"{shown(url)} ended early.")
+    return sheet, len(visit.listed) > seen
+
+
+def _finish(visit: Visit, url: str, totals: set[int | None]) -> None:
+    """Pages shift when a post is added or deleted meanwhile, so the count must come out right."""
+    parts = urlsplit(url)
+    is_part = "/-/" in parts.path or not _NOT_FILTERS.issuperset(parse_qs(parts.query))
+    visit.complete = totals == {len(visit.listed)} and not is_part
+
+
+WALKS = {walk.__name__: walk for walk in (blogger, wordpress, ghost, feed)}

@@ -1,0 +1,111 @@
+from datetime import timedelta
+from pathlib import Path
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from blogrec import blogs, snapshot
+from blogrec.domain import BLOGS
+from blogrec.models import Blog
+from recsite.core import jobs, rebuilds, schedule
+from recsite.core.errors import UserError
+from recsite.core.models import Job
+from recsite.core.tables.columns import read_options
+from recsite.core.work import Work
+
+EVALUATION_AGE = timedelta(days=1)
+
+
+@jobs.job("Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS.name)
+def import_posts(
+    work: Work, path: Path, blog: str, site_url: str = "", **reading: str
+) -> jobs.Report:
+    from blogrec import imports
+
+    found, report = imports.import_posts(blog, path, site_url, read_options(reading), work)
+    snapshot.update_here(found, work)
+    return report.as_json()
+
+
+@jobs.job("Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS.name)
+def refresh(work: Work, blog: str, thorough: bool = True) -> jobs.Report:
+    from blogrec import refreshing
+
+    found = blogs.get(blog)
+    try:
+        return refreshing.refresh(found, work, thorough).as_json()
+    finally:
+        snapshot.update_here(found, work)
+
+
+@jobs.job("Update the related posts of {blog}", domain=BLOGS.name)
+def update_lists(work: Work, blog: str) -> jobs.Report:
+    found = Blog.objects.filter(public_id=blog).first()
+    if found and not snapshot.update_quickly(found, work):
+        return {"continued in job": str(rebuilds.fold.enqueue(domain=BLOGS.name).pk)}
+    return {}
+
+
+@jobs.job("Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS.name)
+def evaluate(work: Work, blog: str) -> jobs.Report:
+    from blogrec import evaluation
+
+    Blog.objects.filter(public_id=blog).update(evaluated=timezone.now())
+    try:
+        return {row[0]: row[1] for row in evaluation.evaluate(blogs.get(blog), work).rows}
+    except UserError as error:
+        return {"not scored": str(error)}
+
+
+def fetch_if_new(blog: Blog) -> Job | None:
+    """After a blog's details have changed: start whatever work they call for."""
+    if blog.source and not blog.refreshed:
+        return refresh.enqueue(blog=blog.public_id, thorough=True)
+    if blog.ranked != blog.revision:
+        update_lists.enqueue(blog=blog.public_id)
+    return None
+
+
+@schedule.on_tick
+def request_refreshes() -> None:
+    now = timezone.now()
+    fetched = (
+        Blog.objects.exclude(source="").exclude(refresh_minutes=0).exclude(paused_until__gt=now)
+    )
+    for name, refreshed, minutes in fetched.values_list(
+        "public_id", "refreshed", "refresh_minutes"
+    ):
+        # A new blog's first fetch is started by whoever added it.
+        if (
+            refreshed
+            and refreshed + timedelta(minutes=minutes) <= now
+            and not _is_busy(name, refresh)
+        ):
+            refresh.enqueue(blog=name, thorough=False)
+
+
+@schedule.on_tick
+def request_updates() -> None:
+    """For imports that were interrupted or told not to rebuild, and for the front page's score."""
+    now = timezone.now()
+    quiet = Blog.objects.filter(changed__lt=now - rebuilds.IMPORT_SILENCE)
+    for name in quiet.exclude(ranked=F("revision")).values_list("public_id", flat=True):
+        if not _is_busy(name, update_lists, import_posts, rebuilds.fold, rebuilds.full_build):
+            update_lists.enqueue(blog=name)
+    unscored = Q(evaluated=None) | Q(evaluated__lt=F("changed")) & Q(
+        evaluated__lt=now - EVALUATION_AGE
+    )
+    for name in quiet.filter(unscored, ranked__gt=0).values_list("public_id", flat=True):
+        if not _is_busy(name, evaluate):
+            evaluate.enqueue(blog=name)
+
+
+def _is_busy(blog: str, *kinds: jobs.JobKind) -> bool:
+    """Whether such a job is on its way for this blog or for all, or has only just failed."""
+    failed = Q(state=Job.State.FAILED, finished__gt=timezone.now() - jobs.LEASE)
+    found = Job.objects.filter(
+        Q(state__in=jobs.UNFINISHED) | failed, domain=BLOGS.name, kind__in=[k.name for k in kinds]
+    )
+    return any(
+        given.get("blog", blog) == blog for given in found.values_list("arguments", flat=True)
+    )

@@ -1,0 +1,38 @@
+import json
+from ipaddress import ip_network
+
+import pytest
+
+from tests.blogs.mock_blogs import RECORDS, Web
+
+
+@pytest.fixture
+def web(settings):
+    """A web server on loopback, which the site is allowed to fetch from."""
+    settings.FETCH_ALLOW = [ip_network("127.0.0.1/32")]
+    server = Web()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def load(command, write):
+    """Imports records, as JSON Lines, into the blog `notes`."""
+
+    def run(records, *options):
+        path = write("\n".join(map(json.dumps, records)), "posts.jsonl")
+        return command("import_posts", "notes", path, *options)
+
+    return run
+
+
+@pytest.fixture
+def notes(load):
+    """Twenty posts on four subjects."""
+    load(RECORDS)
+
+
+@pytest.fixture
+def listed(command):
+    """The URLs of the public posts."""
+    return lambda: [row["url"] for row in command("list_posts", "notes").rows]

@@ -1,0 +1,239 @@
+"""A loopback web server, and small imitations of the blog platforms for it to serve."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from hashlib import md5
+from html import escape
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from urllib.parse import parse_qsl, urlsplit
+
+DEMO = json.loads(files("blogrec").joinpath("demo_posts.json").read_text())
+URLS = [f"https://notes.example/{number}/" for number in range(len(DEMO))]
+RECORDS = [
+    {"url": url, "title": title, "tags": tags, "text": text, "date": f"2020-01-{day:02}"}
+    for day, (url, (title, tags, text)) in enumerate(zip(URLS, DEMO, strict=True), 1)
+]
+
+
+def related(api, url, **query):
+    return [each["url"] for each in api.results("blogs/notes/related", url=url, **query)]
+
+
+@dataclass
+class Reply:
+    body: object = ""  # Text, bytes, or a function that writes the whole reply itself.
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+class Web:
+    """`routes` maps a path to a reply, its body, or a function of the query that gives either."""
+
+    def __init__(self):
+        self.routes, self.requests, self.statuses = {}, [], []
+        web = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                web.answer(self)
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def answer(self, handler):
+        target = urlsplit(handler.path)
+        reply = self.routes.get(target.path, Reply("Not found", 404))
+        reply = reply(dict(parse_qsl(target.query))) if callable(reply) else reply
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        self.requests.append(handler.path)
+        if callable(reply.body):
+            return reply.body(handler.wfile)
+        body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
+        etag = f'"{md5(body + str(reply.headers).encode()).hexdigest()}"'
+        status = 304 if handler.headers["If-None-Match"] == etag else reply.status
+        self.statuses.append(status)
+        handler.send_response(status)
+        for name, value in {"ETag": etag, "Content-Length": len(body), **reply.headers}.items():
+            handler.send_header(name, value)
+        handler.end_headers()
+        return handler.wfile.write(b"" if status == 304 else body)
+
+
+def page(title, body, head="", date="2020-01-02"):
+    dated = f'<meta property="article:published_time" content="{date}">' if date else ""
+    return (
+        f'<!doctype html><html><head><meta charset="utf-8"><title>{title} | Notes</title>{dated}'
+        f'{head}</head><body><nav><a href="/">Home</a> Menu</nav>'
+        f"<article><h1>{title}</h1><p>{body}</p></article><footer>Imprint</footer></body></html>"
+    )
+
+
+def rss(web, posts, full=True, extra=""):
+    items = "".join(
+        f"<item><title>{escape(post['title'])}</title><link>{post['url']}</link>"
+        f"<description>{escape(post['text'][:30])}</description>"
+        + (f"<content:encoded>{escape(post['text'])}</content:encoded>" if full else "")
+        + "</item>"
+        for post in posts
+    )
+    return (
+        '<rss version="2.0" xmlns:content="http://purl.org/rss/1.0/modules/content/" '
+        'xmlns:atom="http://www.w3.org/2005/Atom">'
+        f"<channel><title>Notes</title><link>{web.url}/</link>{extra}{items}</channel></rss>"
+    )
+
+
+def sitemap(urls):
+    listed = "".join(
+        f"<url><loc>{url}</loc><i:image><i:loc>{url}picture</i:loc></i:image></url>" for url in urls
+    )
+    return (
+        '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" '
+        f'xmlns:i="http://www.google.com/schemas/sitemap-image/1.1">{listed}</urlset>'
+    )
+
+
+def publish(web, head=""):
+    """Gives the site a home page and twenty posts. The platforms below list what is returned."""
+    posts = [
+        {"id": number, "url": f"{web.url}/posts/{number}/", "title": title, "text": text}
+        for number, (title, _, text) in enumerate(DEMO)
+    ]
+    web.routes["/"] = f"<html><head><title>Notes</title>{head}</head><body>Hello</body></html>"
+    for post in posts:
+        web.routes[urlsplit(post["url"]).path] = page(post["title"], post["text"])
+    return posts
+
+
+def feed_link(path):
+    return f'<link rel="alternate" type="application/rss+xml" href="{path}">'
+
+
+def blogger(web):
+    posts = publish(web, feed_link("/feeds/posts/default"))
+
+    def feed(query):
+        first = int(query.get("start-index", 1)) - 1
+        entries = "".join(
+            f"<entry><id>tag:blogger.com,1999:blog-1.post-{post['id']}</id>"
+            f"<title>{escape(post['title'])}</title><content>{escape(post['text'])}</content>"
+            f"<link rel='alternate' href='{post['url']}'/></entry>"
+            for post in posts[first : first + (3 if first == 7 else 7)]
+        )
+        return (
+            "<feed xmlns='http://www.w3.org/2005/Atom' xmlns:s='http://a9.com/-/spec/opensearch'>"
+            f"<id>tag:blogger.com,1999:blog-1</id><link rel='alternate' href='{web.url}/'/>"
+            f"<link rel='next' href='{web.url}/elsewhere'/>"
+            f"<s:totalResults>{len(posts)}</s:totalResults>{entries}</feed>"
+        )
+
+    web.routes["/feeds/posts/default"] = feed
+    return posts
+
+
+def wordpress(web):
+    posts = publish(web, '<link rel="https://api.w.org/" href="/wp-json/">')
+
+    def api(query):
+        number, pages = int(query.get("page", 1)), -(-len(posts) // 8)
+        if number > pages:
+            return Reply('{"code": "rest_post_invalid_page_number"}', 400)
+        items = [
+            {
+                "id": post["id"],
+                "link": post["url"],
+                "modified_gmt": str(hash(str(post))),
+                "title": {"rendered": escape(post["title"])},
+                "content": {"rendered": post["text"], "protected": post.get("protected", False)},
+            }
+            for post in posts[number * 8 - 8 : number * 8]
+        ]
+        if "_fields" in query:
+            items = [
+                {name: item.get(name) for name in query["_fields"].split(",")} for item in items
+            ]
+        return Reply(
+            json.dumps(items), headers={"X-WP-Total": len(posts), "X-WP-TotalPages": pages}
+        )
+
+    web.routes["/wp-json/wp/v2/posts"] = api
+    return posts
+
+
+def ghost(web):
+    posts = publish(web)
+
+    def api(query):
+        if query.get("key") != "secret":
+            return Reply('{"errors": []}', 401)
+        number = int(query.get("page", 1))
+        items = [
+            {**post, "slug": post["id"], "html": post["text"]}
+            for post in posts[number * 8 - 8 : number * 8]
+        ]
+        paging = {"next": number + 1 if number * 8 < len(posts) else None, "total": len(posts)}
+        return json.dumps({"posts": items, "meta": {"pagination": paging}})
+
+    web.routes["/ghost/api/content/posts/"] = api
+    return posts
+
+
+def paged_feed(web):
+    posts = publish(web, feed_link("/feed/"))
+
+    def feed(query):
+        first = (int(query.get("paged", 1)) - 1) * 6
+        return rss(web, posts[first : first + 6]) if first < len(posts) else Reply("", 404)
+
+    web.routes["/feed/"] = feed
+    return posts
+
+
+def linked_feed(web):
+    posts = publish(web, feed_link("/feed/"))
+
+    def feed(query):
+        first = int(query.get("from", 0))
+        link = f'<atom:link rel="next" href="?from={first + 6}"/>' if first + 6 < len(posts) else ""
+        return rss(web, posts[first : first + 6], extra=link)
+
+    web.routes["/feed/"] = feed
+    return posts
+
+
+def json_feed(web):
+    posts = publish(web)
+
+    def feed(query):
+        first = int(query.get("from", 0))
+        items = [{**post, "content_text": post["text"]} for post in posts[first : first + 6]]
+        more = {"next_url": f"{web.url}/feed.json?from={first + 6}"} if items else {}
+        return json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": items, **more})
+
+    web.routes["/feed.json"] = feed
+    return posts
+
+
+def sitemap_only(web):
+    posts = publish(web)
+    web.routes["/about/"] = page("About", "Who writes this blog, and why they go on with it.")
+    web.routes["/uses/"] = page("Uses", "The tools that I like to have on my desk.", date="")
+    others = [f"{web.url}{path}" for path in ("/", "/about/", "/uses/", "/tags/bees/")]
+    web.routes["/sitemap.xml"] = lambda _: sitemap([*others, *(post["url"] for post in posts)])
+    return posts
+
+
+def short_feed_of_excerpts(web):
+    posts = sitemap_only(web)
+    web.routes["/index.xml"] = lambda _: rss(web, posts[:5], full=False)
+    return posts

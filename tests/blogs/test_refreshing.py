@@ -1,0 +1,212 @@
+import gzip
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from blogrec import tasks
+from blogrec.models import Blog, Content, Post
+from tests.blogs import mock_blogs as mock
+from tests.blogs.mock_blogs import Reply, related
+
+COMPLETE = [
+    mock.blogger,
+    mock.wordpress,
+    mock.ghost,
+    mock.sitemap_only,
+    mock.short_feed_of_excerpts,
+]
+FEEDS = [mock.paged_feed, mock.linked_feed, mock.json_feed]
+
+
+@pytest.fixture
+def fetch(command, web):
+    def run(platform=None, path=""):
+        posts = platform and platform(web)
+        key = ["--ghost-key", "secret"] if platform is mock.ghost else []
+        command("import_posts", "notes", web.url + path, *key)
+        return posts
+
+    return run
+
+
+@pytest.fixture
+def an_hour_passes(run_jobs, web):
+    def run():
+        web.requests.clear()
+        web.statuses.clear()
+        Blog.objects.update(refreshed=timezone.now() - timedelta(minutes=61))
+        tasks.request_refreshes()
+        return run_jobs()
+
+    return run
+
+
+def urls(posts):
+    return sorted(post["url"] for post in posts)
+
+
+@pytest.mark.parametrize("platform", COMPLETE + FEEDS)
+def test_an_address_gives_the_whole_archive_and_then_its_news(
+    fetch, platform, listed, api, web, an_hour_passes
+):
+    posts = fetch(platform)
+    assert sorted(listed()) == urls(posts)
+    texts = dict(Content.objects.values_list("post__url", "text"))
+    assert texts == {post["url"]: post["text"] for post in posts}
+    assert related(api, posts[0]["url"])[0] == posts[1]["url"]
+
+    [job] = an_hour_passes()
+    assert (job.state, job.report["stored"]) == ("done", 0)
+    assert 304 in web.statuses
+    if platform in COMPLETE:
+        asked = zip(web.requests, web.statuses, strict=True)
+        assert {status for path, status in asked if path.startswith("/posts/")} <= {304}
+
+    new = {"id": 99, "url": f"{web.url}/posts/99/", "title": "Eclipse", "text": "The lunar shadow"}
+    web.routes["/posts/99/"] = mock.page(new["title"], new["text"])
+    posts.insert(0, new)
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts)
+    assert related(api, posts[-1]["url"]) == [new["url"]]
+
+
+@pytest.mark.parametrize("platform", COMPLETE)
+def test_a_post_that_a_complete_listing_lacks_is_withdrawn(fetch, platform, listed, an_hour_passes):
+    posts = fetch(platform)
+    del posts[9]
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts)
+
+
+@pytest.mark.parametrize("status", [404, 410])
+def test_dropping_off_a_feed_withdraws_nothing_but_a_missing_page_does(
+    fetch, web, listed, an_hour_passes, status
+):
+    posts = fetch(mock.paged_feed)
+    everything = urls(posts)
+    del posts[3:]
+    web.routes["/posts/8/"] = Reply(status=500)
+    web.routes["/posts/9/"] = Reply(status=status)
+    an_hour_passes()
+    assert set(everything) - set(listed()) == {f"{web.url}/posts/9/"}
+
+
+def test_a_site_whose_every_page_is_missing_is_only_broken(fetch, web, listed, an_hour_passes):
+    posts = fetch(mock.paged_feed)
+    del posts[3:]
+    web.routes = {"/feed/": web.routes["/feed/"]}
+    an_hour_passes()
+    assert len(listed()) == 20
+
+
+@pytest.mark.parametrize("failure", [Reply(status=500), Reply("<html>Back soon"), Reply("[{")])
+def test_a_fetch_that_fails_part_of_the_way_withdraws_nothing(
+    fetch, web, listed, an_hour_passes, failure
+):
+    posts = fetch(mock.wordpress)
+    working = web.routes[path := "/wp-json/wp/v2/posts"]
+    web.routes[path] = lambda query: failure if query.get("page") == "2" else working(query)
+    del posts[0]
+    [job] = an_hour_passes()
+    assert job.state == "failed" and Blog.objects.get().refresh_error == job.error
+    assert len(listed()) == 20
+
+
+def test_a_post_skipped_because_the_pages_shifted_is_kept(fetch, web, listed, an_hour_passes):
+    posts = fetch(mock.blogger)
+    working, skipped = web.routes["/feeds/posts/default"], posts[7]["url"]
+
+    def shifting(query):
+        if query["start-index"] == "8":
+            del posts[0]
+        return working(query)
+
+    web.routes["/feeds/posts/default"] = shifting
+    an_hour_passes()
+    assert skipped in listed()
+
+
+def test_a_broken_sitemap_withdraws_nothing(fetch, web, listed, an_hour_passes):
+    fetch(mock.sitemap_only)
+    web.routes["/sitemap.xml"] = mock.sitemap([f"{web.url}/posts/1/"])[:-5]
+    an_hour_passes()
+    assert len(listed()) == 20
+
+
+def test_a_post_that_gains_a_password_is_withdrawn_and_forgotten(fetch, api, an_hour_passes):
+    posts = fetch(mock.wordpress)
+    posts[1]["protected"] = True
+    an_hour_passes()
+    assert posts[1]["url"] not in related(api, posts[0]["url"])
+    post = Post.objects.get(url=posts[1]["url"])
+    assert (post.withdrawn, post.title) == ("password-protected", "")
+    assert not Content.objects.filter(post=post).exists()
+
+
+def test_wordpress_is_asked_only_for_ids_while_nothing_changes(fetch, web, an_hour_passes):
+    fetch(mock.wordpress)
+    an_hour_passes()
+    assert not any("_embed" in path for path in web.requests)
+
+
+def test_a_closed_wordpress_api_gives_way_to_the_feed(fetch, web, listed):
+    mock.paged_feed(web)
+    web.routes["/"] = '<link rel="https://api.w.org/" href="/wp-json/">'
+    web.routes["/wp-json/wp/v2/posts"] = Reply("{}", 401)
+    fetch()
+    assert len(listed()) == 20
+
+
+def test_robots_txt_names_a_sitemap_index_and_forbids_a_post(fetch, web, listed):
+    posts = mock.publish(web)
+    web.routes["/robots.txt"] = f"User-agent: *\nDisallow: /posts/3/\nSitemap: {web.url}/all.xml"
+    web.routes["/all.xml"] = "<sitemapindex><sitemap><loc>/1.xml.gz</loc></sitemap></sitemapindex>"
+    web.routes["/1.xml.gz"] = gzip.compress(mock.sitemap(urls(posts)).encode())
+    fetch()
+    assert sorted(listed()) == urls(posts[:3] + posts[4:])
+    assert "/posts/3/" not in web.requests
+
+
+@pytest.mark.parametrize(
+    ("platform", "path"),
+    [
+        (mock.paged_feed, "/feed/"),
+        (mock.blogger, "/feeds/posts/default"),
+        (mock.sitemap_only, "/sitemap.xml"),
+    ],
+)
+def test_the_address_may_be_the_listing_itself(fetch, listed, platform, path):
+    posts = fetch(platform, path)
+    fetch(path=path)
+    assert sorted(listed()) == urls(posts)
+
+
+def test_a_long_retry_after_puts_off_the_next_visit(fetch, web, an_hour_passes):
+    fetch(mock.paged_feed)
+    web.routes["/feed/"] = Reply(status=429, headers={"Retry-After": 7200})
+    [job] = an_hour_passes()
+    assert "7200 seconds" in job.error
+    job.delete()
+    assert an_hour_passes() == []
+
+
+def test_a_blog_is_not_refreshed_before_its_time(fetch, run_jobs):
+    fetch(mock.paged_feed)
+    tasks.request_refreshes()
+    assert run_jobs() == []
+
+
+def test_an_address_without_posts_leaves_no_blog(fetch, web):
+    web.routes["/"] = "<p>Nothing here</p>"
+    with pytest.raises(CommandError, match="no feed, API or sitemap"):
+        fetch()
+    assert not Blog.objects.exists()
+
+
+def test_a_wrong_ghost_key_is_not_repeated_in_the_message(command, web):
+    mock.ghost(web)
+    with pytest.raises(CommandError, match="401") as raised:
+        command("import_posts", "notes", web.url, "--ghost-key", "mistyped")
+    assert "mistyped" not in str(raised.value)
