@@ -66,7 +66,8 @@ def test_a_gzip_bomb_is_refused(command, write):
 
 
 def test_a_table_as_a_spreadsheet_saves_it(command, write):
-    table = 'My posts\n\nLink;Title;Date;Labels;Content\nhttp://a.example/1;\'=Café;31/01/2020;"a, b";<p>x\n'
+    table = "My posts\n\nLink;Title;Date;Labels;Content\n"
+    table += 'http://a.example/1;\'=Café;31/01/2020;"a, b";<p>x\n'
     command("import_posts", "notes", write(table.encode("cp1252"), "posts.csv"))
     assert json.loads(command("list_posts", "notes", "--format", "json").out) == {
         "url": "http://a.example/1",

@@ -16,8 +16,12 @@ OPEN_TO_ALL = {
     "admin/login/",
     "api/docs",
     "api/schema",
+    "api/v1/blogs/<str:blog>/related",
+    "demo-blog/",
+    "demo-blog/<slug:slug>",
     "healthz",
     "readyz",
+    "widget.js",
 }
 # They take a body, and store nothing.
 READING_POSTS = {"api/v1/recommendations"}
