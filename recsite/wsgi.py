@@ -1,8 +1,11 @@
+import io
 import os
 from collections.abc import Iterable
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
+
+from recsite.core import limits
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "recsite.settings")
 
@@ -11,8 +14,18 @@ _django = get_wsgi_application()
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
     """Hand a finished body over as a list, which the server sends whole instead of in chunks."""
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        _measure_body(environ)
     response: Any = _django(environ, start_response)
     if getattr(response, "streaming", True):
         return response
     response.close()
     return [response.content]
+
+
+def _measure_body(environ: dict[str, Any]) -> None:
+    """Django takes a body that is sent in chunks, with no length, for an empty one."""
+    body = environ["wsgi.input"].read(limits.REQUEST_BYTES + 1)
+    environ["wsgi.input"] = io.BytesIO(body)
+    is_whole = len(body) <= limits.REQUEST_BYTES
+    environ["CONTENT_LENGTH"] = str(len(body) if is_whole else limits.UPLOAD_BYTES + 1)

@@ -125,7 +125,7 @@ class S3(Server):
             f"-{part}.port{kind}": free_port()
             for part in ("master", "volume", "filer", "s3")
             for kind in ("", ".grpc")
-        } | {"-s3.port": self.port}
+        } | {"-s3.port": self.port, "-s3.port.iceberg": 0}
 
     def environment(self):
         return {"AWS_ACCESS_KEY_ID": "drill", "AWS_SECRET_ACCESS_KEY": "drill-secret"}

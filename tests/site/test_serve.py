@@ -28,6 +28,11 @@ def test_a_site_from_first_start_to_ctrl_c(real_site):
         list(pool.map(overlap_grows, ["x", "é", "张"]))
         rebuild.result()
 
+    in_chunks = iter([b'[{"user": "c",', b' "movie": "1"}]'])
+    headers = {"Authorization": f"Bearer {site.key}", "Content-Type": "application/json"}
+    assert requests.post(f"{site.url}/api/v1/likes", in_chunks, headers=headers).json()["stored"]
+    assert "recsite_request_seconds" in requests.get(f"{site.url}/metrics", headers=headers).text
+
     first = site.processes()
     children = [pid for pid, parent in first.items() if parent == site.server.pid]
     assert len(children) == 4

@@ -105,9 +105,6 @@ class ApiView(APIView):
 
     def validated(self, serializer: SerializerClass, **options: Any) -> Any:
         """The request's body."""
-        meta = self.request.META
-        if "HTTP_TRANSFER_ENCODING" in meta and not meta.get("CONTENT_LENGTH"):
-            raise UserError("Send the body with a Content-Length header.")
         return serializer(**options).run_validation(self.request.data)
 
     def page(self, rows: QuerySet[Any], item: SerializerClass, key: str = "pk") -> Response:
