@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import unquote, urlencode, urljoin, urlsplit, urlunsplit
@@ -27,19 +28,20 @@ class Address(NamedTuple):
     place: str
     fragment: str
 
-    @classmethod
-    def of(cls, url: str) -> "Address":
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def of(url: str) -> "Address":
         try:
             parts = urlsplit(url.strip() if "//" in url[:9] else f"//{url.strip()}")
         except ValueError:
-            return cls("", url, "")
+            return Address("", url, "")
         kept = sorted(
             unquote(pair)
             for pair in parts.query.split("&")
             if pair and not _TRACKING.fullmatch(pair) and not _DECORATION.fullmatch(pair)
         )
         path = _INDEX_PAGE.sub("", unquote(parts.path)).rstrip("/")
-        return cls(_plain_host(parts.netloc), f"{path}?{'&'.join(kept)}", parts.fragment)
+        return Address(_plain_host(parts.netloc), f"{path}?{'&'.join(kept)}", parts.fragment)
 
     @property
     def key(self) -> int:
@@ -64,7 +66,8 @@ def web_url(url: str, base: str = "") -> str:
     """An absolute http(s) URL without tracking parameters, or "" if `url` makes none."""
     url = url.strip()
     try:
-        parts = urlsplit(urljoin(base, url) if base and url else url)
+        is_relative = base and url and not url.startswith(("http://", "https://"))
+        parts = urlsplit(urljoin(base, url) if is_relative else url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             return ""
     except ValueError:

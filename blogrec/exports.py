@@ -7,7 +7,7 @@ from blogrec import lists
 from blogrec import posts as stored_posts
 from blogrec.formats.markup import Body, write_body
 from blogrec.formats.plain import join_tags
-from blogrec.models import Blog, Suggestion
+from blogrec.models import Blog, Post, Suggestion
 from recsite.core import database
 from recsite.core.domains import Rows
 from recsite.core.work import Work
@@ -30,11 +30,11 @@ def posts(blog: Blog) -> Rows:
 def related(blog: Blog, urls: Sequence[str] | None, method: str, limit: int, work: Work) -> Rows:
     """The lists of these posts, or of all. By the blog's own method, they are what readers get."""
     asked = [stored_posts.find(blog, url).pk for url in urls or []]
-    facts = blog.public_posts.values_list(
+    facts = Post.objects.filter(withdrawn="").values_list(
         "pk", "url", "title", "hidden", "shows_related", named=True
     )
     if urls is None or method != blog.method:
-        known = {post.pk: post for post in facts.order_by("pk")}
+        known = {post.pk: post for post in facts.filter(blog=blog).order_by("pk")}
         asked = asked or list(known)
     else:
         others = Suggestion.objects.filter(post__in=asked).values_list("other", flat=True)

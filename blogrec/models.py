@@ -84,7 +84,7 @@ class LastVisit(models.Model):
 class Post(models.Model):
     """A withdrawn post keeps its address and its owner's choices, and nothing that it said."""
 
-    blog = models.ForeignKey(Blog, models.CASCADE, db_index=False)
+    blog = models.ForeignKey(Blog, models.CASCADE)
     url = models.CharField("URL", max_length=limits.URL_LENGTH)
     key = models.BigIntegerField()  # `Address.key`.
     title = models.CharField(max_length=limits.TITLE_LENGTH, blank=True)

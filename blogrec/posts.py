@@ -39,7 +39,7 @@ def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
         some = waiting[first : first + WITHDRAWN_AT_ONCE]
         with blogs.revising(blog) as revision:
             Content.objects.filter(post__in=some).delete()
-            count += blog.public_posts.filter(pk__in=some).update(
+            count += Post.objects.filter(pk__in=some, withdrawn="").update(
                 withdrawn=reason[:60], revision=revision, title="", image="", tags=[], digest=""
             )
         database.let_writers_pass()

@@ -5,14 +5,14 @@ from typing import Any
 
 from blogrec import blogs, posts
 from blogrec.addresses import Address, best_match, blog_hosts
-from recsite.core import database
+from recsite.core import database, limits
 
 # The join with each suggested post is what makes a withdrawal hold at once.
 _QUERY = """
 SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, o.date
 FROM blogrec_blog b
 LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %s AND p.withdrawn = ''
-LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND p.shows_related
+LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND s.place < %s AND p.shows_related
 LEFT JOIN blogrec_post o ON o.id = s.other_id AND o.withdrawn = '' AND NOT o.hidden
 WHERE b.public_id = %s
 ORDER BY p.id, s.place
@@ -20,7 +20,11 @@ ORDER BY p.id, s.place
 
 
 def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
-    rows = database.fetch(_QUERY, [Address.of(url).key, blog])
+    key = Address.of(url).key
+    rows = database.fetch(_QUERY, [key, limit, blog])
+    # A place with a score but no post holds one that is hidden or withdrawn. Later ones move up.
+    if any(row[5] is not None and row[3] is None for row in rows):
+        rows = database.fetch(_QUERY, [key, limits.RELATED_POSTS, blog])
     if not rows:
         raise blogs.unknown(blog)
     stored = dict.fromkeys(row[2] for row in rows if row[2])

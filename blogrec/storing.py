@@ -18,7 +18,6 @@ from blogrec.formats.records import Entry
 from blogrec.models import Blog, Content, Post
 from recsite.core import database, limits
 from recsite.core.errors import TooLargeError
-from recsite.core.ids import UNSTORABLE
 from recsite.core.reports import ImportReport
 
 STORED_AT_ONCE = 250
@@ -204,7 +203,7 @@ def _make(blog: Blog, entry: Entry, digest: str, origin: str, hosts: set[str]) -
     )
     if entry.members_only:
         body = Body("", "", [], "")
-    ours = re.compile("|".join(map(re.escape, [address.host, *hosts])), re.IGNORECASE)
+    ours = re.compile("|".join(map(re.escape, [address.host, *hosts])))
     links = [
         (_text(href[: limits.URL_LENGTH]), _text(words[: limits.TITLE_LENGTH]))
         for href, words in body.links
@@ -240,10 +239,11 @@ def _language(stated: str) -> str:
 
 
 def _text(text: str) -> str:
-    text = text[: limits.POST_CHARACTERS]
+    """Without NULs and broken characters, which a database cannot hold."""
+    text = text[: limits.POST_CHARACTERS].replace("\0", "")
     if text.isascii():
-        return text.replace("\0", "")
-    return unicodedata.normalize("NFC", UNSTORABLE.sub("", text))
+        return text
+    return unicodedata.normalize("NFC", text.encode(errors="ignore").decode())
 
 
 def _line(text: str) -> str:

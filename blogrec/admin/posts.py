@@ -63,7 +63,7 @@ class PostAdmin(SiteAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         post = self.viewed_object(request, object_id)
         ranked = dict([] if post.withdrawn else lists.stored(post))
-        found = post.blog.public_posts.filter(hidden=False).in_bulk(ranked)
+        found = Post.objects.filter(withdrawn="", hidden=False).in_bulk(ranked)
         others = [found[key] for key in ranked if key in found][:SUGGESTIONS_SHOWN]
         rules = {rule.other_id: rule for rule in post.rules.select_related("other")}
         suggestions = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from blogrec.formats import plain, static_site
+from blogrec.formats import plain
 from blogrec.formats.detection import first_character, read_document
 from blogrec.formats.records import Entry, Listing
 from recsite.core import limits
@@ -77,6 +77,8 @@ def _read_whole(file: SourceFile, site_url: str, settings_csv: bytes = b"") -> L
 
 
 def _read_site(pages: list[SourceFile], files: list[SourceFile], site_url: str) -> Listing:
+    from blogrec.formats import static_site
+
     # A zip often holds the site's folder, not its contents.
     tops = {file.path.parts[0] for file in files}
     has_home = PurePosixPath(*tops, "index.html") in {page.path for page in pages}

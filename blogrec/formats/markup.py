@@ -9,6 +9,7 @@ from lxml import etree
 _UNREAD = ("script", "style", "template", "noscript", "svg")
 # WordPress's own shortcodes, which exports leave in the text.
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video|playlist)\b[^\]\n]{0,500}\]")
+_TEXTS = etree.XPath("//text()", smart_strings=False)
 _LINE_BREAK = re.compile(r"<br\b", re.IGNORECASE)
 
 
@@ -37,7 +38,7 @@ def read_body(html: str) -> Body:
     for listing in listings:
         code.append(etree.tostring(listing, method="text", encoding="unicode", with_tail=False))
         listing.clear(keep_tail=True)
-    text = _SHORTCODE.sub(" ", " ".join(root.itertext()))
+    text = _SHORTCODE.sub(" ", " ".join(_TEXTS(root)))
     return Body(text.strip(), "\n".join(code), links, image)
 
 

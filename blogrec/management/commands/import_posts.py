@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import blogs, imports, refreshing, snapshot
+from blogrec import blogs, imports, snapshot
 from blogrec.models import Blog
 from recsite.core.commands import ImportCommand, file_path
 from recsite.core.errors import UserError
@@ -38,6 +38,8 @@ class Command(ImportCommand):
             snapshot.update_here(blog, work)
 
     def _fetch(self, work: Work, options: dict[str, Any]) -> tuple[Blog, ImportReport]:
+        from blogrec import refreshing
+
         before = Blog.objects.filter(public_id=options["blog"]).first()
         given = {
             name: options[name] for name in ("source", "site_url", "ghost_key") if options[name]
