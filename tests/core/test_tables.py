@@ -134,7 +134,7 @@ def test_numbers_follow_the_rest_of_their_column():
 @pytest.mark.parametrize(
     "cell",
     [
-        *("1707868800", "1707868800000", "1.7078688E+09", "1707868800,0", "20240214"),
+        *("1707868800", "1707868800000", "1.7078688E+09", "1707868800,0", "20240214", "45336"),
         *("2024-02-14", "2024-02-14T01:00:00+01:00", "2024-02-14 00:00", "2024/02/14"),
         *("14/02/2024", "2/14/24", "14.2.2024", "14 Feb 2024", "February 14, 2024 12:00 AM"),
         "Wed, 14 Feb 2024 00:00:00 GMT",
@@ -142,6 +142,11 @@ def test_numbers_follow_the_rest_of_their_column():
 )
 def test_dates_in_any_usual_spelling(cell):
     assert from_microseconds(*values([cell], "times")) == datetime(2024, 2, 14, tzinfo=UTC)
+
+
+def test_counters_that_pass_through_the_range_of_spreadsheet_days_keep_their_order():
+    times = values(["9", "45336", "90000"], "times")
+    assert times == sorted(times)
 
 
 def test_day_and_month_are_never_guessed():

@@ -157,6 +157,10 @@ class Batch:
         return numbers.parse_number(text, mark or ".")
 
     def _time(self, column: str, text: str) -> int:
+        if dates.is_spreadsheet_day(text) and not self.table.first_finding(
+            column, _is_other_number
+        ):
+            return dates.to_microseconds(dates.from_spreadsheet_day(text))
         order = self.table.options.date_order
         try:
             time = dates.parse_time(text, order == "dmy" if order else None)
@@ -186,15 +190,19 @@ class Batch:
         """Rows that say nothing: empty ones, rules (`====`), and the header again."""
         header = self.table.header.cells
         first = min(self.table.places.values())
-        trimmed = pc.ascii_trim(self._columns[first], " \t=-_")
+        trimmed = pc.ascii_trim(self._columns[first], " \t=-_`")
         suspect = pc.is_in(trimmed, pa.array(["", header[first].strip(" \t=-_")]))
         silent = np.zeros(len(self), bool)
         rows = pc.indices_nonzero(suspect)
         cells = zip(*(column.take(rows).to_pylist() for column in self._columns), strict=True)
         for row, texts in zip(rows.to_pylist(), cells, strict=True):
-            is_blank = not re.sub(r"[-=_]{3,}", "", "".join(texts)).strip()
+            is_blank = not re.sub(r"[-=_`]{3,}", "", "".join(texts)).strip()
             silent[row] = is_blank or list(map(simplify, texts)) == list(map(simplify, header))
         return silent
+
+
+def _is_other_number(text: str) -> bool | None:
+    return True if dates.NUMBER.fullmatch(text) and not dates.is_spreadsheet_day(text) else None
 
 
 def _matching(texts: pa.Array, pattern: str) -> list[int]:

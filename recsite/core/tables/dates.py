@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 # Unix time passes this in the year 5138, so a larger number counts a smaller unit.
 LARGEST_SECONDS = 1e11
@@ -25,6 +26,16 @@ def day_comes_first(text: str) -> bool | None:
     if (first > 12) != (second > 12):
         return first > 12
     return True if match[2] == "." else None
+
+
+def is_spreadsheet_day(text: str) -> bool:
+    """A date that lost its format shows as a count of days. As Unix time it is 1 January 1970."""
+    return bool(re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text))
+
+
+def from_spreadsheet_day(text: str) -> datetime:
+    seconds = round(float(text.replace(",", ".")) * 86_400)
+    return SPREADSHEET_EPOCH + timedelta(seconds=seconds)
 
 
 def parse_time(text: str, day_first: bool | None = None) -> datetime:
