@@ -1,15 +1,22 @@
 """What a new site needs before it serves: an administrator, snapshots, and the demo's data."""
 
+import multiprocessing
+import os
 import secrets
+import sys
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError
+from django.db import IntegrityError, connections
 
-from recsite.core import changes, data_folder, domains, keys, rebuilds
+from recsite.core import changes, data_folder, domains, keys, live, rebuilds
+from recsite.core.domains import Domain
+from recsite.core.errors import UserError
 from recsite.core.models import ApiKey
 from recsite.core.work import Work
+from recsite.serving.supervisor import exit_with_parent
 
 ADMIN_NAME = "admin"
 
@@ -26,16 +33,40 @@ def create_admin() -> str | None:
     return password
 
 
-def build_first_snapshots(work: Work, say: Callable[[str], None]) -> None:
-    """So that a new site answers at once. One that has data already is built by its workers."""
-    for domain in domains.every():
-        state = changes.state(domain.name)
-        if state.newest_snapshot or (state.number and not settings.DEMO):
-            continue
-        say(f"First start: preparing {domain.name}…")
+def build_first_snapshots(say: Callable[[str], None]) -> None:
+    """So that a new site answers at once. One that has data already is built by its workers.
+
+    Each build has a process of its own, since forking is not safe after one has used threads.
+    """
+    builders = [
+        multiprocessing.get_context("fork").Process(target=_build, args=[domain], daemon=True)
+        for domain in domains.every()
+        for state in [changes.state(domain.name)]
+        if not state.newest_snapshot and (settings.DEMO or not state.number)
+    ]
+    if builders:
+        say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
+    connections.close_all()
+    for builder in builders:
+        builder.start()
+    for builder in builders:
+        builder.join()
+    if any(builder.exitcode for builder in builders):
+        raise UserError("The site could not be prepared. The cause is above.")
+
+
+def _build(domain: Domain[Any]) -> None:
+    os.setpgid(0, 0)
+    exit_with_parent()
+    try:
         if settings.DEMO:
-            domain.create_demo(work)
-        rebuilds.rebuild(domain, work)
+            domain.create_demo(Work())
+        rebuilds.rebuild(domain, Work())
+        # Opening the model compiles the kernels that answer, once for all workers.
+        with live.serving(domain):
+            pass
+    except (UserError, OSError) as error:
+        sys.exit(str(error))
 
 
 def demo_key() -> str:

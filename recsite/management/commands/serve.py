@@ -1,22 +1,20 @@
 import http.client
 import ipaddress
-import multiprocessing
 import os
 import socket
-import sys
 from contextlib import closing
 from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 from django.db import connections
 
 from recsite.console import command_name
-from recsite.core import changes, domains, jobs
+from recsite.core import domains, jobs
 from recsite.core.commands import SiteCommand, whole_number
 from recsite.core.errors import UserError
-from recsite.core.work import Work, shown_work
+from recsite.core.work import Work
 from recsite.serving import children, first_start
 from recsite.serving.supervisor import Supervisor
 
@@ -45,7 +43,7 @@ class Command(SiteCommand):
         host, port = options["host"], options["port"]
         if "web" in parts:
             host = _free_address(host, port)
-            self._prepare_new_site()
+            first_start.build_first_snapshots(self.say)
         connections.close_all()
 
         with Supervisor() as supervisor:
@@ -64,24 +62,6 @@ class Command(SiteCommand):
             if "beat" in parts:
                 supervisor.add("beat", children.beat)
             supervisor.run()
-
-    def _prepare_new_site(self) -> None:
-        """In a process of its own, since forking is not safe after a build has used threads."""
-        if all(changes.state(domain.name).newest_snapshot for domain in domains.every()):
-            return
-        connections.close_all()
-        process = multiprocessing.get_context("fork").Process(target=self._build_first_snapshots)
-        process.start()
-        process.join()
-        if process.exitcode:
-            raise CommandError("The site could not be prepared.")
-
-    def _build_first_snapshots(self) -> None:
-        try:
-            with shown_work() as work:
-                first_start.build_first_snapshots(work, self.say)
-        except (UserError, OSError, KeyboardInterrupt) as error:
-            sys.exit(str(error))
 
     def _greeting(self, host: str, port: int, password: str | None) -> str:
         name = f"[{_reachable(host)}]" if ":" in host else _reachable(host)

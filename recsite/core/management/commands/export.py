@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -6,19 +5,19 @@ from django.core.management.base import CommandParser
 from recsite.core import domains
 from recsite.core.commands import SiteCommand, add_format
 from recsite.core.domains import Rows
+from recsite.core.errors import UserError
 from recsite.core.work import Work
-
-
-def _tables() -> dict[str, Callable[[], Rows]]:
-    return {name: rows for domain in domains.every() for name, rows in domain.exports().items()}
 
 
 class Command(SiteCommand):
     help = "Print a table in the form that its importer reads."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("table", choices=_tables())
+        parser.add_argument("table", help="such as likes, movies, measurements or posts-BLOG")
         add_format(parser)
 
     def run(self, work: Work, **options: Any) -> Rows:
-        return _tables()[options["table"]]()
+        tables = {name: rows for each in domains.every() for name, rows in each.exports().items()}
+        if options["table"] not in tables:
+            raise UserError(f"There is no table {options['table']!r}. Try: {', '.join(tables)}.")
+        return tables[options["table"]]()
