@@ -56,8 +56,8 @@ def worker(queue: str) -> None:
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
         queues=[queue],
-        # A second short worker keeps beat's checks going while a slow blog is fetched.
-        concurrency=2 if queue == jobs.SHORT else 1,
+        # With two, a slow blog does not hold up a fold, nor a short job beat's checks.
+        concurrency=2,
         # A build's memory goes back to the system with its process.
         max_tasks_per_child=1 if queue == jobs.LONG else None,
         without_gossip=True,
