@@ -21,10 +21,10 @@ ORDER BY p.id, s.place
 
 def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
     key = Address.of(url).key
-    rows = database.fetch(_QUERY, [key, limit, blog])
+    rows = database.fetch_prepared(_QUERY, [key, limit, blog])
     # A place with a score but no post holds one that is hidden or withdrawn. Later ones move up.
     if any(row[5] is not None and row[3] is None for row in rows):
-        rows = database.fetch(_QUERY, [key, limits.RELATED_POSTS, blog])
+        rows = database.fetch_prepared(_QUERY, [key, limits.RELATED_POSTS, blog])
     if not rows:
         raise blogs.unknown(blog)
     stored = dict.fromkeys(row[2] for row in rows if row[2])

@@ -75,12 +75,8 @@ def request_refreshes() -> None:
     for name, refreshed, minutes in fetched.values_list(
         "public_id", "refreshed", "refresh_minutes"
     ):
-        # A new blog's first fetch is started by whoever added it.
-        if (
-            refreshed
-            and refreshed + timedelta(minutes=minutes) <= now
-            and not _is_busy(name, refresh)
-        ):
+        is_due = not refreshed or refreshed + timedelta(minutes=minutes) <= now
+        if is_due and not _is_busy(name, refresh):
             refresh.enqueue(blog=name, thorough=False)
 
 

@@ -1,9 +1,8 @@
 from django.urls import path
 
-from blogrec.api import blogs, posts, related
+from blogrec.api import blogs, posts
 
 urlpatterns = [
-    path("blogs/<str:blog>/related", related.RelatedView.as_view()),
     path("blogs/<str:blog>/posts", posts.PostsView.as_view()),
     path("blogs/<str:blog>/rules", posts.RulesView.as_view()),
     path("blogs/<str:blog>/refresh", blogs.RefreshView.as_view()),

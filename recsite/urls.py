@@ -4,11 +4,14 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from blogrec import demo, widget
+from blogrec.api.related import RelatedView
 from recsite.core import health
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
 
 api: list[URLPattern | URLResolver] = [
+    # Routes are tried in order, and every page view of every blog asks this one.
+    path("blogs/<str:blog>/related", RelatedView.as_view()),
     path("", include("recommender.movies.urls")),
     path("", include("recommender.services.urls")),
     path("", include("blogrec.urls")),

@@ -26,7 +26,7 @@ def read_export(tables: Any, site_url: str) -> Listing:
     settings = {
         dig_text(row, "key"): dig_text(row, "value") for row in dig_list(tables, "settings")
     }
-    if settings.get("is_private", "").lower() in ("true", "1"):
+    if settings.get("is_private", settings.get("isPrivate", "")).lower() in ("true", "1"):
         raise PrivateBlogError("Ghost has it behind a password")
     if not site_url:
         raise UserError(f"A Ghost export holds no addresses: {NEEDS_SITE_URL}.")

@@ -10,7 +10,7 @@ from blogrec.formats.markup import read_body
 from blogrec.formats.pages import Page, could_be_post, undated_are_posts
 from blogrec.formats.records import Entry
 from blogrec.formats.sitemaps import read_sitemap
-from blogrec.sources.fetching import FetchError, Response, SlowDownError, shown
+from blogrec.sources.fetching import FetchError, RefusedError, Response, SlowDownError, shown
 from blogrec.sources.visit import Visit
 from recsite.core import limits
 from recsite.core.errors import UserError
@@ -39,6 +39,8 @@ def fill_out(visit: Visit, entry: Entry) -> Entry | None:
         full = _page(visit, response.require_ok()).entry()
     except FetchError as error:
         visit.problems.append(str(error))
+        if isinstance(error, RefusedError):
+            return entry
         visit.forget_sheets_with(entry.url)
         return None if is_known else entry
     visit.memory[entry.url]["dated"] = bool(full.date)

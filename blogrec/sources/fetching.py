@@ -33,6 +33,10 @@ class FetchError(UserError):
     """An address could not be fetched. Others may still work."""
 
 
+class RefusedError(FetchError):
+    """Asking again would get the same answer."""
+
+
 class SlowDownError(UserError):
     """The site asks for a longer pause than is worth waiting out, so this visit must end."""
 
@@ -56,7 +60,8 @@ class Response:
 
     def require_ok(self) -> "Response":
         if self.status != 200:
-            raise FetchError(f"{shown(self.url)} answered with HTTP status {self.status}.")
+            kind = RefusedError if self.status < 500 else FetchError
+            raise kind(f"{shown(self.url)} answered with HTTP status {self.status}.")
         return self
 
 
@@ -107,7 +112,7 @@ class Fetcher:
     def _obey_robots(self, target: Url) -> None:
         robots = self._robots_of(target)
         if not robots.can_fetch(target.url, USER_AGENT):
-            raise FetchError(
+            raise RefusedError(
                 f"The site's robots.txt does not let Recsite fetch {shown(target.url)}."
             )
         host = str(target.netloc)
@@ -178,7 +183,7 @@ class Fetcher:
         ]
         reachable = [address for address in found if is_reachable(address, self._allowed)]
         if not reachable:
-            raise FetchError(
+            raise RefusedError(
                 f"{host} is a private address. To fetch from it, add its network to "
                 "RECSITE_FETCH_ALLOW."
             )

@@ -28,6 +28,20 @@ def fetch(sql: str, params: Sequence[Any] = ()) -> list[Any]:
         return cursor.fetchall()
 
 
+def fetch_prepared(sql: str, params: Sequence[Any]) -> list[Any]:
+    """The same, for a join that Postgres would take longer to plan than to run."""
+    wrapper = connections[DEFAULT_DB_ALIAS]
+    if wrapper.vendor != "postgresql":
+        return fetch(sql, params)
+    import psycopg
+
+    wrapper.ensure_connection()
+    # Django turns preparing off. Its own cursors bind on the client, so this affects only ours.
+    wrapper.connection.prepare_threshold = 0
+    with wrapper.wrap_database_errors, psycopg.Cursor(wrapper.connection) as cursor:
+        return cursor.execute(sql, params).fetchall()
+
+
 def execute(sql: str, params: Sequence[Any] = ()) -> int:
     """Run a statement, and return how many rows it changed."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:

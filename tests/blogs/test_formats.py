@@ -263,3 +263,11 @@ def test_an_article_is_found_in_a_page_without_markup_for_it():
     entry = page.entry()
     assert (entry.title, str(entry.date.date())) == ("Soup", "2020-05-06")
     assert "Leeks" in entry.html and "Imprint" not in entry.html
+
+
+@pytest.mark.parametrize("declared", ["", "xmlns:app='http://www.w3.org/2007/app'"])
+def test_any_atom_draft_is_withheld(declared):
+    draft = "<app:control><app:draft>yes</app:draft></app:control>"
+    entry = f"<entry><link href='{SITE}/a'/>{draft}</entry>"
+    [post] = entries(f"<feed xmlns='http://www.w3.org/2005/Atom' {declared}>{entry}</feed>")
+    assert post.withheld == "draft"

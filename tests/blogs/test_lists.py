@@ -123,3 +123,10 @@ def test_evaluate_scores_each_method_without_the_links_words(notes, load, comman
     assert [row["method"] for row in rows] == ["hybrid", "jaccard", "tfidf", "tags"]
     assert (rows[0]["ndcg_at_5"], rows[0]["posts"]) == ("0.5", "4")
     assert "0.50" in BLOGS.overview({}).quality
+
+
+def test_hiding_a_post_on_a_large_blog_lets_the_next_move_up(large, api, command):
+    before = related(api, URLS[0])
+    api("PATCH", "blogs/notes/posts", {"hidden": True}, url=before[0])
+    assert related(api, URLS[0], limit=1) == before[1:2]
+    assert command("related_posts", "notes", URLS[0]).rows[0]["related_url"] == before[1]

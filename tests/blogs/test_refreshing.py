@@ -210,3 +210,19 @@ def test_a_wrong_ghost_key_is_not_repeated_in_the_message(command, web):
     with pytest.raises(CommandError, match="401") as raised:
         command("import_posts", "notes", web.url, "--ghost-key", "mistyped")
     assert "mistyped" not in str(raised.value)
+
+
+def test_an_excerpt_is_filled_out_later_if_its_page_fails_but_not_if_it_is_refused(
+    fetch, web, an_hour_passes
+):
+    posts = mock.publish(web)[:2]
+    web.routes["/index.xml"] = mock.rss(web, posts, full=False)
+    working = web.routes["/posts/0/"]
+    web.routes |= {"/posts/0/": Reply(status=502), "/posts/1/": Reply(status=403)}
+    fetch()
+    web.routes["/posts/0/"] = working
+    an_hour_passes()
+    texts = Content.objects.order_by("post__url").values_list("text", flat=True)
+    assert list(texts) == [posts[0]["text"], posts[1]["text"][:30].strip()]
+    an_hour_passes()
+    assert (web.requests[1:], web.statuses[1:]) == (["/index.xml"], [304])
