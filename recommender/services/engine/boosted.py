@@ -1,0 +1,43 @@
+"""The default method as it serves: trees that correct a factor model and bound its error."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recommender.services.engine.data import Profile
+from recommender.services.engine.features import Evidence
+from recommender.services.engine.stored import Array, Stored
+from recommender.services.engine.trees import Trees
+
+
+@dataclass(frozen=True)
+class Forest(Stored):
+    """Corrections to column 0 of the features: for the median call, and for each tail."""
+
+    median: Trees
+    low: Trees
+    high: Trees
+    log_range: Array  # of all that was measured, which no prediction leaves
+
+    def logs(self, features: Array) -> Array:
+        return features[:, 0] + self.median.predict(features)
+
+    def estimates(self, features: Array, logs: Array) -> Array:
+        """(rows, 3): prediction, low and high."""
+        logs = logs.clip(*self.log_range)
+        low = np.minimum(logs, features[:, 0] + self.low.predict(features))
+        high = np.maximum(logs, features[:, 0] + self.high.predict(features))
+        return np.exp(np.array([logs, low, high]).T)
+
+
+@dataclass(frozen=True)
+class Boosted(Stored):
+    """A forest is None where it did no better than a median on cells that were held out."""
+
+    evidence: Evidence
+    regulars: Forest | None
+    newcomers: Forest | None
+    least_for_regular: int  # measured services
+
+    def forest(self, caller: Profile) -> Forest | None:
+        return self.regulars if len(caller.services) >= self.least_for_regular else self.newcomers

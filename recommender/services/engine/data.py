@@ -1,0 +1,105 @@
+"""What every method learns from, and what it is asked about. Callers and services are indices."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from recommender.services.engine.grouping import runs
+from recommender.services.engine.stored import Array, Stored
+
+# The columns of `Places.groups` for a caller, from the closest neighbours to the furthest.
+SELF, SUBNET, NETWORK, REGION, AS, COUNTRY, BLOCK, EVERYBODY = range(8)
+# A service has the same columns, but for these.
+HOST, PROVIDER = NETWORK, REGION
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Places(Stored):
+    """Where the callers are, or the services."""
+
+    groups: Array  # (n, 8) int32: a code that no other column uses, or UNKNOWN
+    coordinates: Array  # (n, 2) float32: latitude and longitude in degrees, or NaN
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+
+@dataclass(frozen=True)
+class Profile(Stored):
+    """One caller: a row of `Places`, and what they have measured."""
+
+    groups: Array
+    coordinates: Array
+    services: Array  # int32
+    values: Array
+
+
+@dataclass(frozen=True)
+class Cells(Stored):
+    """One metric's caller-by-service matrix: the cells that have a value, sorted by caller."""
+
+    callers: Array  # int32
+    services: Array  # int32
+    values: Array  # positive
+    weights: Array  # at most 1, and less for a cell older than the service's others
+    latest: Array  # the newest single call, which is what an interval has to cover
+
+    @classmethod
+    def of(cls, callers: Array, services: Array, values: Array) -> Self:
+        """Cells that were each measured once, at the same time."""
+        order = np.lexsort((services, callers))
+        values = values[order].astype(float)
+        callers, services = callers[order].astype(np.int32), services[order].astype(np.int32)
+        return cls(callers, services, values, np.ones(len(order)), values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Array | slice) -> "Cells":
+        return Cells(*(column[rows] for column in vars(self).values()))
+
+    def by_caller(self) -> Iterator[tuple[int, slice]]:
+        for start, count in zip(*runs(self.callers), strict=True):
+            yield int(self.callers[start]), slice(start, start + count)
+
+
+@dataclass(frozen=True)
+class Data:
+    cells: Cells
+    callers: Places
+    services: Places
+    sign: int = 1  # a value times this is a cost: -1 where more is better
+
+    def keeping(self, rows: Array) -> "Data":
+        return replace(self, cells=self.cells[rows])
+
+    def sample(self, most_cells: int, random: np.random.Generator) -> "Data":
+        """About `most_cells` cells at most, of whole callers."""
+        chosen = random.random(len(self.callers)) * len(self.cells) < most_cells
+        chosen[self.cells.callers[:1]] = True
+        return self.keeping(chosen[self.cells.callers])
+
+    def profile(self, caller: int) -> Profile:
+        own = slice(*self.cells.callers.searchsorted(np.array([caller, caller + 1], np.int32)))
+        return Profile(
+            self.callers.groups[caller],
+            self.callers.coordinates[caller],
+            self.cells.services[own],
+            self.cells.values[own],
+        )
+
+
+class Method(Protocol):
+    def predict(self, caller: Profile, services: Array) -> Array:
+        """A value for each service, or NaN where the method has nothing to go on."""
+
+
+def predict_cells(method: Method, known: Data, wanted: Cells) -> Array:
+    predictions = np.empty(len(wanted))
+    for caller, rows in wanted.by_caller():
+        predictions[rows] = method.predict(known.profile(caller), wanted.services[rows])
+    return predictions

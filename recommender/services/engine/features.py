@@ -1,0 +1,252 @@
+"""What the trees are told about a caller and a service. Values are logarithms throughout."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from recommender.services.engine.data import COUNTRY, HOST, PROVIDER, UNKNOWN, Data, Profile
+from recommender.services.engine.factors import Factors
+from recommender.services.engine.grouping import ranks, row_starts
+from recommender.services.engine.nearby import COUNT, Nearby
+from recommender.services.engine.stand_ins import StandIns
+from recommender.services.engine.stored import Array, Stored
+
+MISSING = -99.0  # below every real feature, so trees need no rule of their own for it
+# These bound the work for one row, however much has been measured.
+_MOST_WITNESSES = 128
+_MOST_OWN = 512
+_KIN = [HOST, PROVIDER, COUNTRY]
+_KIN_SHARES = [0.7, 0.25]  # of the surprise at the provider and at the country
+_NO_KIN = 0
+_LIKE_CALLERS, _LIKE_SERVICES = 3, 7
+_NEAREST_FEATURES, _KIN_FEATURES = 7, 4
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _nearest(
+    points: Array,
+    logs: Array,
+    residuals: Array,
+    spans: Array,
+    queries: Array,
+    bases: Array,
+    k: int,
+) -> Array:
+    """Describe the k cells of each span whose points (dimensions, cells) are nearest its query."""
+    features = np.full((len(spans), _NEAREST_FEATURES), MISSING, np.float32)
+    distances = np.empty(max(_MOST_WITNESSES, _MOST_OWN), np.float32)
+    nearest = np.empty(k + 1, np.int64)
+    for row in range(len(spans)):
+        start, size = spans[row, 0], spans[row, 1] - spans[row, 0]
+        distances[:size] = 0
+        for dimension in range(len(points)):
+            along, query = points[dimension, start : start + size], queries[row, dimension]
+            for i in range(size):
+                distances[i] += (along[i] - query) ** 2
+        count, furthest = 0, np.float32(1e30)
+        for i in range(size):
+            if distances[i] < furthest:
+                slot = count
+                while slot and distances[nearest[slot - 1]] > distances[i]:
+                    nearest[slot] = nearest[slot - 1]
+                    slot -= 1
+                nearest[slot], count = i, min(count + 1, k)
+                if count == k:
+                    furthest = distances[nearest[k - 1]]
+        if not count:
+            continue
+        total = mean = residual = 0.0
+        lowest = highest = median = logs[start + nearest[0]]
+        for j in range(count):
+            value, weight = logs[start + nearest[j]], 1 / (distances[nearest[j]] + 0.01)
+            total += weight
+            mean += weight * value
+            residual += weight * residuals[start + nearest[j]]
+            lowest, highest = min(lowest, value), max(highest, value)
+            smaller = 0
+            for i in range(count):
+                smaller += logs[start + nearest[i]] < value
+            if smaller == (count - 1) // 2:
+                median = value
+        features[row, 0] = logs[start + nearest[0]] - bases[row]
+        features[row, 1] = lowest - bases[row]
+        features[row, 2] = median - bases[row]
+        features[row, 3] = highest - bases[row]
+        features[row, 4] = mean / total - bases[row]
+        features[row, 5] = residual / total
+        features[row, 6] = distances[nearest[0]]
+    return features
+
+
+@njit(cache=True, nogil=True)
+def _kin(own_groups: Array, logs: Array, residuals: Array, groups: Array, bases: Array) -> Array:
+    """Describe the caller's cells, given by rising value, in each group of each service."""
+    features = np.full((len(bases), len(groups) * _KIN_FEATURES), MISSING, np.float32)
+    found = np.empty(len(logs) + 1, np.int64)
+    for level in range(len(groups)):
+        codes, at = own_groups[level], level * _KIN_FEATURES
+        for row in range(len(bases)):
+            code, count = groups[level, row], 0
+            for i in range(len(codes)):
+                count += codes[i] == code
+            if count and code != _NO_KIN:
+                count, residual = 0, 0.0
+                for i in range(len(codes)):
+                    found[count] = i
+                    count += codes[i] == code
+                for i in range(count):
+                    residual += residuals[found[i]]
+                median = (logs[found[count // 2]] + logs[found[(count - 1) // 2]]) / 2
+                features[row, at] = median - bases[row]
+                features[row, at + 1] = logs[found[0]] - bases[row]
+                features[row, at + 2] = logs[found[count - 1]] - bases[row]
+                features[row, at + 3] = residual / (count + 1)
+    return features
+
+
+def _whitening(others: Array) -> Array:
+    """Maps vectors to points whose distance is how differently they predict against `others`."""
+    variances, axes = np.linalg.eigh(others.T @ others / len(others))
+    return (axes * np.sqrt(variances.clip(0))).astype(np.float32)
+
+
+def _renumbered(codes: Array) -> Array:
+    """The codes as 1, 2, 3 and so on, with _NO_KIN for the unknown."""
+    return np.unique(np.r_[UNKNOWN, codes], return_inverse=True)[1][1:].astype(np.int32)
+
+
+def _on_globe(coordinates: Array) -> Array:
+    latitude, longitude = np.radians(coordinates).T
+    across = np.cos(latitude)
+    return np.array([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]).T
+
+
+class Asker(NamedTuple):
+    """A caller as the factor model sees them. Their cells are by rising value."""
+
+    profile: Profile
+    vector: Array
+    steadiness: float
+    services: Array
+    logs: Array
+    residuals: Array
+
+
+@dataclass(frozen=True)
+class Evidence(Stored):
+    """Everything that features are drawn from, but for the `Nearby` table."""
+
+    factors: Factors
+    typical_service: Array
+    service_facts: Array  # (services, 7): bias, precision, latitude, longitude, x, y, z
+    service_points: Array
+    service_kin: Array  # (kinds of kin, services)
+    caller_whitening: Array
+    # The witnesses are other callers' cells, in a span for each service.
+    witness_spans: Array
+    witness_points: Array
+    witness_logs: Array
+    witness_residuals: Array
+    stand_ins: StandIns
+
+    @classmethod
+    def build(cls, data: Data, factors: Factors, caller_vectors: Array) -> Self:
+        cells, vectors = data.cells, factors.services
+        callers, services = (
+            caller_vectors[np.unique(cells.callers)],
+            vectors[np.unique(cells.services)],
+        )
+        shuffled = np.random.default_rng(0).random(len(cells))
+        cells = cells[np.lexsort((shuffled, -cells.weights, cells.services))]
+        cells = cells[ranks(cells.services) < _MOST_WITNESSES]
+        starts = row_starts(cells.services, len(vectors))
+        witnesses, logs = caller_vectors[cells.callers], np.log(cells.values, dtype=np.float32)
+        places, whitening = data.services.coordinates, _whitening(services)
+        bias = vectors @ callers.mean(axis=0)
+        return cls(
+            factors,
+            services.mean(axis=0),
+            np.column_stack([bias, factors.precisions, places, _on_globe(places)]),
+            vectors @ _whitening(callers),
+            np.array([_renumbered(data.services.groups[:, column]) for column in _KIN]),
+            whitening,
+            np.column_stack([starts[:-1], starts[1:]]),
+            (witnesses @ whitening).T.copy(),
+            logs,
+            logs - np.einsum("ij,ij->i", witnesses, vectors[cells.services]),
+            StandIns.build(data),
+        )
+
+    def asker(self, caller: Profile) -> Asker:
+        services, logs = caller.services, np.log(caller.values, dtype=np.float32)
+        vector, steadiness = self.factors.place(caller.groups, services, logs)
+        if not len(services):
+            services, logs = self.stand_ins.cells(caller.groups)
+        order = logs.argsort()[:: 1 + len(logs) // _MOST_OWN]
+        services, logs = services[order], logs[order]
+        residuals = logs - self.factors.services[services] @ vector
+        return Asker(caller, vector, steadiness, services, logs, residuals)
+
+    def rough(self, asker: Asker) -> Array:
+        """A cheap estimate for every service, for a shortlist.
+
+        Most of what the trees add to the factor model is how its kin have surprised this caller.
+        """
+        estimates = self.factors.services @ asker.vector
+        for codes, share in zip(self.service_kin[1:], _KIN_SHARES, strict=True):
+            own, size = codes[asker.services], len(codes) + 1
+            surprises = np.bincount(own, asker.residuals, size) / (np.bincount(own, None, size) + 1)
+            surprises[_NO_KIN] = 0
+            estimates += (share * surprises).astype(np.float32).take(codes)
+        return estimates
+
+    def features(self, nearby: Nearby, asker: Asker, services: Array) -> Array:
+        """A row for each service. Column 0 is the factor model's answer, which trees correct."""
+        caller, own, logs, count = asker.profile, asker.services, asker.logs, len(services)
+        bases = self.factors.services[services] @ asker.vector
+        facts, bias = self.service_facts[services], self.typical_service @ asker.vector
+        extremes = logs[[0, len(logs) // 2, -1]] if len(logs) else np.full(3, np.nan, np.float32)
+        about_caller = [bias, asker.steadiness, len(caller.services), *caller.coordinates]
+        seen = nearby.figures[nearby.rows(caller.groups, services)]
+        witnesses = self.witness_points, self.witness_logs, self.witness_residuals
+        columns = [
+            bases,
+            bases - facts[:, 0],
+            bases - facts[:, 0] - bias,
+            facts[:, :4],
+            facts[:, 4:] @ _on_globe(caller.coordinates),
+            np.full((count, 5), about_caller, np.float32),
+            extremes - bases[:, None],
+            np.log(seen[:, :, :COUNT]).reshape(count, -1) - bases[:, None],
+            seen[:, -3:, COUNT],
+            _nearest(
+                *witnesses,
+                self.witness_spans[services],
+                np.full((count, len(asker.vector)), asker.vector @ self.caller_whitening),
+                bases,
+                _LIKE_CALLERS,
+            ),
+            _nearest(
+                *_read_only(self.service_points[own].T.copy(), logs, asker.residuals),
+                np.full((count, 2), (0, len(own))),
+                self.service_points[services],
+                bases,
+                _LIKE_SERVICES,
+            ),
+            _kin(
+                self.service_kin.take(own, axis=1),
+                logs,
+                asker.residuals,
+                self.service_kin.take(services, axis=1),
+                bases,
+            ),
+        ]
+        return np.fmax(np.column_stack(columns), MISSING, dtype=np.float32, order="C")
+
+
+def _read_only(*arrays: Array) -> tuple[Array, ...]:
+    for array in arrays:
+        array.flags.writeable = False
+    return arrays

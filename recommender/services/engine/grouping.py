@@ -1,0 +1,78 @@
+"""Statistics of values that share a key, and look-ups in sorted keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.services.engine.stored import Array
+
+_ROUNDING = 1e-7
+
+
+class Groups(NamedTuple):
+    keys: Array
+    counts: Array
+    medians: Array
+    lowest: Array
+    highest: Array
+
+
+def group(keys: Array, values: Array, weights: Array | None = None) -> Groups:
+    """One row for each distinct key, in key order. Equal weights give the ordinary median."""
+    order = np.lexsort((values, keys))
+    keys, values = keys[order], values[order]
+    starts, counts = runs(keys)
+    last = starts + counts - 1
+    running = np.r_[0.0, np.cumsum(np.ones(len(keys)) if weights is None else weights[order])]
+    half = (running[starts] + running[last + 1]) / 2
+    below = np.searchsorted(running, half - _ROUNDING).clip(starts + 1, last + 1) - 1
+    above = np.searchsorted(running, half + _ROUNDING).clip(starts + 1, last + 1) - 1
+    medians = (values[below] + values[above]) / 2
+    return Groups(keys[starts], counts, medians, values[starts], values[last])
+
+
+def runs(*columns: Array) -> tuple[Array, Array]:
+    """The start and length of each run of rows that are equal in every column."""
+    changed = np.zeros(len(columns[0]), bool)
+    changed[:1] = True
+    for column in columns:
+        changed[1:] |= column[1:] != column[:-1]
+    starts = np.flatnonzero(changed)
+    return starts, np.diff(starts, append=len(changed))
+
+
+def ranks(*columns: Array) -> Array:
+    """Each row's position within its run."""
+    starts, counts = runs(*columns)
+    return np.arange(len(columns[0])) - np.repeat(starts, counts)
+
+
+def pair_keys(major: Array, minor: Array) -> Array:
+    """One integer for two, in the same order. It is negative if `minor` is."""
+    return (major.astype(np.int64) << 32) | minor
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+
+
+def find(keys: Array, wanted: Array) -> Array:
+    """The position of each wanted key in the sorted keys, or -1."""
+    if not len(keys):
+        return np.full(wanted.shape, -1)
+    positions = keys.searchsorted(wanted)
+    return np.where(keys.take(positions, mode="clip") == wanted, positions, -1)
+
+
+def row_starts(sorted_rows: Array, row_count: int) -> Array:
+    """Row r of a sparse matrix is the slice `starts[r]:starts[r + 1]`."""
+    return np.searchsorted(sorted_rows, np.arange(row_count + 1))
+
+
+def least(costs: Array, count: int) -> Array:
+    """The positions of the lowest costs, in rising order of position. Earlier ones win ties."""
+    if len(costs) <= count:
+        return np.arange(len(costs))
+    cut = np.partition(costs, count - 1)[count - 1]
+    rows = np.flatnonzero(costs <= cut)
+    return rows if len(rows) == count else np.sort(rows[costs[rows].argsort(kind="stable")[:count]])

@@ -1,0 +1,87 @@
+"""What each group of callers has seen of each service, and the medians that thin data allows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.services.engine.data import (
+    AS,
+    COUNTRY,
+    EVERYBODY,
+    NETWORK,
+    REGION,
+    SUBNET,
+    Cells,
+    Data,
+    Profile,
+)
+from recommender.services.engine.grouping import find, group, pair_keys
+from recommender.services.engine.stored import Array, Stored
+from recommender.services.engine.validation import clearly_better, margins
+
+LEVELS = np.array([SUBNET, NETWORK, REGION, AS, COUNTRY, EVERYBODY])
+MEDIAN, LOWEST, HIGHEST, COUNT = range(4)
+_FOLDS = 20
+_VALIDATION_CELLS = 5_000
+
+
+def level_keys(groups: Array, services: Array) -> Array:
+    """A key for each service and level, negative where the caller's group is unknown."""
+    return pair_keys(services[:, None], groups[..., LEVELS])
+
+
+def closest(rows: Array) -> Array:
+    """Of a table's rows for each service and level, the first that exists, or -1."""
+    return rows[np.arange(len(rows)), (rows >= 0).argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class Nearby(Stored):
+    keys: Array
+    figures: Array  # (keys + 1, 4). The last row is NaN, for the keys that are not found
+
+    @classmethod
+    def build(cls, data: Data) -> Self:
+        cells = data.cells
+        keys = level_keys(data.callers.groups[cells.callers], cells.services)
+        rows = np.nonzero(keys >= 0)[0]
+        groups = group(keys[keys >= 0], cells.values[rows], cells.weights[rows])
+        figures = np.column_stack([groups.medians, groups.lowest, groups.highest, groups.counts])
+        return cls(groups.keys, np.vstack([figures, np.full(4, np.nan)]).astype(np.float32))
+
+    def rows(self, groups: Array, services: Array) -> Array:
+        """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""
+        return find(self.keys, level_keys(groups, services))
+
+
+@dataclass(frozen=True)
+class Medians(Stored):
+    """The service's median: among the closest callers, if that has proved better, or among all."""
+
+    local: bool
+    margins: Array
+
+    @classmethod
+    def fit(cls, data: Data) -> Self:
+        random = np.random.default_rng(0)
+        cells = data.cells
+        folds = random.permutation(len(cells)) % _FOLDS
+        local, overall = np.full((2, len(cells)), np.nan)
+        for fold in range(min(_FOLDS, len(cells), 1 + _FOLDS * _VALIDATION_CELLS // len(cells))):
+            held = folds == fold
+            nearby = Nearby.build(data.keeping(~held))
+            rows = nearby.rows(data.callers.groups[cells.callers[held]], cells.services[held])
+            local[held] = nearby.figures[closest(rows), MEDIAN]
+            overall[held] = nearby.figures[rows[:, -1], MEDIAN]
+        scored = ~np.isnan(overall)
+        return cls._choose(cells[scored], local[scored], overall[scored])
+
+    @classmethod
+    def _choose(cls, truth: Cells, local: Array, overall: Array) -> Self:
+        better = clearly_better(np.abs(local - truth.values), np.abs(overall - truth.values))
+        return cls(better, margins(np.log(truth.latest / (local if better else overall))))
+
+    def predict(self, nearby: Nearby, caller: Profile, services: Array) -> Array:
+        rows = nearby.rows(caller.groups, services)
+        return nearby.figures[closest(rows) if self.local else rows[:, -1], MEDIAN].astype(float)

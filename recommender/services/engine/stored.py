@@ -1,0 +1,51 @@
+"""Immutable bundles of arrays that go into a snapshot, and come out of it without a copy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, Self, get_args, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A field is an array, a number, another bundle, or an optional bundle."""
+
+    def __post_init__(self) -> None:
+        # A snapshot's arrays are read-only. Making all of them so compiles each kernel once.
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def to_arrays(self, prefix: str = "") -> dict[str, Array]:
+        arrays = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Stored):
+                arrays.update(value.to_arrays(f"{prefix}{field.name}."))
+            elif value is not None:
+                arrays[prefix + field.name] = np.atleast_1d(value)
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> Self:
+        values: dict[str, Any] = {}
+        for name, kind in _field_types(cls).items():
+            path = prefix + name
+            if kind in (int, float, bool):
+                values[name] = kind(arrays[path][0])
+            elif path in arrays:
+                values[name] = np.asarray(arrays[path])
+            elif any(key.startswith(f"{path}.") for key in arrays):
+                bundle = (get_args(kind) or [kind])[0]
+                values[name] = bundle.from_arrays(arrays, f"{path}.")
+            else:
+                values[name] = None
+        return cls(**values)
+
+
+_field_types = cache(get_type_hints)

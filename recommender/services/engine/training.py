@@ -1,0 +1,187 @@
+"""Trains the boosted method. A row's features never come from a model that has seen the row."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recommender.services.engine.boosted import Boosted, Forest
+from recommender.services.engine.data import (AS, COUNTRY, EVERYBODY, NETWORK, REGION, SUBNET, UNKNOWN, Cells, Data, Places, Profile)
+from recommender.services.engine.features import Evidence
+from recommender.services.engine.gibbs import fit_factors
+from recommender.services.engine.nearby import Medians, Nearby
+from recommender.services.engine.regions import Regions, starting_groups
+from recommender.services.engine.stored import Array
+from recommender.services.engine.trees import Trees
+from recommender.services.engine.validation import TAIL, clearly_better
+
+LEAST_CELLS = 300
+_MOST_ROWS = 120_000
+_MOST_QUESTIONS = 12_000
+_FOLDS, _NEWCOMER_FOLDS = 8, 5
+_FOLD_DRAWS, _FINAL_DRAWS = 25, 80
+_MOST_REVEALED = 32
+STEPS = _FOLDS + _NEWCOMER_FOLDS + 3
+
+Question = tuple[Profile, Cells]
+Fold = tuple[Data, list[Question]]
+
+
+class Examples(NamedTuple):
+    features: Array
+    medians: Array  # what the simple method answered
+    callers: Array
+    values: Array
+    latest: Array
+    weights: Array
+
+
+def fit_boosted(
+    data: Data, regions: Regions, medians: Medians, step: Callable[[], None]
+) -> Boosted | None:
+    """None if the data is too thin to beat the medians. `data` has been placed in `regions`."""
+    if len(data.cells) < LEAST_CELLS:
+        return None
+    random = np.random.default_rng(0)
+    counts = np.bincount(data.cells.callers)
+    least_for_regular = int(np.clip(np.median(counts[counts > 0]) // 4, 1, _MOST_REVEALED))
+
+    examples = _examples(_regular_folds(data, random), medians, step)
+    held = random.random(len(examples.values)) < _share_to_hold(len(examples.values))
+    regulars = _grow(examples, held, max_iter=320, max_leaf_nodes=56, min_samples_leaf=30)
+    step()
+
+    examples = _examples(_newcomer_folds(data, regions, least_for_regular, random), medians, step)
+    held = np.isin(examples.callers, random.permutation(np.unique(examples.callers))[::4])
+    newcomers = _grow(examples, held, max_iter=120, max_leaf_nodes=24, min_samples_leaf=30)
+    step()
+
+    if regulars is None and newcomers is None:
+        return None
+    return Boosted(gather_evidence(data), regulars, newcomers, least_for_regular)
+
+
+def gather_evidence(data: Data, draws: int = _FINAL_DRAWS, seed: int = 0) -> Evidence:
+    return Evidence.build(data, *fit_factors(data, draws, seed))
+
+
+def _share_to_hold(rows: int) -> float:
+    return float(np.clip(3_000 / max(rows, 1), 0.1, 0.3))
+
+
+def _regular_folds(data: Data, random: np.random.Generator) -> Iterator[Fold]:
+    """Callers are asked about some of their cells, and keep the rest."""
+    folds = random.permutation(len(data.cells)) % _FOLDS
+    for fold in range(_FOLDS):
+        known = data.keeping(folds != fold)
+        truth = data.keeping(folds == fold).sample(_MOST_ROWS, random).cells
+        yield known, [(known.profile(caller), truth[rows]) for caller, rows in truth.by_caller()]
+
+
+def _newcomer_folds(
+    data: Data, regions: Regions, most_revealed: int, random: np.random.Generator
+) -> Iterator[Fold]:
+    """Whole callers are left out, and ask with a few of their cells or none."""
+    active = np.unique(data.cells.callers)
+    starts = starting_groups(data.callers.groups, regions.prefix)
+    folds = np.zeros(len(data.callers), int)
+    folds[active] = random.permutation(len(active)) % _NEWCOMER_FOLDS
+    for fold in range(_NEWCOMER_FOLDS):
+        held = folds[data.cells.callers] == fold
+        # A real newcomer has a region only if someone else brought their prefix into one.
+        groups = data.callers.groups.copy()
+        groups[~np.isin(starts, starts[data.cells.callers[~held]]), REGION] = UNKNOWN
+        known = replace(data.keeping(~held), callers=Places(groups, data.callers.coordinates))
+        truth = data.keeping(held).sample(_MOST_ROWS, random).cells
+        questions = []
+        for caller, rows in truth.by_caller():
+            own = truth[rows][random.permutation(rows.stop - rows.start)]
+            for asked in np.array_split(np.arange(len(own)), min(len(own), 2 + len(own) // 40)):
+                count = int(most_revealed ** random.random()) if random.random() < 0.4 else 0
+                revealed = own[random.permutation(np.delete(np.arange(len(own)), asked))[:count]]
+                profile = _blurred(known.profile(caller), random)
+                profile = replace(profile, services=revealed.services, values=revealed.values)
+                questions.append((profile, own[asked]))
+        yield known, questions
+
+
+def _blurred(caller: Profile, random: np.random.Generator) -> Profile:
+    """Now and then, the caller as a question would give them: by address, AS or country alone."""
+    if random.random() > 0.25:
+        return caller
+    kept = [[SUBNET, NETWORK, REGION], [AS], [COUNTRY], []][random.integers(4)] + [EVERYBODY]
+    groups = np.full_like(caller.groups, UNKNOWN)
+    groups[kept] = caller.groups[kept]
+    return replace(caller, groups=groups, coordinates=np.full(2, np.nan, np.float32))
+
+
+def _examples(folds: Iterator[Fold], medians: Medians, step: Callable[[], None]) -> Examples:
+    parts: list[Examples] = []
+    rows = 0
+    for seed, (known, questions) in enumerate(folds, start=1):
+        if len(known.cells) and questions:
+            evidence, nearby = gather_evidence(known, _FOLD_DRAWS, seed), Nearby.build(known)
+            for caller, truth in questions[:_MOST_QUESTIONS]:
+                features = evidence.features(nearby, evidence.asker(caller), truth.services)
+                simple = medians.predict(nearby, caller, truth.services)
+                answers = truth.callers, truth.values, truth.latest, truth.weights
+                parts.append(Examples(features, simple, *answers))
+                rows += len(truth)
+        step()
+        if rows >= _MOST_ROWS or len(parts) >= _MOST_QUESTIONS:
+            break
+    if not parts:
+        return Examples(*np.empty((6, 0)))
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    # The trees are never asked about a service that nobody has measured.
+    return Examples(*(column[~np.isnan(columns[1])] for column in columns))
+
+
+def _grow(examples: Examples, held: Array, **size: int) -> Forest | None:
+    if min(held.sum(), (~held).sum()) < 40:
+        return None
+    features, bases = examples.features, examples.features[:, 0]
+    logs, latest = np.log(examples.values), np.log(examples.latest) - bases
+    # Error is counted in seconds, not in ratios, so the slow cells deserve more care.
+    weights = examples.weights * np.exp((bases - bases.mean()) / 4)
+
+    def boost(targets: Array, rows: Array, **options: Any) -> Trees:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+        from threadpoolctl import threadpool_limits
+
+        booster = HistGradientBoostingRegressor(
+            loss="quantile",
+            max_depth=9,
+            max_features=0.3,
+            max_bins=63,
+            early_stopping=True,
+            n_iter_no_change=25,
+            random_state=0,
+            **options,
+        )
+        # One thread leaves room for requests, and OpenMP's threads stall on busy cores.
+        with threadpool_limits(1):
+            booster.fit(
+                features[rows],
+                targets[rows],
+                weights[rows],
+                X_val=features[held],
+                y_val=targets[held],
+                sample_weight_val=weights[held],
+            )
+        return Trees.of(booster, int(np.argmax(booster.validation_score_)))
+
+    def tail(share: float) -> Trees:
+        rows = np.flatnonzero(~held)[:: 1 + len(held) // 60_000]
+        size = {"max_iter": 50, "max_leaf_nodes": 16, "min_samples_leaf": 100}
+        trees = boost(latest, rows, quantile=share, learning_rate=0.2, **size)
+        # Conformal: shifted until just this share of the held-out calls is below.
+        misses = latest[held] - trees.predict(features[held])
+        return replace(trees, start=trees.start + np.quantile(misses, share, method="weibull"))
+
+    median = boost(logs - bases, ~held, quantile=0.5, learning_rate=0.09, **size)
+    forest = Forest(median, tail(TAIL), tail(1 - TAIL), np.array([logs.min(), logs.max()]))
+    truth = examples.values[held]
+    errors = np.abs(forest.estimates(features[held], forest.logs(features[held]))[:, 0] - truth)
+    return forest if clearly_better(errors, np.abs(examples.medians[held] - truth)) else None
