@@ -1,10 +1,12 @@
 """Django's settings, derived from `recsite.environment`."""
 
+import os
 from datetime import timedelta
 from typing import Any
 
 from django.utils.functional import lazy
 
+from recommender.services.overrides import parse_overrides
 from recsite.core import limits
 from recsite.core.data_folder import generated_secret
 from recsite.environment import Environment
@@ -21,6 +23,10 @@ SHARED_STORAGE = _storage is not None
 BROKER_URL = _environment.broker_url()
 TRUSTED_PROXIES = _environment.networks("RECSITE_TRUSTED_PROXIES")
 FETCH_ALLOW = _environment.networks("RECSITE_FETCH_ALLOW")
+GEOIP_DATABASES = [
+    path for kind in ("CITY", "ASN") if (path := _environment.file(f"RECSITE_GEOIP_{kind}"))
+]
+REGIONKNN = parse_overrides(os.environ.get("RECSITE_REGIONKNN", ""))
 
 # Security
 

@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from recommender.services.api import catalogue, measurements, predictions, regions
+
+urlpatterns = [
+    path("service-recommendations", predictions.RecommendationsView.as_view()),
+    path("service-prediction", predictions.PredictionView.as_view()),
+    path("measurements", measurements.MeasurementsView.as_view()),
+    path("regions", regions.RegionsView.as_view()),
+    path("services", catalogue.ServicesView.as_view()),
+    path("callers", catalogue.CallersView.as_view()),
+    path("callers/<str:user>", catalogue.CallerView.as_view()),
+]

@@ -48,3 +48,11 @@ FETCH_REDIRECTS = 10
 FETCH_PAUSE_SECONDS = 60
 SITEMAPS = 500
 PAGES_CHECKED_PER_VISIT = 50
+
+# Services
+# The least and the most, in any unit.
+MEASURED_VALUES = (1e-9, 1e12)
+# A measurement dated further ahead than this counts as now.
+CLOCK_SKEW = timedelta(minutes=5)
+PROBE_CALLS = 1_000
+PROBE_BYTES = 1 * MB

@@ -18,6 +18,7 @@ class Forest(Stored):
     low: Trees
     high: Trees
     log_range: Array  # of all that was measured, which no prediction leaves
+    errors: Array  # on held-out cells: the mean of these trees and of the median
 
     def logs(self, features: Array) -> Array:
         return features[:, 0] + self.median.predict(features)

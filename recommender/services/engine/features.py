@@ -211,6 +211,10 @@ class Evidence(Stored):
         about_caller = [bias, asker.steadiness, len(caller.services), *caller.coordinates]
         seen = nearby.figures[nearby.rows(caller.groups, services)]
         witnesses = self.witness_points, self.witness_logs, self.witness_residuals
+        own_cells = self.service_points[own].T.copy(), logs, asker.residuals
+        # Read-only like the witnesses, so that one compiled kernel serves both.
+        for array in own_cells:
+            array.flags.writeable = False
         columns = [
             bases,
             bases - facts[:, 0],
@@ -229,7 +233,7 @@ class Evidence(Stored):
                 _LIKE_CALLERS,
             ),
             _nearest(
-                *_read_only(self.service_points[own].T.copy(), logs, asker.residuals),
+                *own_cells,
                 np.full((count, 2), (0, len(own))),
                 self.service_points[services],
                 bases,
@@ -244,9 +248,3 @@ class Evidence(Stored):
             ),
         ]
         return np.fmax(np.column_stack(columns), MISSING, dtype=np.float32, order="C")
-
-
-def _read_only(*arrays: Array) -> tuple[Array, ...]:
-    for array in arrays:
-        array.flags.writeable = False
-    return arrays

@@ -4,6 +4,8 @@ A caller or service is the sum of a vector for each group that it is in, as in B
 factorisation machines. The noise is Student's t, with a scale for each caller and each service.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -150,7 +152,7 @@ def fit_factors(data: Data, draws: int, seed: int) -> tuple[Factors, Array]:
     services = _Side(data.services.groups[:, _SERVICE_LEVELS], cells.services, constant=1)
     recency = cells.weights.astype(np.float32)
     errors, weights, precision = targets, 2 * recency, 2.0
-    totals: list[Array] = []
+    totals: list[Any] = [0, 0, 0, 0]
     for sweep in range(_BURN_IN + draws):
         for side, other in ((services, callers), (callers, services)):
             side.draw(other, errors, weights, random)
@@ -171,7 +173,7 @@ def fit_factors(data: Data, draws: int, seed: int) -> tuple[Factors, Array]:
         if sweep >= _BURN_IN:
             parts = np.vstack([level.parts for level in callers.levels[:-1]])
             state = callers.vectors, services.vectors, parts, precision * services.steadiness
-            totals = [total + now for total, now in zip(totals or [0] * 4, state, strict=True)]
+            totals = [total + now for total, now in zip(totals, state, strict=True)]
 
     caller_vectors, service_vectors, parts, precisions = (total / draws for total in totals)
     service_vectors *= spread

@@ -54,6 +54,10 @@ class Nearby(Stored):
         """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""
         return find(self.keys, level_keys(groups, services))
 
+    def seen_from(self, caller: Profile, services: Array, furthest: int) -> Array:
+        """Whether each service was measured in the caller's group at this level or a closer one."""
+        return self.rows(caller.groups, services)[:, furthest >= LEVELS].max(axis=1) >= 0
+
 
 @dataclass(frozen=True)
 class Medians(Stored):
@@ -61,6 +65,7 @@ class Medians(Stored):
 
     local: bool
     margins: Array
+    errors: Array  # on held-out cells: the mean of this choice and of the overall median, if any
 
     @classmethod
     def fit(cls, data: Data) -> Self:
@@ -80,7 +85,9 @@ class Medians(Stored):
     @classmethod
     def _choose(cls, truth: Cells, local: Array, overall: Array) -> Self:
         better = clearly_better(np.abs(local - truth.values), np.abs(overall - truth.values))
-        return cls(better, margins(np.log(truth.latest / (local if better else overall))))
+        chosen = local if better else overall
+        errors = [np.abs(each - truth.values).mean() for each in (chosen, overall) if len(truth)]
+        return cls(better, margins(np.log(truth.latest / chosen)), np.array(errors))
 
     def predict(self, nearby: Nearby, caller: Profile, services: Array) -> Array:
         rows = nearby.rows(caller.groups, services)

@@ -12,18 +12,18 @@ from recommender.services.engine.data import REGION, UNKNOWN, Data, Profile, pre
 from recommender.services.engine.grouping import group, least, row_starts
 from recommender.services.engine.regions import Regions
 from recommender.services.engine.stored import Array, Stored
-from recommender.services.engine.validation import margins
+from recommender.services.engine.validation import hold_out, margins
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "repaired": (True, False),
     "prefix": (24, 16, 8),
     "k": (5, 10, 20, 40),
-    "mu": (0.6, 0.3, 0.1, 0.03),
+    "mu": (0.9, 0.6, 0.3, 0.1, 0.03),
     "lam": (0.8, 0.1, 0.01),
 }
 _TUNING_CELLS = 120_000
 _TUNING_CALLERS = 400
-_LEAST_TO_TUNE = 200
+_LEAST_TO_TUNE = 60
 
 
 @dataclass(frozen=True)
@@ -153,14 +153,14 @@ class RegionKNN(Stored):
 
     @classmethod
     def fit(cls, data: Data, fixed: Mapping[str, Any]) -> "RegionKNN":
-        """Choose each setting that is not fixed, in turn, by the error on a tenth of the cells."""
+        """Choose each setting that is not fixed, in turn, by the error on held-out cells."""
         best = Settings(**fixed)
         if len(data.cells) < _LEAST_TO_TUNE:
             return cls.build(data, best)
         random = np.random.default_rng(0)
         sample = data.sample(_TUNING_CELLS, random)
         asking = random.permutation(np.unique(sample.cells.callers))[:_TUNING_CALLERS]
-        held = np.isin(sample.cells.callers, asking) & (random.random(len(sample.cells)) < 0.1)
+        held = np.isin(sample.cells.callers, asking) & hold_out(len(sample.cells), random)
         held &= np.isin(sample.cells.services, sample.cells.services[~held])
         if not held.any():
             return cls.build(data, best)
@@ -182,6 +182,9 @@ class RegionKNN(Stored):
         errors = np.log(truth.latest / predictions(best))
         return replace(cls.build(data, best), margins=margins(errors))
 
+    def cells_of(self, region: int) -> Array:
+        return self.by_region[self.region_starts[region] : self.region_starts[region + 1]]
+
     def neighbours(self, caller: Profile) -> tuple[int, Array]:
         """The caller's region, and their similarity to every region."""
         centres, code = self.regions.centres, int(caller.groups[REGION])
@@ -189,15 +192,20 @@ class RegionKNN(Stored):
         if len(caller.services) > 1 or home == UNKNOWN:
             return home, centres.similarities(caller.services, caller.values)
         # A caller with too little to correlate is taken to be like their region.
-        cells = self.by_region[self.region_starts[home] : self.region_starts[home + 1]]
+        cells = self.cells_of(home)
         return home, centres.similarities(centres.services(cells), centres.values[cells])
 
     def predict(self, caller: Profile, services: Array) -> Array:
         return self.score(self.neighbours(caller), services)
 
     def score(self, neighbours: tuple[int, Array], services: Array) -> Array:
+        predictions = self.from_regions(neighbours, services)
+        return np.where(np.isnan(predictions), self.medians[services], predictions)
+
+    def from_regions(self, neighbours: tuple[int, Array], services: Array) -> Array:
+        """NaN where neither the caller's region nor a similar one has the service."""
         centres, (home, weights) = self.regions.centres, neighbours
-        predictions = _predict(
+        return _predict(
             centres.starts,
             centres.regions,
             centres.values,
@@ -209,7 +217,6 @@ class RegionKNN(Stored):
             self.settings.repaired,
             services.astype(np.int32),
         )
-        return np.where(np.isnan(predictions), self.medians[services], predictions)
 
     def shortlist(self, neighbours: tuple[int, Array], services: Array, count: int) -> Array:
         """Some of the services, which are certain to include the best `count`."""

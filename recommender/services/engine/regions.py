@@ -123,7 +123,7 @@ class _Aggregation:
 
     def __init__(self, data: Data, cell_regions: Array, count: int, bad: Array, lam: float) -> None:
         self.data, self.bad, self.lam = data, bad, lam
-        self.measured = np.count_nonzero(np.bincount(data.cells.services))
+        self.measured = len(np.unique(data.cells.services))
         start = Centres.build(data, cell_regions, count, bad)
         self.regions, self.values = start.regions.copy(), start.values.copy()
         self.means, self.sizes = start.means.copy(), start.sizes.copy()

@@ -1,6 +1,6 @@
 """Immutable bundles of arrays that go into a snapshot, and come out of it without a copy."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Self, get_args, get_type_hints
@@ -48,4 +48,4 @@ class Stored:
         return cls(**values)
 
 
-_field_types = cache(get_type_hints)
+_field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)

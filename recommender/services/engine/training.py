@@ -7,14 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recommender.services.engine.boosted import Boosted, Forest
-from recommender.services.engine.data import (AS, COUNTRY, EVERYBODY, NETWORK, REGION, SUBNET, UNKNOWN, Cells, Data, Places, Profile)
+from recommender.services.engine.data import (
+    AS,
+    COUNTRY,
+    EVERYBODY,
+    NETWORK,
+    REGION,
+    SUBNET,
+    UNKNOWN,
+    Cells,
+    Data,
+    Places,
+    Profile,
+)
 from recommender.services.engine.features import Evidence
 from recommender.services.engine.gibbs import fit_factors
 from recommender.services.engine.nearby import Medians, Nearby
 from recommender.services.engine.regions import Regions, starting_groups
 from recommender.services.engine.stored import Array
 from recommender.services.engine.trees import Trees
-from recommender.services.engine.validation import TAIL, clearly_better
+from recommender.services.engine.validation import TAIL, clearly_better, hold_out
 
 LEAST_CELLS = 300
 _MOST_ROWS = 120_000
@@ -48,7 +60,7 @@ def fit_boosted(
     least_for_regular = int(np.clip(np.median(counts[counts > 0]) // 4, 1, _MOST_REVEALED))
 
     examples = _examples(_regular_folds(data, random), medians, step)
-    held = random.random(len(examples.values)) < _share_to_hold(len(examples.values))
+    held = hold_out(len(examples.values), random)
     regulars = _grow(examples, held, max_iter=320, max_leaf_nodes=56, min_samples_leaf=30)
     step()
 
@@ -64,10 +76,6 @@ def fit_boosted(
 
 def gather_evidence(data: Data, draws: int = _FINAL_DRAWS, seed: int = 0) -> Evidence:
     return Evidence.build(data, *fit_factors(data, draws, seed))
-
-
-def _share_to_hold(rows: int) -> float:
-    return float(np.clip(3_000 / max(rows, 1), 0.1, 0.3))
 
 
 def _regular_folds(data: Data, random: np.random.Generator) -> Iterator[Fold]:
@@ -181,7 +189,9 @@ def _grow(examples: Examples, held: Array, **size: int) -> Forest | None:
         return replace(trees, start=trees.start + np.quantile(misses, share, method="weibull"))
 
     median = boost(logs - bases, ~held, quantile=0.5, learning_rate=0.09, **size)
-    forest = Forest(median, tail(TAIL), tail(1 - TAIL), np.array([logs.min(), logs.max()]))
-    truth = examples.values[held]
-    errors = np.abs(forest.estimates(features[held], forest.logs(features[held]))[:, 0] - truth)
-    return forest if clearly_better(errors, np.abs(examples.medians[held] - truth)) else None
+    log_range, truth = np.array([logs.min(), logs.max()]), examples.values[held]
+    predictions = np.exp((bases[held] + median.predict(features[held])).clip(*log_range))
+    errors = np.abs([predictions, examples.medians[held]] - truth)
+    if not clearly_better(*errors):
+        return None
+    return Forest(median, tail(TAIL), tail(1 - TAIL), log_range, errors.mean(axis=1))

@@ -55,7 +55,8 @@ class Trees(Stored):
 
         scikit-learn has no public view of them. A test compares our answers with its own.
         """
-        roots, depths, rows = [], [], []
+        roots, depths = [], []
+        rows: list[tuple[float, ...]] = []
         for (tree,) in booster._predictors[:count]:
             root, queue = len(rows), [0]
             roots.append(root)

@@ -1,0 +1,1 @@
+from recommender.services.admin import callers, regions, services  # noqa: F401

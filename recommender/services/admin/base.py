@@ -1,0 +1,74 @@
+"""What the pages of callers, services and regions share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from recommender.services import catalogue
+from recommender.services.kinds import METRICS
+from recommender.services.locations import parse_country, parse_ip
+from recsite.core.admin.base import SiteAdmin
+
+
+def parsed(text: str, parse: Callable[[str], Any], meaning: str) -> Any:
+    try:
+        return text and parse(text)
+    except ValueError:
+        raise forms.ValidationError(f"Give {meaning}.") from None
+
+
+def chosen_metric(request: HttpRequest) -> str | None:
+    return request.GET["metric"] if request.GET.get("metric") in METRICS else None
+
+
+class CleansLocation:
+    cleaned_data: dict[str, Any]
+
+    def clean_ip(self) -> str:
+        return parsed(self.cleaned_data["ip"], parse_ip, "an IPv4 or IPv6 address")
+
+    def clean_country(self) -> str:
+        return parsed(self.cleaned_data["country"], parse_country, "a country's code or name")
+
+
+class LocatedForm(CleansLocation, forms.ModelForm):
+    pass
+
+
+class CatalogueAdmin(SiteAdmin):
+    form = LocatedForm
+    search_fields = ["public_id"]
+    ordering = ["pk"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["public_id", *catalogue.NO_DETAILS[self.model]]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["public_id"] if obj else []
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        return queryset & catalogue.search(self.model, search_term), False
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        details = {name: getattr(obj, name) for name in catalogue.NO_DETAILS[self.model]}
+        catalogue.describe(self.model, obj.public_id, details)
+        obj.pk = catalogue.get(self.model, obj.public_id).pk
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        catalogue.erase(self.model, obj.public_id)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
+    ) -> Any:
+        if shown := options.get("obj"):
+            context |= self.findings(request, shown)
+        return super().render_change_form(request, context, *args, **options)
+
+    def findings(self, request: HttpRequest, shown: Any) -> dict[str, Any]:
+        """What the model knows, for the template above the form."""
+        raise NotImplementedError

@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+import math
+from statistics import median
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+
+from recommender.services.admin.base import chosen_metric
+from recommender.services.domain import SERVICES
+from recommender.services.kinds import SIGNS, UNITS
+from recommender.services.models import Caller, Region, Service
+from recsite.core import limits, live
+from recsite.core.admin.base import SiteAdmin, StyledForm
+from recsite.core.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from recommender.services.regions import Atlas, Description
+
+REGIONS_PLOTTED = 200
+REGIONS_PER_PAGE = 20
+SERVICES_IN_HEAT_MAP = 12
+CATEGORIES_OFFERED = 20
+LISTED = 200
+# The heat map's colour is full this many times off the median.
+FULL_HEAT_RATIO = 8
+
+
+class Cell(NamedTuple):
+    value: float
+    sensitive: bool
+    is_worse: bool
+    percent: int
+
+
+class NameForm(StyledForm):
+    name = forms.CharField(required=False, max_length=limits.ID_LENGTH)
+
+
+@admin.register(Region)
+class RegionAdmin(SiteAdmin):
+    """Regions live in the model. Their pages are found by a member, since builds renumber them."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.page_url("", self.overview_page, "services_region_changelist"),
+            self.page_url("of/", self.region_page, "services_region"),
+        ]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def overview_page(self, request: HttpRequest) -> HttpResponse:
+        from recommender.services.regions import Atlas
+
+        with live.serving(SERVICES) as predictor:
+            atlas = Atlas(predictor, chosen_metric(request))
+            categories = sorted(filter(None, predictor.services.categories()))
+            category = (
+                request.GET["category"] if request.GET.get("category") in categories else None
+            )
+            page = Paginator(atlas.by_size(), REGIONS_PER_PAGE).get_page(request.GET.get("page"))
+            regions = list(filter(None, map(atlas.describe, page)))
+            services = atlas.most_measured(SERVICES_IN_HEAT_MAP, category)
+            columns = [_heat(atlas, service) for service in services]
+            plotted = list(filter(None, map(atlas.describe, atlas.by_size()[:REGIONS_PLOTTED])))
+        stored = Service.objects.in_bulk(services, field_name="public_id")
+        return self.render_page(
+            request,
+            "services/regions.html",
+            "Regions",
+            atlas=atlas,
+            unit=UNITS[atlas.metric],
+            categories=categories[:CATEGORIES_OFFERED],
+            category=category,
+            page=page,
+            services=[stored.get(service) for service in services],
+            rows=[(each, [column.get(each.region) for column in columns]) for each in regions],
+            points=[_point(region) for region in plotted if region.latitude is not None],
+        )
+
+    def region_page(self, request: HttpRequest) -> HttpResponse:
+        from recommender.services import regions
+
+        with live.serving(SERVICES) as predictor:
+            atlas = regions.Atlas(predictor, chosen_metric(request))
+            region = atlas.region_of(request.GET.get("member", ""))
+        if region is None:
+            raise NotFoundError("That caller is in no region.")
+        may_name = self.has_change_permission(request)
+        form = NameForm(
+            request.POST if request.method == "POST" else None, initial={"name": region.name}
+        )
+        if form.is_valid():
+            if not may_name:
+                raise PermissionDenied
+            regions.rename(region, form.cleaned_data["name"])
+            return redirect("admin:services_region_changelist")
+        return self.render_page(
+            request,
+            "services/region.html",
+            f"Region {region.label}",
+            region=region,
+            form=form if may_name else None,
+            members=Caller.objects.filter(public_id__in=region.members[:LISTED]),
+            services=Service.objects.filter(public_id__in=region.sensitive_services[:LISTED]),
+        )
+
+
+def _point(region: Description) -> dict[str, Any]:
+    return {
+        "x": region.longitude,
+        "y": region.latitude,
+        "label": region.label,
+        "named": bool(region.name),
+        "member": region.members[0],
+        "callers": len(region.members),
+        "sensitivity": region.sensitivity,
+    }
+
+
+def _heat(atlas: Atlas, service: str) -> dict[int, Cell]:
+    centres = atlas.centres(service)
+    usual = median(centre.value for centre in centres)
+    cells = {}
+    for region, value, sensitive in centres:
+        heat = SIGNS[atlas.metric] * math.log(value / usual, FULL_HEAT_RATIO)
+        cells[region] = Cell(value, sensitive, heat > 0, round(60 * min(abs(heat), 1)))
+    return cells

@@ -1,0 +1,171 @@
+"""Callers have their id in the path. A service's may be a URL, so it travels in the query."""
+
+from typing import Any
+
+from drf_spectacular.utils import PolymorphicProxySerializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from recommender.services import catalogue
+from recommender.services.api import fields
+from recommender.services.models import Caller, Service
+from recsite.core import limits
+from recsite.core.api.fields import IdField, NumberField, SearchQuery, StrictSerializer
+from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
+from recsite.core.errors import ConflictError, UserError
+
+
+class LocationSerializer(StrictSerializer):
+    ip = fields.ip_field()
+    asn = fields.AsnField()
+    country = fields.country_field()
+    latitude = NumberField(required=False, allow_null=True, min_value=-90, max_value=90)
+    longitude = NumberField(required=False, allow_null=True, min_value=-180, max_value=180)
+
+
+class CallerDetailsSerializer(LocationSerializer):
+    user = IdField(source="public_id", required=False)
+
+
+class CallerSerializer(CallerDetailsSerializer):
+    user = IdField(source="public_id")
+
+
+class ServiceDetailsSerializer(LocationSerializer):
+    service = IdField(source="public_id", in_path=False, required=False)
+    url = serializers.CharField(required=False, allow_blank=True, max_length=limits.URL_LENGTH)
+    provider = fields.name_field()
+    category = fields.name_field()
+
+
+class ServiceSerializer(ServiceDetailsSerializer):
+    service = IdField(source="public_id", in_path=False)
+
+
+class ServiceQuery(StrictSerializer):
+    service = IdField(in_path=False)
+
+
+class ServicesQuery(SearchQuery):
+    service = IdField(in_path=False, required=False, help_text="Read this one service.")
+
+
+class CatalogueView(ApiView):
+    kind: Any
+    item: type[StrictSerializer]
+    details: type[StrictSerializer]
+
+    def listed(self) -> Response:
+        return self.page(catalogue.search(self.kind, self.query["search"]), self.item)
+
+    def shown(self, public_id: str, status: int = 200) -> Response:
+        return Response(self.item(catalogue.get(self.kind, public_id)).data, status=status)
+
+    def created(self) -> Response:
+        given = self.validated(self.item)
+        public_id = given.pop("public_id")
+        if catalogue.existing(self.kind, [public_id]):
+            raise ConflictError(f"{public_id!r} exists already. PUT or PATCH changes it.")
+        catalogue.describe(self.kind, public_id, given)
+        return self.shown(public_id, 201)
+
+    def replaced(self, public_id: str) -> Response:
+        status = 200 if catalogue.existing(self.kind, [public_id]) else 201
+        given = catalogue.NO_DETAILS[self.kind] | self._given(public_id)
+        catalogue.describe(self.kind, public_id, given)
+        return self.shown(public_id, status)
+
+    def changed(self, public_id: str) -> Response:
+        catalogue.get(self.kind, public_id)
+        catalogue.describe(self.kind, public_id, self._given(public_id))
+        return self.shown(public_id)
+
+    def erased(self, public_id: str) -> Response:
+        catalogue.erase(self.kind, public_id)
+        return Response(status=204)
+
+    def _given(self, public_id: str) -> dict[str, Any]:
+        given = self.validated(self.details)
+        if given.pop("public_id", public_id) != public_id:
+            raise UserError("An id cannot be changed.")
+        return given
+
+
+class CallersView(CatalogueView):
+    kind, item, details = Caller, CallerSerializer, CallerDetailsSerializer
+
+    @endpoint(
+        "list_callers", READ, query=SearchQuery, responses={200: results_of(item, paged=True)}
+    )
+    def get(self, request: Request) -> Response:
+        """Callers, oldest first. `search` is part of an id, an address's start, or a country."""
+        return self.listed()
+
+    @endpoint("create_caller", WRITE, body=item, responses={201: item})
+    def post(self, request: Request) -> Response:
+        """Create a caller. A first measurement does this too."""
+        return self.created()
+
+
+class CallerView(CatalogueView):
+    kind, item, details = Caller, CallerSerializer, CallerDetailsSerializer
+
+    @endpoint("get_caller", READ, responses={200: item})
+    def get(self, request: Request, user: str) -> Response:
+        """One caller."""
+        return self.shown(user)
+
+    @endpoint("put_caller", WRITE, body=details, responses={200: item, 201: item})
+    def put(self, request: Request, user: str) -> Response:
+        """Create the caller, or replace their whole location."""
+        return self.replaced(user)
+
+    @endpoint("patch_caller", WRITE, body=details, responses={200: item})
+    def patch(self, request: Request, user: str) -> Response:
+        """Change only the details that are given."""
+        return self.changed(user)
+
+    @endpoint("delete_caller", WRITE, responses={204: None})
+    def delete(self, request: Request, user: str) -> Response:
+        """Erase the caller and all of their measurements."""
+        return self.erased(user)
+
+
+ONE_OR_A_PAGE = PolymorphicProxySerializer(
+    "ServiceOrPage",
+    [results_of(ServiceSerializer, paged=True), ServiceSerializer],
+    None,
+    many=False,
+)
+
+
+class ServicesView(CatalogueView):
+    kind, item, details = Service, ServiceSerializer, ServiceDetailsSerializer
+
+    @endpoint("list_services", READ, query=ServicesQuery, responses={200: ONE_OR_A_PAGE})
+    def get(self, request: Request) -> Response:
+        """Services, oldest first. `search` is a part of an id, URL or provider, or a category."""
+        return self.shown(self.query["service"]) if "service" in self.query else self.listed()
+
+    @endpoint("create_service", WRITE, body=item, responses={201: item})
+    def post(self, request: Request) -> Response:
+        """Create a service. A first measurement does this too."""
+        return self.created()
+
+    @endpoint(
+        "put_service", WRITE, query=ServiceQuery, body=details, responses={200: item, 201: item}
+    )
+    def put(self, request: Request) -> Response:
+        """Create the service, or replace all of its details."""
+        return self.replaced(self.query["service"])
+
+    @endpoint("patch_service", WRITE, query=ServiceQuery, body=details, responses={200: item})
+    def patch(self, request: Request) -> Response:
+        """Change only the details that are given."""
+        return self.changed(self.query["service"])
+
+    @endpoint("delete_service", WRITE, query=ServiceQuery, responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Delete the service and all of its measurements."""
+        return self.erased(self.query["service"])

@@ -1,0 +1,78 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from recommender.services import kinds, predictions
+from recommender.services.api import fields
+from recommender.services.domain import SERVICES
+from recsite.core import limits
+from recsite.core.api.fields import IdField, NumberField, StrictSerializer, limit_field
+from recsite.core.api.views import READ, ApiView, endpoint, results_of
+
+
+class CallerQuery(StrictSerializer):
+    user = IdField(required=False)
+    ip = fields.caller_ip_field()
+    asn = fields.AsnField()
+    country = fields.country_field()
+    metric = serializers.ChoiceField(kinds.METRICS, default=kinds.RESPONSE_TIME)
+    method = serializers.ChoiceField(kinds.METHODS, default=kinds.BOOSTED)
+
+
+class PredictionQuery(CallerQuery):
+    service = IdField(in_path=False)
+
+
+class RecommendationsQuery(CallerQuery):
+    category = serializers.CharField(required=False, max_length=limits.ID_LENGTH)
+    min_availability = NumberField(min_value=0, max_value=1, default=kinds.LEAST_AVAILABILITY)
+    limit = limit_field(default=10)
+
+
+class PredictionSerializer(serializers.Serializer):
+    prediction = serializers.FloatField(help_text="Seconds, or kbit/s.")
+    low = serializers.FloatField(help_text="`low` and `high` bound the central 90% of calls.")
+    high = serializers.FloatField()
+    basis = serializers.ChoiceField(list(kinds.BASES.items()))
+
+
+class ServiceRecommendationSerializer(PredictionSerializer):
+    rank = serializers.IntegerField()
+    service = serializers.CharField()
+    availability = serializers.FloatField(allow_null=True)
+    samples = serializers.IntegerField()
+    last_measured = serializers.DateTimeField(allow_null=True)
+
+
+class AskingView(ApiView):
+    domain = SERVICES
+
+    def who(self) -> predictions.Who:
+        query: dict[str, Any] = self.query
+        if query.get("ip") == kinds.OWN_ADDRESS:
+            query["ip"] = fields.own_address(self.request)
+        return predictions.Who.take_from(query)
+
+
+class PredictionView(AskingView):
+    @endpoint("predict_service", READ, query=PredictionQuery, responses={200: PredictionSerializer})
+    def get(self, request: Request) -> Response:
+        """What a caller can expect of a service. `ip`, `asn` or `country` may replace `user`."""
+        who = self.who()
+        return Response(predictions.predict(who, state=self.state, **self.query)._asdict())
+
+
+class RecommendationsView(AskingView):
+    @endpoint(
+        "recommend_services",
+        READ,
+        query=RecommendationsQuery,
+        responses={200: results_of(ServiceRecommendationSerializer)},
+    )
+    def get(self, request: Request) -> Response:
+        """The best services for a caller. `ip`, `asn` or `country` may replace `user`."""
+        who = self.who()
+        ranked = predictions.recommend(who, self.state, **self.query)
+        return Response({"results": [row._asdict() for row in ranked]})

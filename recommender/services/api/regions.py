@@ -1,0 +1,56 @@
+from itertools import islice
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from recommender.services.domain import SERVICES
+from recommender.services.kinds import METRICS
+from recsite.core import live
+from recsite.core.api.fields import PageQuery
+from recsite.core.api.views import READ, ApiView, endpoint, results_of
+
+
+class RegionsQuery(PageQuery):
+    metric = serializers.ChoiceField(METRICS, required=False)
+
+
+class RegionSerializer(serializers.Serializer):
+    region = serializers.IntegerField(help_text="Each build numbers the regions afresh.")
+    name = serializers.CharField(allow_blank=True)
+    members = serializers.ListField(child=serializers.CharField())
+    starting_groups = serializers.ListField(child=serializers.CharField())
+    latitude = serializers.FloatField(allow_null=True)
+    longitude = serializers.FloatField(allow_null=True)
+    sensitivity = serializers.FloatField(
+        help_text="The share of services that are sensitive to it."
+    )
+    sensitive = serializers.BooleanField()
+    sensitive_services = serializers.ListField(child=serializers.CharField())
+
+
+class RegionsView(ApiView):
+    domain = SERVICES
+
+    @endpoint(
+        "list_regions",
+        READ,
+        query=RegionsQuery,
+        responses={200: results_of(RegionSerializer, paged=True)},
+    )
+    def get(self, request: Request) -> Response:
+        """Groups of callers who see services alike, as of the last build."""
+        from recommender.services.regions import Atlas
+
+        limit, next_page = self.query["limit"], None
+        with live.serving(SERVICES, self.state) as predictor:
+            atlas = Atlas(predictor, self.query.get("metric"))
+            found = list(islice(atlas.every(self.query["after"]), limit + 1))
+        if len(found) > limit:
+            next_page = replace_query_param(
+                request.build_absolute_uri(), "after", found[limit - 1].region
+            )
+        return Response(
+            {"results": RegionSerializer(found[:limit], many=True).data, "next": next_page}
+        )

@@ -1,0 +1,196 @@
+"""One caller's question about one metric: own measurements first, and then the method's word."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.services.engine.data import UNKNOWN, Profile
+from recommender.services.engine.grouping import find, least
+from recommender.services.engine.history import VALUE, Pairs, own_estimates
+from recommender.services.engine.scorers import FROM_SERVICE, Scorer
+from recommender.services.engine.stored import Array
+from recommender.services.engine.validation import bounded, margins
+from recommender.services.kinds import METRICS, Prediction, Recommendation
+from recommender.services.offering import Candidates, Offering
+
+# More would suggest a precision that no measurement has.
+DIGITS = 6
+
+
+class Asker(NamedTuple):
+    groups: Array
+    coordinates: Array
+    pairs: Pairs
+
+
+class Record(NamedTuple):
+    """Of a caller's own calls to a service or, if they made none, of everybody's."""
+
+    availability: float | None
+    samples: int
+    last_measured: datetime | None
+
+
+class Question:
+    def __init__(self, offering: Offering, asker: Asker, metric: str, method: str) -> None:
+        self.offering, self.asker, self.metric, self.method = offering, asker, metric, method
+        self.knowledge, self.measured = offering.knowledge, offering.measured(metric)
+        self.model = self.knowledge.model(metric)
+        figures = asker.pairs.figures[:, METRICS.index(metric)]
+        has = ~np.isnan(figures[:, VALUE])
+        self.own_services, self.own_figures = asker.pairs.services[has], figures[has]
+
+    def predict(self, services: list[int]) -> list[Prediction]:
+        """An unknown service is UNKNOWN."""
+        medians = self.measured.medians
+        unmeasured = {each for each in services if each == UNKNOWN or np.isnan(medians[each])}
+        proxies = {each: self.measured.proxies.get(each) for each in unmeasured}
+        scored = {*services, *(each.service for each in proxies.values() if each)} - unmeasured
+        wanted = np.array(sorted(scored), int)
+
+        is_own = find(self.own_services, wanted) >= 0
+        learned = wanted[~is_own & self.measured.learned[wanted]]
+        answers = self._own(find(self.own_services, wanted[is_own]))
+        answers |= self._fresh(wanted[~is_own & ~self.measured.learned[wanted]].tolist())
+        if len(learned):
+            answers |= self._named(learned, self._scorer.estimates(learned))
+        for service, proxy in proxies.items():
+            answers[service] = self._by_proxy(service, answers) if proxy else self._typical
+        return [_rounded(answers[service]) for service in services]
+
+    def recommend(
+        self, category: str | None, min_availability: float, limit: int
+    ) -> list[Recommendation]:
+        candidates, count = self.measured.candidates(category), limit
+        while True:
+            ranked = self._best(candidates, count)
+            records = self._records([service for service, _ in ranked])
+            kept = [
+                (service, answer, record)
+                for (service, answer), record in zip(ranked, records, strict=True)
+                if self._expected_availability(service, record) >= min_availability
+            ]
+            if len(kept) >= limit or len(ranked) < count:
+                break
+            count *= 4
+        return [
+            Recommendation(rank, self.offering.ids[service], *_rounded(answer), *record)
+            for rank, (service, answer, record) in enumerate(kept[:limit], start=1)
+        ]
+
+    def _best(self, candidates: Candidates, count: int) -> list[tuple[int, Prediction]]:
+        sign = self.measured.sign
+        own = np.flatnonzero(candidates.scored[self.own_services])
+        answers = self._own(own[least(sign * self.own_figures[own, VALUE], count)])
+        untried = np.ones(len(candidates.scored), bool)
+        untried[self.own_services] = False
+        answers |= self._fresh([service for service in candidates.fresh if untried[service]])
+        if len(learned := candidates.learned[untried.take(candidates.learned)]):
+            answers |= self._named(*self._scorer.best(learned, count))
+
+        ranked = [
+            (sign * answer.prediction, False, service, answer)
+            for service, answer in answers.items()
+            if service in candidates.members
+        ]
+        # A service that nobody has measured comes after the one that stands for it.
+        ranked += [
+            (sign * answer.prediction, True, follower, self._by_proxy(follower, answers))
+            for service, answer in answers.items()
+            for follower in candidates.followers.get(service, ())[:count]
+        ]
+        return [(service, answer) for _, _, service, answer in sorted(ranked)[:count]]
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        assert self.model
+        known = self.measured.learned[self.own_services]
+        profile = Profile(
+            self.model.regionknn.regions.placed(self.asker.groups),
+            self.asker.coordinates,
+            self.own_services[known],
+            self.own_figures[known, VALUE],
+        )
+        return self.model.scorer(profile, self.method)
+
+    @cached_property
+    def _typical(self) -> Prediction:
+        if self.model:
+            return Prediction._make([*self.model.typical.tolist(), "none"])
+        medians = self.measured.medians[~np.isnan(self.measured.medians)]
+        return _around_median(medians, medians, "none")
+
+    def _own(self, rows: Array) -> dict[int, Prediction]:
+        jitter = self.knowledge.jitters[METRICS.index(self.metric)]
+        estimates = own_estimates(self.own_figures[rows], jitter).tolist()
+        return {
+            service: Prediction(value, low, high, "own")
+            for service, (value, low, high) in zip(
+                self.own_services[rows].tolist(), estimates, strict=True
+            )
+        }
+
+    def _named(self, services: Array, estimates: Array) -> dict[int, Prediction]:
+        bases = self._scorer.bases(services).tolist()
+        answers = map(Prediction, *estimates.T.tolist(), bases)
+        return dict(zip(services.tolist(), answers, strict=True))
+
+    def _fresh(self, services: list[int]) -> dict[int, Prediction]:
+        """For services that others have measured, but only since the snapshot."""
+        values = {each: self.offering.recent_values(each, self.metric) for each in services}
+        return {
+            service: _around_median(some[:, 0], some[:, 1], FROM_SERVICE)
+            for service, some in values.items()
+        }
+
+    def _by_proxy(self, service: int, answers: dict[int, Prediction]) -> Prediction:
+        proxy = self.measured.proxies[service]
+        return Prediction._make([*(answers[proxy.service][:3] * proxy.widening), proxy.basis])
+
+    def _records(self, services: list[int]) -> list[Record]:
+        pairs, table = self.asker.pairs, self.knowledge.availability
+        wanted = np.array(services, int)
+        known = wanted[wanted < len(table.overall)]
+        shares = table.of(self.asker.groups, known)
+        columns = (
+            shares.tolist(),
+            table.samples[known].tolist(),
+            table.last_measured[known].tolist(),
+        )
+        of_others = dict(zip(known.tolist(), zip(*columns, strict=True), strict=True))
+        records = []
+        for service, own in zip(services, find(pairs.services, wanted).tolist(), strict=True):
+            if own < 0 and service in of_others and of_others[service][1]:
+                records.append(_record(*of_others[service]))
+            elif calls := [(pairs, own)] if own >= 0 else self.offering.recent_pairs(service):
+                share = sum(some.availability[row] for some, row in calls) / len(calls)
+                samples = sum(some.samples[row] for some, row in calls)
+                newest = max(some.last_measured[row] for some, row in calls)
+                records.append(_record(share, samples, newest))
+            else:
+                records.append(Record(None, 0, None))
+        return records
+
+    def _expected_availability(self, service: int, record: Record) -> float:
+        if record.availability is None:
+            [record] = self._records([self.measured.proxies[service].service])
+        return record.availability or 0
+
+
+def _around_median(values: Array, calls: Array, basis: str) -> Prediction:
+    median = np.median(values, keepdims=True)
+    return Prediction._make([*bounded(median, margins(np.log(calls / median)))[0], basis])
+
+
+def _record(availability: float, samples: float, last_measured: float) -> Record:
+    time = datetime.fromtimestamp(last_measured, UTC)
+    return Record(round(float(availability), 4), int(samples), time)
+
+
+def _rounded(answer: Prediction) -> Prediction:
+    value, low, high, basis = answer
+    return Prediction(
+        float(f"{value:.{DIGITS}g}"), float(f"{low:.{DIGITS}g}"), float(f"{high:.{DIGITS}g}"), basis
+    )

@@ -1,0 +1,108 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from recommender.services.kinds import UNITS, in_words
+from recsite.core import snapshots
+from recsite.core.changes import Touched
+from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
+from recsite.core.work import Work
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from recommender.services.predictor import Predictor
+
+# What a write can touch.
+CALLERS, CATALOGUE = "callers", "services"
+
+
+class Services(Domain["Predictor"]):
+    name = "services"
+    title = "Services"
+    question = "Which of these services will be fastest from here?"
+    first_step = Page("Import measurements", "upload", "admin:services_import")
+    pages = [
+        Page("Try it", "speed", "admin:services_try"),
+        Page("Regions", "public", "admin:services_region_changelist"),
+        Page("Callers", "location_on", "admin:services_caller_changelist"),
+        Page("Services", "dns", "admin:services_service_changelist"),
+        first_step,
+    ]
+    demo_request = "service-recommendations?country=DE&category=mirror&limit=3"
+
+    @property
+    def fold_age(self) -> timedelta:  # type: ignore[override]
+        """Others learn from a caller's calls at the next fold, so a small site folds soon."""
+        newest = snapshots.newest(self.name)
+        pairs = newest.summary.get("pairs", 0) if newest else 0
+        return timedelta(seconds=min(5 + pairs / 1_000, 600))
+
+    def format_version(self) -> int:
+        from recommender.services.knowledge import FORMAT_VERSION
+
+        return FORMAT_VERSION
+
+    def build(self, work: Work) -> Built:
+        from recommender.services import snapshot
+
+        return snapshot.build(work)
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
+        from recommender.services.predictor import Predictor
+
+        return Predictor.from_arrays(arrays)
+
+    def overlay(self, model: Predictor, touched: Touched) -> None:
+        from recommender.services import snapshot
+
+        snapshot.reread_services(model, touched[CATALOGUE])
+        snapshot.reread_callers(model, touched[CALLERS])
+
+    def fold(self, model: Predictor, summary: Summary, work: Work) -> Built:
+        from recommender.services import snapshot
+
+        return snapshot.build(work, model.knowledge, summary)
+
+    def warm_up(self, model: Predictor) -> None:
+        model.warm_up()
+
+    def overview(self, summary: Summary) -> Overview:
+        from recommender.services.models import Caller, Service
+
+        if not Caller.objects.exists() and not Service.objects.exists():
+            return Overview()
+        names = ("callers", "services", "measurements")
+        return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
+
+    def create_demo(self, work: Work) -> None:
+        from recommender.services import demo
+
+        demo.create()
+
+    def evaluate(self, subject: str | None, work: Work) -> Rows:
+        from recommender.services import quality
+
+        return quality.evaluate(work)
+
+    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+        from recommender.services import exports
+
+        return {
+            "callers": exports.callers,
+            "services": exports.services,
+            "measurements": exports.measurements,
+        }
+
+
+def _quality(summary: Summary) -> str:
+    for metric, trained in summary.get("trained", {}).items():
+        if errors := trained["errors"]:
+            ours, median = (f"{error:.3g} {UNITS[metric]}" for error in errors)
+            return f"Mean error in {in_words(metric)} {ours}, against the median's {median}"
+    return ""
+
+
+SERVICES = register(Services())

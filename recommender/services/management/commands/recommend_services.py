@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from recommender.services import predictions
+from recommender.services.domain import SERVICES
+from recommender.services.kinds import LEAST_AVAILABILITY, Recommendation
+from recommender.services.locations import parse_asn, parse_country, parse_ip
+from recommender.services.management.options import add_metric_and_method, checked, number
+from recsite.core.commands import SiteCommand, add_format, add_limit
+from recsite.core.domains import Rows
+from recsite.core.work import Work
+
+PASSED_ON = ("category", "metric", "method", "min_availability", "limit")
+
+
+class Command(SiteCommand):
+    help = "Rank services for a caller, who is given by id or by where they are."
+    asks = SERVICES
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--user", metavar="ID")
+        parser.add_argument("--ip", metavar="ADDRESS", type=checked(parse_ip, "an IP address"))
+        parser.add_argument("--asn", metavar="N", type=checked(parse_asn, "an AS number"))
+        parser.add_argument("--country", metavar="C", type=checked(parse_country, "a country"))
+        parser.add_argument("--category", metavar="C", help="default: all services")
+        add_metric_and_method(parser)
+        parser.add_argument(
+            "--min-availability",
+            metavar="X",
+            type=number(0, 1),
+            default=LEAST_AVAILABILITY,
+            help=f"the least share of calls that succeed (default: {LEAST_AVAILABILITY})",
+        )
+        add_limit(parser, default=10)
+        add_format(parser)
+
+    def run(self, work: Work, **options: Any) -> Rows:
+        who = predictions.Who.take_from(options)
+        ranked = predictions.recommend(who, **{name: options[name] for name in PASSED_ON})
+        if not ranked:
+            self.say("No service has this metric measured, and enough of its calls succeeding.")
+        return Rows(Recommendation._fields, ranked)

@@ -1,0 +1,97 @@
+"""Storing measurements."""
+
+import numpy as np
+from django.db import connection
+
+from recommender.services import catalogue
+from recommender.services.domain import CALLERS, CATALOGUE, SERVICES
+from recommender.services.engine.grouping import ranks
+from recommender.services.formats.readings import Readings
+from recommender.services.models import Caller, Service
+from recsite.core import changes, database
+from recsite.core.work import Work
+
+ROWS_PER_TRANSACTION = 20_000
+INSERT = (
+    "INSERT INTO services_measurement"
+    " (caller_id, service_id, time, ok, response_time, throughput, fingerprint)"
+)
+POSTGRES_TYPES = ("int", "int", "bigint", "bool", "float8", "float8", "bigint")
+
+
+def store_now(readings: Readings) -> int:
+    """Store them whole, and into the very next answer. Returns how many were new."""
+    with changes.writing(SERVICES.name) as entry:
+        known = catalogue.existing(Service, readings.services)
+        stored = _insert(readings, _fingerprints(readings))
+        described = _describe(readings, stored)
+        entry.touch(CALLERS, readings.callers)
+        entry.touch(CATALOGUE, {*readings.services} - known | described)
+    return stored
+
+
+def store_for_rebuild(readings: Readings, work: Work) -> int:
+    """Store any number in short transactions. They enter the answers with the next build."""
+    work.step("Storing measurements", total=len(readings))
+    fingerprints, stored = _fingerprints(readings), 0
+    for start in range(0, len(readings), ROWS_PER_TRANSACTION):
+        rows = slice(start, start + ROWS_PER_TRANSACTION)
+        with changes.writing(SERVICES.name) as entry:
+            if new := _insert(readings[rows], fingerprints[rows]):
+                entry.require_rebuild()
+        stored += new
+        work.advance(ROWS_PER_TRANSACTION)
+        database.let_writers_pass()
+    with changes.writing(SERVICES.name) as entry:
+        if _describe(readings, stored):
+            entry.require_rebuild()
+    return stored
+
+
+def _describe(readings: Readings, stored: int) -> set[str]:
+    """Apply the details that came with the rows. Returns the services that changed."""
+    # An old file that is read again must not move a caller back.
+    if stored:
+        catalogue.apply(Caller, readings.caller_details)
+    return catalogue.apply(Service, readings.service_details)
+
+
+def _fingerprints(readings: Readings) -> np.ndarray:
+    """A hash of each row's values, plus how many equal rows came before it."""
+    first, second = np.nan_to_num(readings.values).view(np.uint64).T
+    mixed = (first * np.uint64(0x9E3779B97F4A7C15) ^ second >> np.uint64(7) ^ second) * np.uint64(
+        0xBF58476D1CE4E5B9
+    )
+    hashes = (mixed ^ mixed >> np.uint64(31)).view(np.int64) + (readings.ok.astype(np.int64) << 40)
+    columns = hashes, readings.times, readings.service_codes, readings.caller_codes
+    order = np.lexsort(columns)
+    hashes[order] += ranks(*(column[order] for column in columns))
+    return hashes
+
+
+def _keys(model: type[Caller | Service], ids: list[str], codes: np.ndarray) -> list[int]:
+    used, positions = np.unique(codes, return_inverse=True)
+    keys = database.keys_for(model, [ids[code] for code in used.tolist()])
+    return np.array(keys, int)[positions].tolist()
+
+
+def _insert(readings: Readings, fingerprints: np.ndarray) -> int:
+    if not len(readings):
+        return 0
+    columns = [
+        _keys(Caller, readings.callers, readings.caller_codes),
+        _keys(Service, readings.services, readings.service_codes),
+        readings.times.tolist(),
+        readings.ok.tolist(),
+        *np.where(np.isnan(readings.values), np.array(None), readings.values).T.tolist(),
+        fingerprints.tolist(),
+    ]
+    if database.is_postgres():
+        arrays = ", ".join(f"%s::{kind}[]" for kind in POSTGRES_TYPES)
+        literals = ["{" + repr(column)[1:-1].replace("None", "NULL") + "}" for column in columns]
+        sql = f"{INSERT} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"
+        return database.execute(sql, literals)
+    with connection.cursor() as cursor:
+        sql = f"{INSERT} VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT DO NOTHING"
+        cursor.executemany(sql, list(zip(*columns, strict=True)))
+        return cursor.rowcount

@@ -1,0 +1,163 @@
+"""The services as they are now: those of the snapshot, and what has changed since."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.services.engine.history import LATEST, VALUE, Pairs
+from recommender.services.engine.stored import Array
+from recommender.services.kinds import METRICS, SIGNS
+from recommender.services.knowledge import Knowledge
+from recommender.services.rosters import ServiceRecord
+
+CATEGORY, HOST, PROVIDER = range(3)
+
+
+class Proxy(NamedTuple):
+    """A measured service that stands for one that nobody has measured."""
+
+    service: int
+    basis: str
+    widening: Array  # factors for prediction, low and high, from how far its kin differ
+
+
+class Candidates(NamedTuple):
+    members: set[int]
+    learned: Array  # those that the snapshot's model can score, and the proxies among them
+    fresh: list[int]  # the same, for those measured only since
+    scored: Array  # whether each service is in one of the two
+    followers: dict[int, list[int]]  # by proxy
+
+
+class Offering:
+    """A service added since the snapshot takes the next index. A deleted one's index is retired."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        roster = knowledge.facts.services
+        self.knowledge = knowledge
+        self.ids = list(roster.ids)
+        self.indices = dict(roster.indices)
+        self.keys = roster.keys.tolist()
+        self.traits = roster.traits()
+        # By service and caller: the pairs that have calls since the snapshot.
+        self._recent: defaultdict[int, dict[str, tuple[Pairs, int]]] = defaultdict(dict)
+        self._metrics: dict[str, Measured] = {}
+        self._categories: dict[str, list[int]] = {}
+
+    def key_of(self, service: str) -> int | None:
+        return self.keys[self.indices[service]] if service in self.indices else None
+
+    def set(self, record: ServiceRecord) -> None:
+        if self.key_of(record.id) != record.key:
+            self.indices[record.id] = len(self.ids)
+            self.ids.append(record.id)
+            self.keys.append(record.key)
+            self.traits.append([])
+        index = self.indices[record.id]
+        if self.traits[index] != record.traits:
+            self.traits[index] = record.traits
+            self._categories.clear()
+            self._metrics.clear()
+
+    def remove(self, service: str) -> None:
+        if self.indices.pop(service, None) is not None:
+            self._categories.clear()
+            self._metrics.clear()
+
+    def categories(self) -> dict[str, list[int]]:
+        if not self._categories:
+            for service in self.indices.values():
+                self._categories.setdefault(self.traits[service][CATEGORY], []).append(service)
+        return self._categories
+
+    def note_calls(self, caller: str, services: list[int], pairs: Pairs | None) -> None:
+        """Record a caller's new pairs with these services or, with no pairs, forget them."""
+        for service in services:
+            if pairs is None:
+                self._recent[service].pop(caller, None)
+                self._metrics.clear()
+                continue
+            row = int(pairs.services.searchsorted(service))
+            self._recent[service][caller] = pairs, row
+            for metric, measured in list(self._metrics.items()):
+                is_new = service >= len(measured.medians) or np.isnan(measured.medians[service])
+                if is_new and not np.isnan(pairs.figures[row, METRICS.index(metric), VALUE]):
+                    del self._metrics[metric]
+
+    def recent_pairs(self, service: int) -> list[tuple[Pairs, int]]:
+        return list(self._recent.get(service, {}).values())
+
+    def recent_values(self, service: int, metric: str) -> Array:
+        """(callers, 2): the value and the latest call of each caller who has a new one."""
+        column = METRICS.index(metric)
+        rows = [pairs.figures[row, column] for pairs, row in self.recent_pairs(service)]
+        values = np.array([(row[VALUE], row[LATEST]) for row in rows]).reshape(-1, 2)
+        return values[~np.isnan(values[:, 0])]
+
+    def measured(self, metric: str) -> "Measured":
+        if metric not in self._metrics:
+            self._metrics[metric] = Measured(self, metric, list(self._recent))
+        return self._metrics[metric]
+
+
+class Measured:
+    """Which services have a figure for one metric, and which stand for those that have none."""
+
+    def __init__(self, offering: Offering, metric: str, recent: list[int]) -> None:
+        self.offering, self.sign = offering, SIGNS[metric]
+        self.medians = np.full(len(offering.ids), np.nan)
+        if model := offering.knowledge.model(metric):
+            self.medians[: len(model.regionknn.medians)] = model.regionknn.medians
+        self.learned = ~np.isnan(self.medians)
+        for service in recent:
+            if not self.learned[service] and len(values := offering.recent_values(service, metric)):
+                self.medians[service] = np.median(values[:, 0])
+        self._candidates: dict[str | None, Candidates] = {}
+
+    @cached_property
+    def proxies(self) -> dict[int, Proxy]:
+        """The middle one of a service's measured kin, so it cannot beat the best of them."""
+        traits, missing = self.offering.traits, np.isnan(self.medians).tolist()
+        unmeasured = [each for each in self.offering.indices.values() if missing[each]]
+        proxies: dict[int, Proxy] = {}
+        for trait, basis in ((PROVIDER, "provider"), (HOST, "host")):
+            kin: dict[str, list[int]] = {traits[each][trait]: [] for each in unmeasured}
+            kin.pop("", None)
+            for service in self.offering.indices.values() if kin else ():
+                if not missing[service] and traits[service][trait] in kin:
+                    kin[traits[service][trait]].append(service)
+            chosen = {name: self._middle(some, basis) for name, some in kin.items() if some}
+            proxies |= {
+                each: chosen[traits[each][trait]]
+                for each in unmeasured
+                if traits[each][trait] in chosen
+            }
+        return proxies
+
+    def candidates(self, category: str | None) -> Candidates:
+        if category not in self._candidates:
+            every = self.offering.indices.values()
+            members = (
+                list(every) if category is None else self.offering.categories().get(category, [])
+            )
+            scored = np.zeros(len(self.medians), bool)
+            scored[members] = True
+            followers = defaultdict(list)
+            for service in np.flatnonzero(scored & np.isnan(self.medians)).tolist():
+                if proxy := self.proxies.get(service):
+                    followers[proxy.service].append(service)
+            scored[list(followers)] = True
+            scored &= ~np.isnan(self.medians)
+            learned = np.flatnonzero(scored & self.learned)
+            fresh = np.flatnonzero(scored & ~self.learned).tolist()
+            found = Candidates(set(members), learned, fresh, scored, dict(followers))
+            self._candidates[category] = found
+        return self._candidates[category]
+
+    def _middle(self, kin: list[int], basis: str) -> Proxy:
+        medians = self.medians[kin]
+        middle = np.argsort(self.sign * medians, kind="stable")[len(kin) // 2]
+        widening = np.array([medians[middle], medians.min(), medians.max()]) / medians[middle]
+        return Proxy(kin[middle], basis, widening)

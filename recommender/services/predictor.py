@@ -1,0 +1,135 @@
+"""`Predictor` stands between the engine and the site: it owns ids, and takes in new writes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from recommender.services.asking import Asker, Question
+from recommender.services.engine.data import UNKNOWN
+from recommender.services.engine.grouping import find
+from recommender.services.engine.history import Calls, Pairs
+from recommender.services.engine.stored import Array
+from recommender.services.kinds import (
+    BOOSTED,
+    LEAST_AVAILABILITY,
+    METHODS,
+    METRICS,
+    RESPONSE_TIME,
+    Prediction,
+    Recommendation,
+)
+from recommender.services.knowledge import Knowledge
+from recommender.services.locations import Location
+from recommender.services.offering import Offering
+from recommender.services.rosters import CallerRecord
+
+
+class _Changed(NamedTuple):
+    key: int
+    asker: Asker
+    services: list[int]  # those called since the snapshot
+
+
+class Predictor:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge, self.facts = knowledge, knowledge.facts
+        self.services = Offering(knowledge)
+        self._changed: dict[str, _Changed | None] = {}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(Knowledge.from_arrays(arrays))
+
+    def caller(self, caller: str) -> Asker | None:
+        if caller in self._changed:
+            changed = self._changed[caller]
+            return changed.asker if changed else None
+        if (index := self.facts.callers.indices.get(caller)) is None:
+            return None
+        places = self.facts.callers.places
+        pairs = self.facts.pairs[_rows(self.facts.pairs.callers, index)]
+        return Asker(places.groups[index], places.coordinates[index], pairs)
+
+    def stranger(self, location: Location) -> Asker:
+        """A caller of whom only the location is known."""
+        return Asker(*self.facts.callers.place(location), self.facts.pairs[:0])
+
+    def predict(
+        self,
+        asker: Asker,
+        services: Sequence[str],
+        metric: str = RESPONSE_TIME,
+        method: str = BOOSTED,
+    ) -> list[Prediction]:
+        indices = [self.services.indices.get(service, UNKNOWN) for service in services]
+        return Question(self.services, asker, metric, method).predict(indices)
+
+    def recommend(
+        self,
+        asker: Asker,
+        category: str | None = None,
+        metric: str = RESPONSE_TIME,
+        method: str = BOOSTED,
+        min_availability: float = LEAST_AVAILABILITY,
+        limit: int = 10,
+    ) -> list[Recommendation]:
+        """Best first."""
+        question = Question(self.services, asker, metric, method)
+        return question.recommend(category and category.casefold(), min_availability, limit)
+
+    def has_measurements(self, metric: str) -> bool:
+        return (
+            bool(self.knowledge.model(metric))
+            or not np.isnan(self.services.measured(metric).medians).all()
+        )
+
+    def set_caller(self, record: CallerRecord, calls: Calls) -> None:
+        """`calls` are all of the caller's since the snapshot, and name services by index."""
+        roster, facts = self.facts.callers, self.facts
+        index = roster.indices.get(record.id, UNKNOWN)
+        if index != UNKNOWN and roster.keys[index] != record.key:
+            index = UNKNOWN
+        if (before := self._changed.get(record.id)) and before.key != record.key:
+            self.remove_caller(record.id)
+
+        old_pairs = facts.pairs[_rows(facts.pairs.callers, index)]
+        calls = replace(calls, callers=np.full(len(calls), index, np.int32))
+        remembered = (facts.calls[_rows(facts.calls.callers, index)] + calls).remembered()
+        services = np.unique(remembered.services)
+        samples = np.bincount(find(services, calls.services), minlength=len(services))
+        samples[find(services, old_pairs.services)] += old_pairs.samples
+        pairs = Pairs.summarise(remembered, samples)
+
+        called = np.unique(calls.services).tolist()
+        asker = Asker(*roster.place(record.location, index), pairs)
+        self._changed[record.id] = _Changed(record.key, asker, called)
+        self.services.note_calls(record.id, called, pairs)
+
+    def remove_caller(self, caller: str) -> None:
+        if before := self._changed.get(caller):
+            self.services.note_calls(caller, before.services, None)
+        self._changed[caller] = None
+
+    def still_has(self, index: int) -> bool:
+        """Whether a caller of the snapshot has not been erased since."""
+        caller = self.facts.callers.ids[index]
+        changed = self._changed.get(caller)
+        return (
+            changed.key == self.facts.callers.keys[index]
+            if changed
+            else caller not in self._changed
+        )
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels, and decode the ids."""
+        self.stranger(Location())
+        for metric in filter(self.knowledge.model, METRICS):
+            for method in METHODS:
+                asker = self.caller(self.facts.callers.ids[0]) or self.stranger(Location())
+                self.recommend(asker, None, metric, method, limit=1)
+
+
+def _rows(sorted_callers: Array, index: int) -> slice:
+    return slice(*sorted_callers.searchsorted(np.array([index, index + 1], np.int32)).tolist())

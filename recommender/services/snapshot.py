@@ -1,0 +1,154 @@
+"""From the database to a `Predictor`."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from recommender.services import geoip
+from recommender.services.engine.data import Data
+from recommender.services.engine.history import Calls
+from recommender.services.engine.model import Model
+from recommender.services.engine.training import LEAST_CELLS, STEPS
+from recommender.services.kinds import in_words
+from recommender.services.knowledge import Facts, Knowledge
+from recommender.services.locations import Location
+from recommender.services.predictor import Predictor
+from recommender.services.rosters import CallerRecord, ServiceRecord
+from recsite.core import database
+from recsite.core.domains import Built, Summary
+from recsite.core.work import Work
+
+CALLS_PER_QUERY = 100_000
+# A fold keeps the trees and settings until the data has changed by this share, or a day is over.
+RETRAIN_AT_CHANGE = 0.2
+RETRAIN_AFTER_SECONDS = 86_400
+
+CALL_COLUMNS = "caller_id, service_id, time, ok, response_time, throughput"
+LOCATION_COLUMNS = ", ".join(Location._fields)
+
+
+def build(work: Work, last: Knowledge | None = None, last_summary: Summary | None = None) -> Built:
+    facts = read_everything(work)
+    trained: Summary = {}
+
+    def fit(metric: str, data: Data) -> Model:
+        work.step(f"Learning {in_words(metric)}", total=STEPS)
+        model = last and last.model(metric)
+        if model and last_summary and _still_fits(last_summary["trained"][metric], data):
+            trained[metric] = last_summary["trained"][metric]
+            return model.refit(data)
+        model = Model.fit(data, settings.REGIONKNN, work.advance)
+        trained[metric] = {
+            "cells": len(data.cells),
+            "time": time.time(),
+            "overrides": settings.REGIONKNN,
+            "errors": model.errors.tolist(),
+        }
+        return model
+
+    knowledge = Knowledge.learn(facts, fit)
+    summary = {
+        "callers": len(facts.callers),
+        "services": len(facts.services),
+        "measurements": int(facts.pairs.samples.sum()),
+        "pairs": len(facts.pairs),
+        "trained": trained,
+    }
+    return Built(knowledge.to_arrays(), summary)
+
+
+def read_everything(work: Work) -> Facts:
+    [(last,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM services_measurement")
+    work.step("Reading measurements", total=last)
+    sql = (
+        f"SELECT {CALL_COLUMNS}, id FROM services_measurement WHERE id > %s AND id <= %s"
+        f" ORDER BY id LIMIT {CALLS_PER_QUERY}"
+    )
+    parts, after = [np.empty((0, 7))], 0
+    while rows := database.fetch(sql, [after, last]):
+        parts.append(np.array(rows, float))
+        work.advance(rows[-1][-1] - after)
+        after = rows[-1][-1]
+    # These are read last, so that they include everyone whom the calls name.
+    return Facts.gather(_callers(), _services(), _calls(np.vstack(parts)), last)
+
+
+def reread_services(predictor: Predictor, services: Collection[str]) -> None:
+    if not services:
+        return
+    found = _services(services)
+    for record in found:
+        predictor.services.set(record)
+    for service in set(services) - {record.id for record in found}:
+        predictor.services.remove(service)
+
+
+def reread_callers(predictor: Predictor, callers: Collection[str]) -> None:
+    if not callers:
+        return
+    given, values = database.text_rows(callers)
+    # CROSS JOIN keeps SQLite to this order of tables.
+    rows = database.fetch(
+        f"SELECT s.public_id, {CALL_COLUMNS} FROM {given} CROSS JOIN services_caller c"
+        " CROSS JOIN services_measurement m CROSS JOIN services_service s"
+        " WHERE c.public_id = value AND m.caller_id = c.id AND m.id > %s AND s.id = m.service_id"
+        " ORDER BY m.id",
+        [values, predictor.facts.last_call],
+    )
+    offering = predictor.services
+    # An import's new services are not in the log, and a later write's are not in it yet.
+    keys = {service: key for service, _, key, *_ in rows}
+    reread_services(predictor, [each for each in keys if offering.key_of(each) != keys[each]])
+    calls = defaultdict(list)
+    for service, caller, key, *call in rows:
+        if offering.key_of(service) == key:
+            calls[caller].append((caller, offering.indices[service], *call))
+
+    found = _callers(callers)
+    for record in found:
+        predictor.set_caller(record, _calls(np.array(calls[record.key], float).reshape(-1, 6)))
+    for caller in set(callers) - {record.id for record in found}:
+        predictor.remove_caller(caller)
+
+
+def _still_fits(trained: Summary, data: Data) -> bool:
+    return bool(
+        abs(len(data.cells) - trained["cells"]) < RETRAIN_AT_CHANGE * trained["cells"]
+        and len(data.cells) >= LEAST_CELLS
+        and time.time() - trained["time"] < RETRAIN_AFTER_SECONDS
+        and trained["overrides"] == settings.REGIONKNN
+    )
+
+
+def _calls(table: np.ndarray) -> Calls:
+    callers, services = table[:, :2].T.astype(np.int32)
+    return Calls(callers, services, table[:, 2] / 1e6, table[:, 3] > 0, table[:, 4:6])
+
+
+def _callers(ids: Collection[str] | None = None) -> list[CallerRecord]:
+    rows = _read("services_caller", LOCATION_COLUMNS, ids)
+    return [CallerRecord(key, caller, _located(place)) for key, caller, *place in rows]
+
+
+def _services(ids: Collection[str] | None = None) -> list[ServiceRecord]:
+    rows = _read("services_service", f"url, provider, category, {LOCATION_COLUMNS}", ids)
+    return [
+        ServiceRecord(key, service, _located(place), url, provider, category)
+        for key, service, url, provider, category, *place in rows
+    ]
+
+
+def _located(columns: Sequence[Any]) -> Location:
+    return geoip.completed(Location(*columns))
+
+
+def _read(table: str, columns: str, ids: Collection[str] | None) -> list[Any]:
+    select = f"SELECT t.id, public_id, {columns} FROM"
+    if ids is None:
+        return database.fetch(f"{select} {table} t")
+    given, values = database.text_rows(ids)
+    return database.fetch(f"{select} {given} JOIN {table} t ON public_id = value", [values])

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Any
+
+from recommender.services.domain import SERVICES
+from recsite.core import jobs, rebuilds
+from recsite.core.tables.columns import read_options
+from recsite.core.work import Work
+
+# What an uploaded file may hold, with the noun of its id column if it holds details.
+CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
+
+
+@jobs.job("Import {holds} from {file}", queue=jobs.LONG, domain=SERVICES.name)
+def import_measurements(work: Work, path: Path, holds: str, **given: Any) -> jobs.Report:
+    from recommender.services import imports
+
+    noun = CONTENTS[holds]
+    calls, details = (None, {noun: path}) if noun else (path, {})
+    report = imports.import_measurements(
+        calls, details, imports.options_of(given), read_options(given), work
+    )
+    return rebuilds.finish_import(SERVICES, report, work)
