@@ -49,19 +49,20 @@ class ServiceRecommendationSerializer(PredictionSerializer):
 class AskingView(ApiView):
     domain = SERVICES
 
-    def who(self) -> predictions.Who:
-        query: dict[str, Any] = self.query
-        if query.get("ip") == kinds.OWN_ADDRESS:
-            query["ip"] = fields.own_address(self.request)
-        return predictions.Who.take_from(query)
+    def question(self) -> tuple[predictions.Who, dict[str, Any]]:
+        """Who is calling, and the other options."""
+        options = dict(self.query)
+        if options.get("ip") == kinds.OWN_ADDRESS:
+            options["ip"] = fields.own_address(self.request)
+        return predictions.Who.take_from(options), options
 
 
 class PredictionView(AskingView):
     @endpoint("predict_service", READ, query=PredictionQuery, responses={200: PredictionSerializer})
     def get(self, request: Request) -> Response:
         """What a caller can expect of a service. `ip`, `asn` or `country` may replace `user`."""
-        who = self.who()
-        return Response(predictions.predict(who, state=self.state, **self.query)._asdict())
+        who, options = self.question()
+        return Response(predictions.predict(who, state=self.state, **options)._asdict())
 
 
 class RecommendationsView(AskingView):
@@ -73,6 +74,6 @@ class RecommendationsView(AskingView):
     )
     def get(self, request: Request) -> Response:
         """The best services for a caller. `ip`, `asn` or `country` may replace `user`."""
-        who = self.who()
-        ranked = predictions.recommend(who, self.state, **self.query)
+        who, options = self.question()
+        ranked = predictions.recommend(who, self.state, **options)
         return Response({"results": [row._asdict() for row in ranked]})
