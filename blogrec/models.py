@@ -40,7 +40,12 @@ class Blog(models.Model):
         blank=True,
         help_text="The home page, a feed or a sitemap. Leave it empty to upload or send posts.",
     )
-    ghost_key = models.CharField("Ghost Content API key", max_length=100, blank=True)
+    ghost_key = models.CharField(
+        "Ghost Content API key",
+        max_length=100,
+        blank=True,
+        help_text="Only for Ghost. Make one in its Settings, under Integrations.",
+    )
     refresh_minutes = models.PositiveIntegerField(
         "minutes between refreshes",
         default=60,

@@ -67,6 +67,12 @@ class BlogAdmin(SiteAdmin):
             *super().get_urls(),
         ]
 
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **options: Any
+    ) -> HttpResponse:
+        context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().render_change_form(request, context, *args, **options)
+
     def save_model(self, request: HttpRequest, obj: Blog, form: Any, change: bool) -> None:
         given = {name: getattr(obj, name) for name in blogs.DETAILS if name in form.fields}
         obj.pk = blogs.describe(obj.public_id, given).pk

@@ -55,7 +55,7 @@ def _read_file(
     with file.open() as stream:
         head = stream.read(limits.MB)
     is_lines = file.path.suffix.lower() in (".jsonl", ".ndjson") or _TWO_JSON_LINES.match(head)
-    if is_lines and b"\0" not in head[:4]:
+    if is_lines and first_character(head) != "[" and b"\0" not in head[:4]:
         return Listing("JSON Lines", _read_lines(file))
     if first_character(head) in ("<", "{") or re.match(rb"\W*\[\s*[\]{]", head.replace(b"\0", b"")):
         return _read_whole(file, site_url)

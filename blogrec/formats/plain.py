@@ -47,9 +47,9 @@ def read_object(value: Any, line: int = 0) -> Entry:
     entry = read_record(record, line)
     if value.get("published") is False:
         entry.withheld = "draft"
-    elif written := dig_text(record, "date").strip():
+    elif (written := dig_text(record, "date").strip()) and record["date"] is not True:
         entry.date = read_date(written)
-        entry.problem = "" if entry.date else f"date {written[:40]!r} cannot be read"
+        entry.problem = "" if entry.date else f"write the date {written[:40]!r} as YYYY-MM-DD"
     return entry
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dateutil import parser
-
 from recsite.core.errors import UserError
+from recsite.core.tables.dates import parse_time
 
 NEEDS_SITE_URL = "give the blog's address with --site-url, or as its site URL in the admin"
 
@@ -62,15 +61,15 @@ class Listing:
 
 
 def read_date(value: object) -> datetime | None:
-    """A date as programs write it. One that cannot be read is unknown: it only helps ranking."""
+    """None for one that cannot be read, or can be read in two ways."""
     if not isinstance(value, str) or not value.strip():
         return None
     try:
         return checked_date(datetime.fromisoformat(value.strip()))
     except ValueError:
         try:
-            return checked_date(parser.parse(value[:100], ignoretz=True))
-        except (ValueError, ArithmeticError):
+            return checked_date(parse_time(value.strip()[:100]).replace(tzinfo=None))
+        except ValueError:
             return None
 
 

@@ -271,3 +271,10 @@ def test_any_atom_draft_is_withheld(declared):
     entry = f"<entry><link href='{SITE}/a'/>{draft}</entry>"
     [post] = entries(f"<feed xmlns='http://www.w3.org/2005/Atom' {declared}>{entry}</feed>")
     assert post.withheld == "draft"
+
+
+@pytest.mark.parametrize("date", ["2020-02-03", "03.02.2020", "3 Feb 2020", 1580688000])
+def test_a_records_date_is_read_unless_it_is_ambiguous(date):
+    plain_date, ambiguous = entries([{"url": SITE, "date": each} for each in (date, "03/02/2020")])
+    assert str(plain_date.date.date()) == "2020-02-03"
+    assert "YYYY-MM-DD" in ambiguous.problem
