@@ -32,7 +32,7 @@ def revoke(keys: QuerySet[ApiKey]) -> int:
 
 def check(key: str, domain: str) -> tuple[str, State] | None:
     """A live key's scope, with the domain's state: one statement is all that a read needs."""
-    rows = database.fetch(
+    rows = database.fetch_prepared(
         "SELECT scope, number, newest_snapshot, floor FROM core_apikey"
         " LEFT JOIN core_counter ON domain = %s WHERE digest = %s AND revoked IS NULL",
         [domain, _digest(key)],
