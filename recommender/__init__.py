@@ -3,9 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recommender.movies.recommender import Match, Recommender, UnknownUserError
+    from recommender.movies.recommender import (
+        Match,
+        Recommendation,
+        Recommender,
+        UnknownMovieError,
+        UnknownUserError,
+    )
 
-__all__ = ["Match", "Recommender", "UnknownUserError"]
+__all__ = ["Match", "Recommendation", "Recommender", "UnknownMovieError", "UnknownUserError"]
 
 
 def __getattr__(name: str) -> Any:

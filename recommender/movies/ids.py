@@ -1,6 +1,6 @@
 """Ids and the numbers that the engine knows them by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -21,6 +21,12 @@ def as_id(value: object) -> str:
     raise TypeError(f"An id is text or a whole number, not {value!r}.")
 
 
+def as_ids(values: Iterable[object]) -> list[str]:
+    if isinstance(values, str | bytes):
+        raise TypeError(f"Expected a sequence of ids, not one id: {values!r}.")
+    return list(map(as_id, values))
+
+
 def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
     """The distinct ids in a sequence, array or data frame column, and each entry's position."""
     import pyarrow as pa
@@ -30,7 +36,7 @@ def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
     try:
         array = pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
     except (pa.ArrowException, OverflowError):
-        array = pa.chunked_array([[as_id(value) for value in column]], pa.large_string())
+        array = pa.chunked_array([as_ids(column)], pa.large_string())
     if pa.types.is_dictionary(array.type):
         # In two steps, because Arrow cannot expand the string views that Polars gives it.
         array = array.cast(pa.dictionary(pa.int32(), pa.large_string())).cast(pa.large_string())

@@ -1,19 +1,25 @@
 """The movie recommender as Python sees it. It owns ids and ties, and knows nothing of Django."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from threading import RLock
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from recommender.movies.engine.adviser import Advice, Adviser
 from recommender.movies.engine.arrays import frozen
-from recommender.movies.engine.index import Index, Layout, build_index, count_movies
+from recommender.movies.engine.hidden import HiddenMovies
+from recommender.movies.engine.index import Index, Layout
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
+from recommender.movies.engine.links import Model
 from recommender.movies.engine.overlay import NO_MOVIES
 from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER, score
-from recommender.movies.ids import IdTable, as_id, number_column, pack_ids
+from recommender.movies.engine.rows import Rows, count_movies
+from recommender.movies.ids import IdTable, as_id, as_ids, number_column
+from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
+from recommender.movies.packing import Contents
 
 # Twice as quick as calling a named tuple's class.
 _new_tuple = tuple.__new__
@@ -24,25 +30,42 @@ class Match(NamedTuple):
     score: float
 
 
+class Recommendation(NamedTuple):
+    movie: str
+    title: str
+    score: float
+    because: list[str]  # the likes that contributed most
+    basis: str  # "likes", "genres" (and year), or "popular"
+
+
 class UnknownUserError(KeyError):
     """No user has this id."""
 
 
+class UnknownMovieError(KeyError):
+    """No movie has this id."""
+
+
 class Recommender:
-    """Finds similar users, exactly, and follows changes as they are made.
+    """Finds similar users and recommends movies, and follows changes as they are made.
 
     Ids are text; a whole number stands for its digits. Threads may share one, and take turns.
     """
 
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2
     layout = Layout()
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._arrays = {name: frozen(array) for name, array in arrays.items()}
-        self._users = IdTable(self._arrays, "user")
-        self._movies = IdTable(self._arrays, "movie")
-        self._likes = LiveLikes(Index.from_arrays(self._arrays), self.layout)
         self._lock = RLock()
+        self._open(arrays)
+
+    def _open(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._arrays = arrays = {name: frozen(array) for name, array in arrays.items()}
+        self._users, self._movies = IdTable(arrays, "user"), MovieTable(arrays)
+        self._likes = LiveLikes(Index.from_arrays(arrays), self.layout)
+        self._hidden = HiddenMovies(arrays)
+        model = Model.from_arrays(arrays)
+        self._adviser = model and Adviser(model, self._likes, self._movies.traits)
 
     @classmethod
     def from_likes(cls, users: Any, movies: Any) -> Self:
@@ -59,21 +82,53 @@ class Recommender:
         return cls.from_rows(user_ids, movie_ids, matrix.indptr, matrix.indices)
 
     @classmethod
+    def from_matrix(cls, user_movies: Any, user_ids: Any = None, movie_ids: Any = None) -> Self:
+        """Each positive entry of a SciPy or NumPy matrix is a like. Ids default to positions."""
+        from scipy.sparse import csr_array
+
+        liked = csr_array(user_movies, copy=True)
+        liked.sum_duplicates()
+        liked = liked > 0
+        users = as_ids(range(liked.shape[0]) if user_ids is None else user_ids)
+        movies = as_ids(range(liked.shape[1]) if movie_ids is None else movie_ids)
+        if (len(users), len(movies)) != liked.shape:
+            raise ValueError(
+                f"The matrix's shape is {liked.shape}, "
+                f"but there are {len(users):,} user ids and {len(movies):,} movie ids."
+            )
+        return cls.from_rows(users, movies, liked.indptr, liked.indices)
+
+    @classmethod
     def from_rows(
-        cls, user_ids: Sequence[str], movie_ids: Sequence[str], indptr: Any, movie_columns: Any
+        cls,
+        user_ids: Sequence[str],
+        movie_ids: Sequence[str],
+        indptr: Any,
+        movie_columns: Any,
+        *,
+        hidden: tuple[Any, Any] | None = None,
+        details: Iterable[tuple[str, int | None, Iterable[str]]] | None = None,
     ) -> Self:
-        """User i likes the movies at the positions `movie_columns[indptr[i]:indptr[i + 1]]`."""
-        starts, columns = np.asarray(indptr, np.int64), np.asarray(movie_columns, np.int32)
-        sizes = np.diff(starts)
-        if len(sizes) != len(user_ids) or (sizes < 0).any() or sizes.sum() != len(columns):
-            raise ValueError("indptr must rise from 0 to the count of likes, a step for each user.")
-        if len(columns) and not 0 <= columns.min() <= columns.max() < len(movie_ids):
-            raise ValueError("movie_columns must hold positions in movie_ids.")
-        popularity = count_movies(columns, len(movie_ids))
-        users = _ranked(user_ids, range(len(user_ids)), sizes)
-        movies = _ranked(movie_ids, range(len(movie_ids)), popularity)
-        index = build_index(starts[users], sizes[users], columns, popularity, movies, cls.layout)
-        return cls(_packed(index, user_ids, users, movie_ids, movies))
+        """User i likes the movies at the positions `movie_columns[indptr[i]:indptr[i + 1]]`.
+
+        `hidden` is another such pair, for `set_hidden`; `details` has each movie's title, year and
+        genres.
+        """
+        shape = len(user_ids), len(movie_ids)
+        likes = Rows.checked(indptr, movie_columns, *shape)
+        described = [checked_details(*movie) for movie in details or ()]
+        contents = Contents(
+            user_ids,
+            range(len(user_ids)),
+            movie_ids,
+            range(len(movie_ids)),
+            described or [MovieDetails()] * len(movie_ids),
+            likes,
+            count_movies(likes.movies, len(movie_ids)),
+            Rows.checked(*hidden or (np.zeros(len(user_ids) + 1), []), *shape),
+            model=None,
+        )
+        return cls(contents.pack(cls.layout))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
@@ -81,30 +136,71 @@ class Recommender:
         return cls(arrays)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        """Flat numeric arrays, with every change folded in."""
+        """Flat numeric arrays, with every change folded in. The model is kept as it was learned."""
         with self._lock:
-            likes = self._likes
-            if not (likes.overlay.users or self._users.changed or self._movies.changed):
+            users, movies, likes, hidden = self._users, self._movies, self._likes, self._hidden
+            if not (likes.overlay.users or users.changed or movies.changed or hidden.changed):
                 return dict(self._arrays)
-            user_ids, movie_ids = self._users.all(), self._movies.all()
-            starts, sizes, columns = likes.rows(len(user_ids))
-            popularity = likes.popularity
-            users = _ranked(user_ids, self._users.numbers().tolist(), sizes)
-            movies = _ranked(movie_ids, self._movies.numbers().tolist(), popularity)
-            index = build_index(
-                starts[users], sizes[users], columns, popularity, movies, self.layout
-            )
-            return _packed(index, user_ids, users, movie_ids, movies)
+            return Contents(
+                users.all(),
+                users.numbers().tolist(),
+                movies.all(),
+                movies.numbers().tolist(),
+                list(map(movies.details, range(movies.end))),
+                likes.rows(users.end),
+                likes.popularity[: movies.end],
+                hidden.rows(users.end),
+                self._adviser.model if self._adviser else None,
+            ).pack(self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.to_arrays(),)
 
+    def train(self) -> None:
+        """Tune and learn the model from the likes as they are. The first recommendation does it."""
+        from recommender.movies.engine.training import train
+
+        with self._lock:
+            arrays = self.to_arrays()
+            self._open(arrays | train(Index.from_arrays(arrays)).to_arrays())
+
+    @property
+    def needs_training(self) -> bool:
+        """Whether there is no model, or the likes have changed enough to be worth a new one."""
+        with self._lock:
+            return not self._adviser or self._adviser.model.outdated(self._likes.popularity)
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """What validation chose. Empty until there is a model."""
+        return self._adviser.model.settings._asdict() if self._adviser else {}
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels, so that the first query does not wait for them."""
+        with self._lock:
+            self._likes.nearest(-1, NO_MOVIES, OVERLAP, 1)
+            if self._adviser:
+                self.recommend_for_likes([], 1)
+
     def set_likes(self, user: str, movies: Iterable[str]) -> None:
         """Replace all of a user's likes. The user and the movies may be new."""
-        user, liked = as_id(user), {as_id(movie) for movie in movies}
+        user, liked = as_id(user), as_ids(movies)
         with self._lock:
-            numbers = np.array(sorted(map(self._movies.add, liked)), np.int32)
-            self._likes.set_movies(self._users.add(user), numbers)
+            self._likes.set_movies(self._users.add(user), self._add_movies(liked))
+
+    def set_hidden(self, user: str, movies: Iterable[str]) -> None:
+        """Replace the movies that a user has disliked or seen, and is never recommended."""
+        user, hidden = as_id(user), as_ids(movies)
+        with self._lock:
+            self._hidden.set(self._users.add(user), self._add_movies(hidden))
+
+    def describe_movie(
+        self, movie: str, title: str = "", year: int | None = None, genres: Iterable[str] = ()
+    ) -> None:
+        """Set what answers show and filters test. The movie may be new."""
+        details = checked_details(title, year, genres)
+        with self._lock:
+            self._movies.describe(int(self._add_movies([movie])[0]), details)
 
     def remove_user(self, user: str) -> None:
         with self._lock:
@@ -120,7 +216,7 @@ class Recommender:
             if number is not None:
                 for user in self._likes.users_of(number):
                     liked = self._likes.movies_of(user)
-                    self._likes.set_movies(user, liked[liked != number])
+                    self._likes.set_movies(user, frozen(liked[liked != number]))
                 self._movies.remove(number)
 
     def __contains__(self, user: str) -> bool:
@@ -183,10 +279,62 @@ class Recommender:
             matches.append(_new_tuple(Match, (other, value)))
         return matches
 
-    def warm_up(self) -> None:
-        """Compile or load the kernels, so that the first query does not wait for them."""
+    def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
+        """The best movies that the user has not liked, disliked or seen.
+
+        The filters are `genres` (any of them), `year_from`, `year_to` and `exclude` (movie ids).
+        """
         with self._lock:
-            self._likes.nearest(-1, NO_MOVIES, OVERLAP, 1)
+            adviser, number = self._trained(), self._number_of(user)
+            liked, hidden = self._likes.movies_of(number), self._hidden.of(number)
+            return self._named(adviser.recommend(liked, *self._scope(hidden, limit, **filters)))
+
+    def recommend_for_likes(
+        self, movies: Iterable[str], limit: int = 10, **filters: Any
+    ) -> list[Recommendation]:
+        """The same for somebody who likes `movies`. Unknown ones are passed over."""
+        with self._lock:
+            adviser, liked = self._trained(), self._find_movies(movies)
+            return self._named(adviser.recommend(liked, *self._scope(NO_MOVIES, limit, **filters)))
+
+    def find_similar_movies(
+        self, movie: str, limit: int = 10, **filters: Any
+    ) -> list[Recommendation]:
+        """More like this one, with the same filters."""
+        with self._lock:
+            adviser, number = self._trained(), self._movies.find(movie)
+            if number is None:
+                raise UnknownMovieError(movie)
+            return self._named(adviser.similar(number, *self._scope(NO_MOVIES, limit, **filters)))
+
+    def _trained(self) -> Adviser:
+        """Training renumbers users and movies, so this comes before any look-up."""
+        if not self._adviser:
+            self.train()
+        assert self._adviser
+        return self._adviser
+
+    def _scope(
+        self,
+        hidden: np.ndarray,
+        limit: int,
+        genres: Iterable[str] = (),
+        year_from: int | None = None,
+        year_to: int | None = None,
+        exclude: Iterable[str] | None = None,
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        if exclude is not None:
+            hidden = frozen(np.concatenate([hidden, self._find_movies(exclude)]))
+        allowed = self._movies.allowed(genre_names(genres) if genres else (), year_from, year_to)
+        return hidden, allowed, _checked_limit(limit)
+
+    def _named(self, advice: Advice) -> list[Recommendation]:
+        labels, named = self._movies.labels, []
+        for movie, value, reasons, basis in zip(*advice, strict=True):
+            movie_id, title = labels[movie]
+            because = [labels[like][0] for like in reasons if like >= 0]
+            named.append(_new_tuple(Recommendation, (movie_id, title, value, because, basis)))
+        return named
 
     def _number_of(self, user: str) -> int:
         number = self._users.find(user)
@@ -194,33 +342,23 @@ class Recommender:
             raise UnknownUserError(user)
         return number
 
+    def _find_movies(self, movies: Iterable[str]) -> np.ndarray:
+        return _row(
+            number for number in map(self._movies.find, as_ids(movies)) if number is not None
+        )
+
+    def _add_movies(self, movies: list[str]) -> np.ndarray:
+        row = _row(map(self._movies.add, movies))
+        self._likes.make_room(self._movies.end)
+        return row
+
+
+def _row(movies: Iterable[int]) -> np.ndarray:
+    return frozen(np.array(sorted(set(movies)), np.int32))
+
 
 def _checked_limit(limit: Any) -> int:
     whole = type(limit) is int or isinstance(limit, np.integer)
     if not whole or not 0 < limit <= MAX_LIMIT:
         raise ValueError(f"The limit must be a whole number from 1 to {MAX_LIMIT}, not {limit!r}.")
     return int(limit)
-
-
-def _ranked(ids: Sequence[str], numbers: Iterable[int], counts: np.ndarray) -> np.ndarray:
-    """The numbers by falling count and then by id, so that the order of import leaves no trace."""
-    by_id = sorted(numbers, key=ids.__getitem__)
-    for first, second in pairwise(map(ids.__getitem__, by_id)):
-        if first == second:
-            raise ValueError(f"The id {first!r} is listed twice.")
-    order = np.array(by_id, np.int64)
-    return order[np.argsort(-counts[order], kind="stable")]
-
-
-def _packed(
-    index: Index,
-    user_ids: Sequence[str],
-    users: np.ndarray,
-    movie_ids: Sequence[str],
-    movies: np.ndarray,
-) -> dict[str, np.ndarray]:
-    return (
-        index.to_arrays()
-        | pack_ids([user_ids[number] for number in users.tolist()], "user")
-        | pack_ids([movie_ids[number] for number in movies.tolist()], "movie")
-    )

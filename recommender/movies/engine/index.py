@@ -17,11 +17,11 @@ import numpy as np
 from numba import njit
 
 from recommender.movies.engine.arrays import aligned_zeros
+from recommender.movies.engine.rows import count_movies
 from recommender.movies.engine.strips import STRIP, STRIP_WORDS, WORD
 
 # Finding a list costs about as much as counting this many of its entries.
 LIST_OVERHEAD = 4
-LIKES_PER_CHUNK = 1 << 20
 # Columns of `Likers.blocks`.
 FIRST_USER, WORDS, FIRST_WORD, BITMAPS = range(4)
 
@@ -93,37 +93,16 @@ class Index(NamedTuple):
         )
 
 
-def count_movies(movies: np.ndarray, movie_count: int) -> np.ndarray:
-    """How often each movie occurs. In chunks, because `bincount` copies its input to 64 bits."""
-    counts = np.zeros(movie_count, np.int64)
-    for start in range(0, len(movies), LIKES_PER_CHUNK):
-        counts += np.bincount(movies[start : start + LIKES_PER_CHUNK], minlength=movie_count)
-    return counts
-
-
 def build_index(
-    starts: np.ndarray,
-    sizes: np.ndarray,
-    movies: np.ndarray,
-    popularity: np.ndarray,
-    movie_order: np.ndarray,
-    layout: Layout,
+    row_starts: np.ndarray, rows: np.ndarray, popularity: np.ndarray, layout: Layout
 ) -> Index:
-    """Index the users who like `movies[starts[i]:][:sizes[i]]`, given by falling size.
-
-    `movie_order` lists the movies to keep, by falling `popularity`. A movie's position in it is its
-    number in the index.
-    """
-    renumbered = np.zeros(len(popularity), np.int32)
-    renumbered[movie_order] = np.arange(len(movie_order))
-    row_starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-    rows = _sorted_rows(starts, row_starts, movies, renumbered)
-
+    """Index users and movies that are numbered by falling count of likes."""
+    sizes = np.diff(row_starts)
     active = int(np.count_nonzero(sizes))
     edges = [0]
     while edges[-1] < active:
         edges.append(min(edges[-1] + min(max(3 * edges[-1], STRIP), layout.largest_block), active))
-    likers = _invert(row_starts, rows, sizes, edges, len(movie_order), layout)
+    likers = _invert(row_starts, rows, sizes, edges, len(popularity), layout)
 
     crowd_starts = np.array([active])
     if active > STRIP:
@@ -131,28 +110,8 @@ def build_index(
         crowd_starts = np.append(STRIP + np.flatnonzero(np.diff(crowd, prepend=-1)), active)
     leaders = crowd_starts[:-1]
     edges = sorted({0, len(leaders)})
-    crowds = _invert(
-        row_starts[crowd_starts], rows, sizes[leaders], edges, len(movie_order), layout
-    )
-    return Index(
-        row_starts, rows, popularity[movie_order].astype(np.int32), crowd_starts, likers, crowds
-    )
-
-
-def _sorted_rows(
-    starts: np.ndarray, new_starts: np.ndarray, movies: np.ndarray, renumbered: np.ndarray
-) -> np.ndarray:
-    rows, sizes = np.empty(new_starts[-1], np.int32), np.diff(new_starts)
-    # Users of one size form a matrix, which NumPy sorts far faster than row by row.
-    for first, end in pairwise([*np.flatnonzero(np.diff(sizes, prepend=-1)), len(sizes)]):
-        step = max(1, LIKES_PER_CHUNK // max(1, sizes[first]))
-        for low, high in pairwise([*range(first, end, step), end]):
-            matrix = renumbered.take(movies.take(starts[low:high, None] + np.arange(sizes[first])))
-            matrix.sort()
-            if (matrix[:, 1:] == matrix[:, :-1]).any():
-                raise ValueError("A user's row names the same movie twice.")
-            rows[new_starts[low] : new_starts[high]] = matrix.ravel()
-    return rows
+    crowds = _invert(row_starts[crowd_starts], rows, sizes[leaders], edges, len(popularity), layout)
+    return Index(row_starts, rows, popularity.astype(np.int32), crowd_starts, likers, crowds)
 
 
 def _invert(

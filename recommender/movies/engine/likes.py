@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from recommender.movies.engine.arrays import aligned_zeros, frozen, grown
+from recommender.movies.engine.arrays import aligned_zeros, grown
 from recommender.movies.engine.index import WORDS, Index, Layout
 from recommender.movies.engine.kernels import bind
 from recommender.movies.engine.nearest import State, search
 from recommender.movies.engine.overlay import NO_MOVIES, Overlay
+from recommender.movies.engine.rows import Rows
 from recommender.movies.engine.strips import STRIP_WORDS, WORD
 from recommender.movies.engine.tally import Tally
 
@@ -45,12 +46,10 @@ class LiveLikes:
         return users
 
     def set_movies(self, user: int, movies: np.ndarray) -> None:
-        """Replace the user's movies, which are distinct and ascending."""
-        before, movies = self.movies_of(user), frozen(movies.astype(np.int32))
+        """Replace the user's movies, which are distinct, ascending and read-only."""
+        before = self.movies_of(user)
         if np.array_equal(before, movies):
             return
-        if len(movies):
-            self.popularity = grown(self.popularity, movies[-1] + 1)
         self.popularity[before] -= 1
         self.popularity[movies] += 1
         self.total += len(movies) - len(before)
@@ -61,15 +60,12 @@ class LiveLikes:
         if user < self._indexed_users:
             self._current[user // WORD] &= ~(np.int64(1) << user % WORD)
 
-    def rows(self, user_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`starts, sizes, movies`, where user i likes `movies[starts[i]:][:sizes[i]]`."""
-        starts, sizes = np.zeros((2, user_count), np.int64)
-        starts[: self._indexed_users] = self.index.row_starts[:-1]
-        sizes[: self._indexed_users] = self.index.likers.sizes
-        changed = self.overlay.likers.sizes[: len(self.overlay.users)]
-        starts[self.overlay.users] = len(self.index.rows) + changed.cumsum() - changed
-        sizes[self.overlay.users] = changed
-        return starts, sizes, np.concatenate([self.index.rows, *self.overlay.rows])
+    def make_room(self, movie_count: int) -> None:
+        self.popularity = grown(self.popularity, movie_count)
+
+    def rows(self, user_count: int) -> Rows:
+        changed = dict(zip(self.overlay.users, self.overlay.rows, strict=True))
+        return Rows.with_changes(self.index.row_starts, self.index.rows, changed, user_count)
 
     def nearest(self, user: int, query: np.ndarray, metric: int, limit: int) -> list[list[int]]:
         """`[shared, size, user]` for the users most like `query`, best first, leaving out `user`.

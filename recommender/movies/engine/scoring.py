@@ -1,0 +1,150 @@
+"""The kernel that adds up the links of a set of likes, and finds the best movies and the reasons."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recommender.movies.engine.arrays import aligned_zeros
+from recommender.movies.engine.kernels import kernel, step
+from recommender.movies.engine.links import CORE_MOVIES, Links, keep_best, outgrown
+from recommender.movies.engine.strips import address, prefetch
+
+REASONS = 3
+# Scores that are compared with the last place in one go.
+CHUNK = 64
+
+
+class Sheet(NamedTuple):
+    """Working memory, and the result."""
+
+    totals: np.ndarray  # for each movie; zero between calls
+    movies: np.ndarray  # best first
+    scores: np.ndarray
+    reasons: np.ndarray  # (places, REASONS): the likes that gave most, or -1
+    shares: np.ndarray  # (places, REASONS): what each gave
+
+    @classmethod
+    def with_room(cls, movie_count: int, places: int) -> "Sheet":
+        return cls(
+            aligned_zeros((movie_count // CHUNK + 1) * CHUNK // 2).view(np.float32),
+            np.zeros(places, np.int32),
+            np.zeros(places, np.float32),
+            np.zeros((places, REASONS), np.int32),
+            np.zeros((places, REASONS), np.float32),
+        )
+
+
+class Known(NamedTuple):
+    """What stays the same from call to call."""
+
+    trained_likes: np.ndarray
+    popularity: np.ndarray  # as it is now
+    sheet: Sheet
+
+
+@step
+def _span(links: Links, row: int) -> Any:
+    if row + 1 >= len(links.starts):
+        return range(np.uint64(0), np.uint64(0))
+    return range(np.uint64(links.starts[row]), np.uint64(links.starts[row + 1]))
+
+
+@step
+def _add_links(links: Links, rows: np.ndarray, totals: np.ndarray) -> None:
+    for position, row in enumerate(rows):
+        ahead = _span(links, rows[min(position + 2, len(rows) - 1)])
+        for link in range(np.int64(ahead.start), np.int64(ahead.stop), 16):
+            prefetch(address(links.movies, link))
+            prefetch(address(links.weights, link))
+        for link in _span(links, row):
+            totals[np.uint32(links.movies[link])] += links.weights[link]
+
+
+@step
+def _add_popularity(links: Links, rows: np.ndarray, known: Known, weight: float) -> None:
+    """The most liked movie gains `weight` times the strongest link, so it cannot drown that out."""
+    strongest, most = np.float32(0), 1
+    for row in rows:
+        for link in _span(links, row):
+            strongest = max(strongest, links.weights[link])
+    core, totals = known.popularity[:CORE_MOVIES], known.sheet.totals
+    for likes in core:
+        most = max(most, likes)
+    for movie in range(len(core)):
+        if totals[movie] > 0:
+            totals[movie] += weight * strongest * core[movie] / most
+
+
+@step
+def _choose(sheet: Sheet, allowed: np.ndarray, limit: int) -> int:
+    """Rank the allowed movies with a positive total, and clear the totals."""
+    movies, scores = sheet.movies[:limit], sheet.scores[:limit]
+    scores[:] = 0
+    # Positive floats are ordered as their bits are, and LLVM vectorises the maximum of integers.
+    bits, bar = sheet.totals.view(np.int32), scores.view(np.int32)
+    for first in range(0, len(bits), CHUNK):
+        highest = np.int32(0)
+        for offset in range(CHUNK):
+            highest = max(highest, bits[np.uint64(first + offset)])
+        if highest > bar[-1]:
+            for movie in range(first, first + CHUNK):
+                if sheet.totals[movie] > scores[-1] and allowed[movie]:
+                    keep_best(movies, scores, movie, sheet.totals[movie])
+        for offset in range(CHUNK):
+            bits[np.uint64(first + offset)] = 0
+    while limit and not scores[limit - 1]:
+        limit -= 1
+    return limit
+
+
+@step
+def _explain(links: Links, rows: np.ndarray, liked: np.ndarray, sheet: Sheet, count: int) -> None:
+    places = sheet.totals.view(np.int32)
+    for place in range(count):
+        places[sheet.movies[place]] = place + 1
+        sheet.reasons[place] = -1
+        sheet.shares[place] = 0
+    for position, row in enumerate(rows):
+        for link in _span(links, row):
+            place = places[np.uint32(links.movies[link])] - 1
+            if place >= 0 and links.weights[link] > sheet.shares[place, -1]:
+                reasons, shares = sheet.reasons[place], sheet.shares[place]
+                keep_best(reasons, shares, liked[position], links.weights[link])
+    for place in range(count):
+        places[sheet.movies[place]] = 0
+
+
+@kernel
+def score_movies(
+    pointer: Any,
+    links: Links,
+    rows: np.ndarray,
+    liked: np.ndarray,
+    excluded: np.ndarray,
+    allowed: np.ndarray,
+    popularity_weight: float,
+    limit: int,
+    learned: bool,
+) -> int:
+    """Fill the sheet with the best movies for `liked`, whose links are the `rows` of `links`.
+
+    Returns how many places that fills; or, if the links are `learned` and one of the likes has
+    outgrown them, -1.
+    """
+    known: Known = pointer[0]
+    sheet, totals = known.sheet, known.sheet.totals
+    if learned:
+        for movie in liked:
+            trained = known.trained_likes[movie] if movie < len(known.trained_likes) else 0
+            if outgrown(trained, known.popularity[movie]):
+                return -1
+    _add_links(links, rows, totals)
+    for movie in liked:
+        totals[movie] = 0
+    for movie in excluded:
+        totals[movie] = 0
+    if popularity_weight:
+        _add_popularity(links, rows, known, popularity_weight)
+    count = _choose(sheet, allowed, limit)
+    _explain(links, rows, liked, sheet, count)
+    return count

@@ -1,0 +1,81 @@
+"""Learns the links between movies. docs/methods/movie-recommendations.md explains the choices.
+
+The most liked movies, the head, get EASE's weights plus broad tastes. The rest are too many for a
+dense matrix, and are linked to the movies that their fans like more often than chance would have it.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from recommender.movies.engine.colikes import Pairs, gram_matrix, tail_excess
+from recommender.movies.engine.index import Index
+from recommender.movies.engine.links import Links, Model, Settings
+from recommender.movies.engine.tuning import choose_settings
+from recommender.movies.engine.weights import Tastes, damping, ease_rows, invert
+
+HEAD_MOVIES = 10_000
+# A small head can afford more links for each movie, and needs them, since each is less sure.
+HEAD_LINKS, FEWEST_LINKS, MOST_LINKS = 2_000_000, 200, 800
+TAIL_LINKS = 50
+ROWS_PER_CHUNK = 512
+
+
+def train(index: Index) -> Model:
+    likes = index.popularity
+    if not len(index.rows):
+        nothing = Links.from_matrix(sparse.csr_array((len(likes), len(likes))))
+        return Model(nothing, likes, Settings())
+    # SciPy would widen the movies to match 64-bit starts.
+    starts = index.row_starts.astype(sparse.get_index_dtype(maxval=len(index.rows)))
+    shape = len(starts) - 1, len(likes)
+    user_movies = sparse.csr_array((np.ones(len(index.rows), np.bool_), index.rows, starts), shape)
+    settings = choose_settings(user_movies)
+
+    pairs = Pairs.from_matrix(user_movies)
+    head = min(HEAD_MOVIES, max(1, int(np.count_nonzero(likes > 1))))
+    width = min(max(HEAD_LINKS // head, FEWEST_LINKS), MOST_LINKS)
+    factors = damping(likes, settings)
+    links = _head_links(gram_matrix(pairs, head), factors, settings, width)
+    links.resize(len(likes), len(likes))
+
+    excess = _as_matrix(*tail_excess(pairs, head, TAIL_LINKS), len(likes))
+    excess = sparse.vstack([sparse.csr_array((head, len(likes)), dtype=np.float32), excess])
+    # With no other movie to explain a like away, this is what the ridge regression comes to.
+    scale = sparse.diags_array(factors / (likes + settings.penalty(likes)))
+    links += scale @ excess.maximum(excess.T)
+    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, settings)
+
+
+def _head_links(gram: np.ndarray, factors: np.ndarray, settings: Settings, width: int) -> Any:
+    head = len(gram)
+    if settings.taste_weight:
+        inputs, outputs = Tastes(gram).factors(settings.taste_count)
+    inverse = invert(gram, settings)
+    chunks = []
+    for first in range(0, head, ROWS_PER_CHUNK):
+        end = min(first + ROWS_PER_CHUNK, head)
+        weights = ease_rows(inverse, first, end) * factors[first:end, None]
+        if settings.taste_weight:
+            weights += settings.taste_weight * inputs[first:end] @ outputs
+            np.fill_diagonal(weights[:, first:end], 0)
+        kept = np.abs(weights).argpartition(-min(width, head))[:, -width:]
+        chunks.append(_as_matrix(kept, np.take_along_axis(weights, kept, 1), head))
+    return sparse.vstack(chunks, "csr")
+
+
+def _as_matrix(columns: np.ndarray, values: np.ndarray, column_count: int) -> Any:
+    rows, places = values.nonzero()
+    entries = values[rows, places], (rows, columns[rows, places])
+    return sparse.csr_array(entries, (len(values), column_count))
+
+
+def _strongest(matrix: Any, width: int) -> Any:
+    """The matrix with no more than its `width` largest weights in each row."""
+    for row in np.flatnonzero(np.diff(matrix.indptr) > width):
+        weights = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
+        weights[np.abs(weights).argpartition(-width)[:-width]] = 0
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return matrix
