@@ -7,8 +7,9 @@ import numpy as np
 from django.db import connection
 from django.utils import timezone
 
+from recommender.movies import catalogue
 from recommender.movies.domain import MOVIES, USERS
-from recommender.movies.models import Movie, User
+from recommender.movies.models import User
 from recommender.movies.ratings import Scale
 from recsite.core import changes, database
 from recsite.core.errors import UserError
@@ -66,7 +67,7 @@ def store_rows(rows: Sequence[Mapping[str, Any]], scale: float | None = None) ->
         now = timezone.now()
         opinions = Opinions(
             np.array([place_of[user] for user in users]),
-            np.array(database.keys_for(Movie, [row["movie"] for row in rows])),
+            np.array(catalogue.keys_for([row["movie"] for row in rows])),
             np.array([to_microseconds(min(row.get("timestamp") or now, now)) for row in rows]),
             Scale(scale).kinds(ratings),
         )

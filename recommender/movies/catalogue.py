@@ -1,6 +1,6 @@
 """Finding, describing and deleting movies."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Max, Q, QuerySet
@@ -17,12 +17,41 @@ DETAILS = list(PARSERS)
 NO_DETAILS = dict.fromkeys(DETAILS, "") | {"year": None}
 MOVIES_PER_TRANSACTION = 5_000
 USERS_PER_SWEEP = 2_000
+SEARCH_RESULTS = 20
+
+
+class NoSuchMovieError(NotFoundError):
+    def __init__(self, movie: str) -> None:
+        into = merged_into([movie]).get(movie)
+        super().__init__(
+            f"The movie {movie!r} was merged into {into!r}."
+            if into
+            else f"There is no movie {movie!r}."
+        )
 
 
 def get(movie: str) -> Movie:
     if found := Movie.objects.filter(public_id=movie).first():
         return found
-    raise NotFoundError(f"There is no movie {movie!r}.")
+    raise NoSuchMovieError(movie)
+
+
+def merged_into(movies: Iterable[str]) -> dict[str, str]:
+    """For those of the ids that were merged away, the id of the movie that they now name."""
+    given, values = database.text_rows(movies)
+    return dict(
+        database.fetch(
+            f"SELECT a.public_id, m.public_id FROM {given} JOIN movies_alias a"
+            " ON a.public_id = value JOIN movies_movie m ON m.id = a.movie_id",
+            [values],
+        )
+    )
+
+
+def keys_for(movies: Sequence[str]) -> list[int]:
+    """The keys under which to store opinions, creating new movies. Call it while writing."""
+    merged = merged_into(movies)
+    return database.keys_for(Movie, [merged.get(movie, movie) for movie in movies])
 
 
 def search(text: str) -> QuerySet[Movie]:
@@ -55,6 +84,12 @@ def describe(movies: Mapping[str, Mapping[str, Any]]) -> int:
     return changed
 
 
+def create(movies: Mapping[str, Mapping[str, Any]]) -> None:
+    """Create the movies that are new, and leave the others as they are."""
+    stored = Movie.objects.only("public_id").in_bulk(movies, field_name="public_id")
+    describe({movie: details for movie, details in movies.items() if movie not in stored})
+
+
 def delete(movie: str) -> Job | None:
     """Delete a movie and every opinion of it.
 
@@ -75,23 +110,29 @@ def delete(movie: str) -> Job | None:
 
 @jobs.job("Delete the movie {movie}", queue=jobs.LONG, domain=MOVIES.name)
 def sweep(work: Work, movie: str, key: int) -> jobs.Report:
-    """There is no index by movie, so this goes through the users a few at a time."""
-    last_user = User.objects.aggregate(last=Max("pk", default=0))["last"]
-    work.step("Deleting opinions", total=last_user)
     deleted = 0
-    for after in range(0, last_user, USERS_PER_SWEEP):
-        users = User.objects.filter(pk__gt=after, pk__lte=after + USERS_PER_SWEEP)
+    for users in user_ranges(work, "Deleting opinions"):
         database.let_writers_pass()
         deleted += Opinion.objects.filter(user__in=users, movie_id=key).delete()[0]
-        work.advance(USERS_PER_SWEEP)
     if rebuilds.lacks_an_import(MOVIES):
         rebuilds.rebuild(MOVIES, work)
     return {"opinions deleted": deleted}
 
 
+def user_ranges(work: Work, label: str) -> Iterator[QuerySet[User]]:
+    """There is no index by movie, so work on one movie goes through the users a few at a time."""
+    last_user = User.objects.aggregate(last=Max("pk", default=0))["last"]
+    work.step(label, total=last_user)
+    for after in range(0, last_user, USERS_PER_SWEEP):
+        yield User.objects.filter(pk__gt=after, pk__lte=after + USERS_PER_SWEEP)
+        work.advance(USERS_PER_SWEEP)
+
+
 def _write(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:
     stored = Movie.objects.in_bulk(movies, field_name="public_id")
-    new = [Movie(public_id=movie, **movies[movie]) for movie in movies if movie not in stored]
+    # Importing a catalogue again must not bring back what was merged away.
+    known = stored.keys() | merged_into(movies).keys()
+    new = [Movie(public_id=movie, **movies[movie]) for movie in movies if movie not in known]
     edited = []
     for movie, row in stored.items():
         if any(getattr(row, name) != value for name, value in movies[movie].items()):

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from recsite.core.changes import Touched
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
 # An import that touches more waits for a rebuild, since every worker would have to reread it.
 MOST_OVERLAID = 2_000
+# How long a model may outlive a user whom it learned from. Waiting lets erasures share a training.
+ERASURE_DELAY = timedelta(hours=6)
 
 
 class Movies(Domain["Recommender"]):
@@ -27,10 +30,11 @@ class Movies(Domain["Recommender"]):
     pages = [
         Page("Users", "group", "admin:movies_user_changelist"),
         Page("Movies", "movie", "admin:movies_movie_changelist"),
+        Page("Pick a few films", "thumb_up", "admin:movies_pick"),
         first_step,
         Page("Import movies", "upload", "admin:movies_import_movies"),
     ]
-    demo_request = "users/demo-001/similar?limit=3&metric=cosine"
+    demo_request = "users/demo-001/recommendations?limit=3"
 
     def format_version(self) -> int:
         from recommender.movies.recommender import Recommender
@@ -40,7 +44,7 @@ class Movies(Domain["Recommender"]):
     def build(self, work: Work) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(snapshot.read_everything(work))
+        return snapshot.pack(snapshot.read_everything(work), {}, ERASURE_DELAY, work)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Recommender:
         from recommender.movies.recommender import Recommender
@@ -52,12 +56,13 @@ class Movies(Domain["Recommender"]):
 
         for movie in touched[DELETED_MOVIES]:
             model.remove_movie(movie)
+        snapshot.reread_movies(model, touched[CATALOGUE])
         snapshot.reread_users(model, touched[USERS])
 
     def fold(self, model: Recommender, summary: Summary, work: Work) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(model)
+        return snapshot.pack(model, summary, ERASURE_DELAY, work)
 
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()
@@ -67,9 +72,10 @@ class Movies(Domain["Recommender"]):
 
         if not User.objects.exists() and not Movie.objects.exists():
             return Overview()
-        return Overview(
-            {name.title(): summary.get(name, 0) for name in ("users", "movies", "likes")}
-        )
+        sizes = {name.title(): summary.get(name, 0) for name in ("users", "movies", "likes")}
+        quality = "nDCG@20 of {model:.3f} on hidden likes, against {popular:.3f} for most popular"
+        validation = summary.get("validation")
+        return Overview(sizes, quality.format(**validation) if validation else "")
 
     def create_demo(self, work: Work) -> None:
         from recommender.movies import demo
@@ -77,7 +83,12 @@ class Movies(Domain["Recommender"]):
         demo.create()
 
     def evaluate(self, subject: str | None, work: Work) -> Rows:
-        raise UserError("Similar users are exact, so there is nothing to score.")
+        from recommender.movies import evaluation, snapshot
+
+        rows = list(evaluation.compare(*snapshot.read_dated_likes(work), work.step))
+        if not rows:
+            raise UserError("There are too few likes to hide some and look for them again.")
+        return Rows(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
 
     def exports(self) -> Mapping[str, Callable[[], Rows]]:
         from recommender.movies import exports

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recommender.movies import catalogue, loading
+from recommender.movies import catalogue, loading, personal_imports
 from recommender.movies.formats import movielens
 from recommender.movies.formats.catalogue import Details, read_movies
 from recommender.movies.formats.likes import LikesFile, open_likes
@@ -42,6 +42,18 @@ def import_likes(
     _check_options(user, scale, min_rating)
     report = ImportReport()
     with open_source(path) as files, Spool() as spool:
+        if export := personal_imports.read(files, options, report):
+            if user is None:
+                raise UserError(
+                    f"{path.name} is one person's {export.format} export. Say whose with --user."
+                )
+            source = "as given" if scale else "from the format"
+            report.facts["format"] = export.format
+            report.facts["scale"] = f"up to {scale or export.scale:g}, {source}"
+            rating_scale = Scale(scale or export.scale, min_rating)
+            personal_imports.store(export, files, user, rating_scale, report)
+            report.require_understood(path.name)
+            return report
         [file] = _choose(files, movielens.RATINGS_FILES, path)
         likes = open_likes(file, user, options)
         report.facts["format"] = likes.format

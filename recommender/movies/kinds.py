@@ -1,8 +1,10 @@
-"""The opinions that a user can have of a movie, and the metrics that compare users."""
+"""The opinions that a user can have of a movie, and the other words that answers use."""
 
 from enum import IntEnum
 
 METRICS = ("overlap", "cosine", "jaccard")
+# What a recommendation can rest on.
+BASES = ("likes", "genres", "popular")
 
 
 class Kind(IntEnum):

@@ -9,7 +9,6 @@ from recommender.movies.bulk import Opinions
 from recommender.movies.domain import MOST_OVERLAID, MOVIES, USERS
 from recommender.movies.formats.likes import UNSTATED
 from recommender.movies.kinds import Kind
-from recommender.movies.models import Movie
 from recommender.movies.ratings import Scale
 from recommender.movies.spool import Spool
 from recsite.core import changes, database
@@ -75,9 +74,7 @@ def _create_movies(places: np.ndarray, movie_ids: list[str], movie_keys: np.ndar
     for start in range(0, len(needed), catalogue.MOVIES_PER_TRANSACTION):
         some = needed[start : start + catalogue.MOVIES_PER_TRANSACTION]
         with changes.writing(MOVIES.name):
-            movie_keys[some] = database.keys_for(
-                Movie, [movie_ids[place] for place in some.tolist()]
-            )
+            movie_keys[some] = catalogue.keys_for([movie_ids[place] for place in some.tolist()])
 
 
 def _kinds(rows: np.ndarray, scale: Scale) -> np.ndarray:

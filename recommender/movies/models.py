@@ -38,6 +38,16 @@ class Movie(models.Model):
         return self.genres.split("|") if self.genres else []
 
 
+class Alias(models.Model):
+    """The id of a movie that was merged into another. Opinions that name it go to that one."""
+
+    public_id = models.CharField("id", max_length=limits.ID_LENGTH, unique=True)
+    movie = models.ForeignKey(Movie, models.CASCADE)
+
+    def __str__(self) -> str:
+        return self.public_id
+
+
 class Opinion(models.Model):
     """The key is the only index, and there are no constraints: each would double an import's time.
 

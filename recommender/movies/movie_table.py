@@ -65,7 +65,8 @@ class MovieTable(IdTable):
         self._kind_names = list(map(tuple, json.loads(arrays["movie_genres"].tobytes())))
         self._described: dict[int, MovieDetails] = {}
         self.labels = Labels(self)
-        self._forget()
+        self._traits: Traits | None = None
+        self._allowed: dict[tuple[object, ...], np.ndarray] = {}
 
     @property
     def changed(self) -> bool:
@@ -129,5 +130,5 @@ class MovieTable(IdTable):
         return flags
 
     def _forget(self) -> None:
-        self._traits: Traits | None = None
-        self._allowed: dict[tuple[object, ...], np.ndarray] = {}
+        self._traits = None
+        self._allowed.clear()

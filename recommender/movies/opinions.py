@@ -3,9 +3,10 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from recommender.movies import catalogue
 from recommender.movies.domain import MOVIES, USERS
 from recommender.movies.kinds import Kind
-from recommender.movies.models import Movie, Opinion, User
+from recommender.movies.models import Opinion, User
 from recsite.core import changes, database
 from recsite.core.tables.dates import to_microseconds
 
@@ -20,7 +21,7 @@ def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
 def put(user: str, movie: str, kind: Kind) -> None:
     """Replace the user's opinion of the movie, creating either if it is new."""
     with changes.writing(MOVIES.name) as entry:
-        [user_key], [movie_key] = database.keys_for(User, [user]), database.keys_for(Movie, [movie])
+        [user_key], [movie_key] = database.keys_for(User, [user]), catalogue.keys_for([movie])
         now = to_microseconds(timezone.now())
         database.execute(
             "INSERT INTO movies_opinion (user_id, movie_id, kind, time) VALUES (%s, %s, %s, %s)"
@@ -39,6 +40,6 @@ def clear(user: str, movie: str, kind: Kind) -> None:
             f"UPDATE movies_opinion SET kind = {Kind.NONE}, time = {LATER_TIME} WHERE kind = %s"
             " AND user_id = (SELECT id FROM movies_user WHERE public_id = %s)"
             " AND movie_id = (SELECT id FROM movies_movie WHERE public_id = %s)",
-            [now, now, kind.value, user, movie],
+            [now, now, kind.value, user, catalogue.merged_into([movie]).get(movie, movie)],
         ):
             entry.touch(USERS, [user])

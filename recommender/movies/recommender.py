@@ -116,6 +116,7 @@ class Recommender:
         """
         shape = len(user_ids), len(movie_ids)
         likes = Rows.checked(indptr, movie_columns, *shape)
+        hidden_starts, hidden_columns = hidden or (np.zeros(len(user_ids) + 1), [])
         described = [checked_details(*movie) for movie in details or ()]
         contents = Contents(
             user_ids,
@@ -125,7 +126,7 @@ class Recommender:
             described or [MovieDetails()] * len(movie_ids),
             likes,
             count_movies(likes.movies, len(movie_ids)),
-            Rows.checked(*hidden or (np.zeros(len(user_ids) + 1), []), *shape),
+            Rows.checked(hidden_starts, hidden_columns, *shape),
             model=None,
         )
         return cls(contents.pack(cls.layout))
@@ -175,6 +176,17 @@ class Recommender:
         """What validation chose. Empty until there is a model."""
         return self._adviser.model.settings._asdict() if self._adviser else {}
 
+    @property
+    def validation(self) -> dict[str, float]:
+        """The nDCG@20 on hidden likes of the model and of popularity. Empty with too few likes."""
+        scores = self._adviser.model.validation.tolist() if self._adviser else []
+        return dict(zip(("model", "popular"), scores, strict=False))
+
+    @property
+    def has_removed_users(self) -> bool:
+        """Whether any were, since this was opened. Only `train` takes them out of the model."""
+        return len(self._users) < self._users.end
+
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first query does not wait for them."""
         with self._lock:
@@ -221,6 +233,9 @@ class Recommender:
 
     def __contains__(self, user: str) -> bool:
         return self._users.find(user) is not None
+
+    def has_movie(self, movie: str) -> bool:
+        return self._movies.find(movie) is not None
 
     @property
     def user_count(self) -> int:
@@ -318,7 +333,7 @@ class Recommender:
         self,
         hidden: np.ndarray,
         limit: int,
-        genres: Iterable[str] = (),
+        genres: Iterable[str] | None = None,
         year_from: int | None = None,
         year_to: int | None = None,
         exclude: Iterable[str] | None = None,

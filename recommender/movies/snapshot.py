@@ -1,46 +1,90 @@
-"""From the database to a `Recommender`."""
+"""From the database to a `Recommender`, and from that to a snapshot."""
 
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from recommender.movies.kinds import Kind
-from recommender.movies.models import Movie
 from recommender.movies.recommender import Recommender
 from recsite.core import database
-from recsite.core.domains import Built
+from recsite.core.domains import Built, Summary
 from recsite.core.work import Work
 
 USERS_PER_QUERY = 10_000
+MOVIE_COLUMNS = "public_id, title, year, genres"
+
+
+class Chunk(NamedTuple):
+    """Some users, and the numbers that were read for them. `ends` marks each user's last."""
+
+    users: list[str]
+    numbers: np.ndarray
+    ends: np.ndarray
+
+
+class RowCollector:
+    """Builds the rows of a sparse matrix, a chunk of users at a time."""
+
+    def __init__(self) -> None:
+        self._counts, self._columns = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
+
+    def add(self, columns: np.ndarray, wanted: np.ndarray, ends: np.ndarray) -> None:
+        self._counts.append(np.diff(np.cumsum(wanted)[ends], prepend=0))
+        self._columns.append(columns[wanted])
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        self._columns = [np.concatenate(self._columns)]
+        return np.concatenate(self._counts).cumsum(), self._columns[0]
 
 
 def read_everything(work: Work) -> Recommender:
-    movies = database.fetch("SELECT id, public_id FROM movies_movie")
-    movie_keys = [key for key, _ in movies]
-    # The last entry stands for every movie that was created after this point.
-    column_of = np.full(max(movie_keys, default=0) + 2, -1, np.int32)
-    column_of[movie_keys] = np.arange(len(movies))
-
-    [(last_user,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM movies_user")
-    work.step("Reading likes", total=last_user)
+    movies = database.fetch(f"SELECT id, {MOVIE_COLUMNS} FROM movies_movie")
+    column_of = _columns_by_key([movie[0] for movie in movies])
     user_ids: list[str] = []
-    counts, columns = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
-    for after in range(0, last_user, USERS_PER_QUERY):
-        users = _likes_as_text(after, after + USERS_PER_QUERY)
-        # A 0, which is no movie's key, ends each user's likes.
-        text = "".join(f"{likes},0," if likes else "0," for _, likes in users)
-        keys = np.fromstring(text, np.int32, sep=",")
-        liked = column_of.take(keys, mode="clip")
-        is_known = liked >= 0
-        user_ids += [user for user, _ in users]
-        counts.append(np.diff(np.cumsum(is_known)[keys == 0], prepend=0))
-        columns.append(liked[is_known])
-        work.advance(USERS_PER_QUERY)
+    likes, hidden = RowCollector(), RowCollector()
+    signed_key = f"CASE kind WHEN {Kind.LIKE} THEN movie_id ELSE -movie_id END"
+    for users, keys, ends in _chunks(f"({signed_key})", f"kind <> {Kind.NONE}", work):
+        user_ids += users
+        columns = column_of.take(np.abs(keys), mode="clip")
+        likes.add(columns, (columns >= 0) & (keys > 0), ends)
+        hidden.add(columns, (columns >= 0) & (keys < 0), ends)
 
     work.step("Indexing likes")
-    indptr, movie_columns = np.concatenate(counts).cumsum(), np.concatenate(columns)
-    del columns
-    return Recommender.from_rows(user_ids, [movie for _, movie in movies], indptr, movie_columns)
+    return Recommender.from_rows(
+        user_ids,
+        [movie[1] for movie in movies],
+        *likes.finish(),
+        hidden=hidden.finish(),
+        details=[_details(*movie[2:]) for movie in movies],
+    )
+
+
+def read_dated_likes(work: Work) -> tuple[Any, np.ndarray]:
+    """A sparse matrix of users and movies, and the time of each of its entries."""
+    from scipy.sparse import csr_array
+
+    keys = [key for (key,) in database.fetch("SELECT id FROM movies_movie ORDER BY id")]
+    column_of, likes, times = _columns_by_key(keys), RowCollector(), [np.zeros(0, np.int64)]
+    pair = "(movie_id || ',' || time)"
+    for _, numbers, ends in _chunks(pair, f"kind = {Kind.LIKE}", work, width=2):
+        columns = column_of.take(numbers[::2], mode="clip")
+        likes.add(columns, columns >= 0, ends)
+        times.append(numbers[1::2][columns >= 0])
+    indptr, columns = likes.finish()
+    entries = np.ones(len(columns), np.bool_), columns, indptr
+    return csr_array(entries, (len(indptr) - 1, len(keys))), np.concatenate(times)
+
+
+def reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
+    if not movies:
+        return
+    given, values = database.text_rows(movies)
+    query = f"SELECT {MOVIE_COLUMNS} FROM {given} JOIN movies_movie ON public_id = value"
+    for movie, *details in database.fetch(query, [values]):
+        recommender.describe_movie(movie, *_details(*details))
 
 
 def reread_users(recommender: Recommender, users: Collection[str]) -> None:
@@ -48,36 +92,68 @@ def reread_users(recommender: Recommender, users: Collection[str]) -> None:
         return
     given, values = database.text_rows(users)
     # Movie ids cannot hold a slash.
-    likes = dict(
-        database.fetch(
-            f"SELECT public_id, (SELECT {database.joined('m.public_id', '/')}"
-            " FROM movies_opinion o JOIN movies_movie m ON m.id = o.movie_id"
-            f" WHERE o.user_id = u.id AND o.kind = {Kind.LIKE})"
-            f" FROM {given} JOIN movies_user u ON public_id = value",
-            [values],
-        )
+    movies = (
+        f"SELECT {database.joined('m.public_id', '/')} FROM movies_opinion o"
+        " JOIN movies_movie m ON m.id = o.movie_id WHERE o.user_id = u.id"
     )
-    for user in users:
-        if user in likes:
-            recommender.set_likes(user, likes[user].split("/") if likes[user] else [])
-        else:
-            recommender.remove_user(user)
+    found = database.fetch(
+        f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
+        f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
+        f" FROM {given} JOIN movies_user u ON public_id = value",
+        [values],
+    )
+    for user, liked, hidden in found:
+        recommender.set_likes(user, liked.split("/") if liked else [])
+        recommender.set_hidden(user, hidden.split("/") if hidden else [])
+    for user in set(users).difference(user for user, *_ in found):
+        recommender.remove_user(user)
 
 
-def pack(recommender: Recommender) -> Built:
+def pack(recommender: Recommender, last: Summary, erasure_delay: timedelta, work: Work) -> Built:
+    """Keeps the model unless it is outdated, or has long held traces of a user who was erased."""
+    now = time.time()
+    erased = last.get("erased") or (now if recommender.has_removed_users else None)
+    if recommender.needs_training or (erased and erased < now - erasure_delay.total_seconds()):
+        work.step("Learning which movies go together")
+        recommender.train()
+        erased = None
     summary = {
         "users": recommender.user_count,
-        "movies": Movie.objects.count(),
+        "movies": recommender.movie_count,
         "likes": recommender.total_likes,
+        "settings": recommender.settings,
+        "validation": recommender.validation,
     }
-    return Built(recommender.to_arrays(), summary)
+    return Built(recommender.to_arrays(), summary | ({"erased": erased} if erased else {}))
 
 
-def _likes_as_text(after: int, up_to: int) -> list[tuple[str, str | None]]:
-    """One string of movie keys for each user: a Python row for each like is five times slower."""
-    return database.fetch(
-        f"SELECT public_id, (SELECT {database.joined('movie_id', ',')} FROM movies_opinion"
-        f" WHERE user_id = u.id AND kind = {Kind.LIKE})"
-        " FROM movies_user u WHERE id > %s AND id <= %s",
-        [after, up_to],
-    )
+def _details(title: str, year: int | None, genres: str) -> tuple[str, int | None, list[str]]:
+    return title, year or None, genres.split("|")
+
+
+def _columns_by_key(keys: list[int]) -> np.ndarray:
+    """-1 for no movie. The last entry stands for every movie that was created after this point."""
+    column_of = np.full(max(keys, default=0) + 2, -1, np.int32)
+    column_of[keys] = np.arange(len(keys))
+    return column_of
+
+
+def _chunks(value: str, condition: str, work: Work, width: int = 1) -> Iterator[Chunk]:
+    """`width` numbers for each opinion, starting with its movie's key.
+
+    They come as one string for each user: a Python row for each opinion is five times slower.
+    """
+    [(last_user,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM movies_user")
+    work.step("Reading likes", total=last_user)
+    # A 0, which is no movie's key, ends each user's opinions.
+    end = "0," * width
+    for after in range(0, last_user, USERS_PER_QUERY):
+        rows = database.fetch(
+            f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
+            f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s",
+            [after, after + USERS_PER_QUERY],
+        )
+        text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
+        numbers = np.fromstring(text, np.int64, sep=",")
+        yield Chunk([user for user, _ in rows], numbers, numbers[::width] == 0)
+        work.advance(USERS_PER_QUERY)

@@ -1,8 +1,9 @@
+import time
 from pathlib import Path
 
-from recommender.movies import catalogue  # noqa: F401
-from recommender.movies.domain import MOVIES
-from recsite.core import jobs, rebuilds
+from recommender.movies import catalogue, merging  # noqa: F401
+from recommender.movies.domain import ERASURE_DELAY, MOVIES
+from recsite.core import jobs, rebuilds, schedule, snapshots
 from recsite.core.tables.columns import read_options
 from recsite.core.work import Work
 
@@ -24,6 +25,17 @@ def import_likes(
     return rebuilds.finish_import(MOVIES, report, work)
 
 
+@jobs.job("Import a personal export", domain=MOVIES.name)
+def import_export(work: Work, path: Path, user: str, **reading: str) -> jobs.Report:
+    """One person's likes are overlaid at once, so this seldom waits for a build."""
+    from recommender.movies import imports
+
+    report = imports.import_likes(path, read_options(reading), work, user)
+    if rebuilds.lacks_an_import(MOVIES):
+        rebuilds.rebuild(MOVIES, work)
+    return report.as_json()
+
+
 @jobs.job("Import movies from {file}", queue=jobs.LONG, domain=MOVIES.name)
 def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
     from recommender.movies import imports
@@ -31,3 +43,11 @@ def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
     return rebuilds.finish_import(
         MOVIES, imports.import_movies(path, read_options(reading), work), work
     )
+
+
+@schedule.on_tick
+def forget_erased_users() -> None:
+    """Fold until no snapshot has a model that learned from somebody who was erased long ago."""
+    due = time.time() - ERASURE_DELAY.total_seconds()
+    if any(each.summary.get("erased", due) < due for each in snapshots.newest_first(MOVIES.name)):
+        rebuilds.request_repair(MOVIES)

@@ -1,16 +1,22 @@
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import catalogue, tasks
+from recommender.movies import catalogue, matching, merging, recommendations, tasks
+from recommender.movies.admin.advice import shown
 from recommender.movies.formats import details
 from recommender.movies.models import Movie
-from recsite.core.admin.base import SiteAdmin, UploadForm
-from recsite.core.errors import UnavailableError
+from recsite.core.admin.base import SiteAdmin, StyledForm, UploadForm, watch
+from recsite.core.errors import NotFoundError, UnavailableError
+from recsite.core.ids import check_id
+
+MOST_SORTED = 500
 
 
 class MoviesForm(UploadForm):
@@ -29,6 +35,38 @@ class MovieForm(forms.ModelForm):
         return parsed
 
 
+class SearchForm(StyledForm):
+    search = forms.CharField(label="Words of a title, or an id", required=False, max_length=200)
+
+    def found(self) -> list[Movie]:
+        """The most liked first."""
+        if not (self.is_valid() and self.cleaned_data["search"]):
+            return []
+        movies = list(catalogue.search(self.cleaned_data["search"])[:MOST_SORTED])
+        likes = dict(
+            zip(movies, catalogue.like_counts(each.public_id for each in movies), strict=True)
+        )
+        return sorted(movies, key=likes.__getitem__, reverse=True)[: catalogue.SEARCH_RESULTS]
+
+
+class PickForm(SearchForm):
+    genres = forms.CharField(label="Recommend only this genre", required=False, max_length=200)
+    year_from = forms.IntegerField(
+        label="From the year", required=False, min_value=0, max_value=9999
+    )
+
+
+class UnmatchedFilter(admin.SimpleListFilter):
+    title = "origin"
+    parameter_name = "origin"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("unmatched", "Unmatched in a personal export")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Movie]) -> QuerySet[Movie]:
+        return queryset.filter(matching.unmatched()) if self.value() else queryset
+
+
 @admin.register(Movie)
 class MovieAdmin(SiteAdmin):
     form = MovieForm
@@ -37,6 +75,8 @@ class MovieAdmin(SiteAdmin):
     search_fields = ["title"]
     search_help_text = "Words of a title, or an id"
     ordering = ["pk"]
+    list_filter = [UnmatchedFilter]
+    change_form_outer_after_template = "movies/neighbours.html"
 
     @admin.display(description="Title", ordering="title")
     def name(self, movie: Movie) -> str:
@@ -61,8 +101,57 @@ class MovieAdmin(SiteAdmin):
         return queryset & catalogue.search(search_term), False
 
     def get_urls(self) -> list[URLPattern]:
-        page = self.page_url("import/", self.import_page, "movies_import_movies", "add")
-        return [page, *super().get_urls()]
+        return [
+            self.page_url("import/", self.import_page, "movies_import_movies", "add"),
+            self.page_url("pick/", self.pick_page, "movies_pick"),
+            self.page_url("<int:key>/merge/", self.merge_page, "movies_merge", "delete"),
+            *super().get_urls(),
+        ]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
+    ) -> HttpResponse:
+        if movie := options.get("obj"):
+            context |= {"recommended": None, "may_merge": self._may_merge(request)}
+            with suppress(NotFoundError, UnavailableError):
+                context["recommended"] = shown(recommendations.like_movie(movie.public_id))
+        return super().render_change_form(request, context, *args, **options)
+
+    def pick_page(self, request: HttpRequest) -> HttpResponse:
+        form = PickForm(request.GET)
+        ids = [check_id("movie", movie) for movie in request.GET.getlist("like")]
+        stored = Movie.objects.in_bulk(set(ids) - {request.GET.get("drop")}, field_name="public_id")
+        picked = [stored[movie] for movie in dict.fromkeys(ids) if movie in stored]
+        filters = form.cleaned_data if form.is_valid() else {}
+        found, _ = recommendations.for_likes(
+            list(stored), genres=filters.get("genres"), year_from=filters.get("year_from")
+        )
+        return self.render_page(
+            request,
+            "movies/pick.html",
+            "Pick a few films",
+            form=form,
+            picked=picked,
+            found=[movie for movie in form.found() if movie not in picked],
+            recommended=shown(found),
+        )
+
+    def merge_page(self, request: HttpRequest, key: int) -> HttpResponse:
+        if not self._may_merge(request):
+            raise PermissionDenied
+        movie = self.viewed_object(request, str(key))
+        if request.method == "POST":
+            into = check_id("movie", request.POST.get("into", ""))
+            return watch(merging.merge(movie.public_id, into))
+        form = SearchForm(request.GET)
+        found = form.found() if request.GET.get("search") else matching.namesakes(movie)
+        others = [other for other in found if other != movie]
+        return self.render_page(
+            request, "movies/merge.html", f"Merge {movie}", form=form, movie=movie, found=others
+        )
+
+    def _may_merge(self, request: HttpRequest) -> bool:
+        return self.has_change_permission(request) and self.has_delete_permission(request)
 
     def import_page(self, request: HttpRequest) -> HttpResponse:
         return self.upload_page(request, MoviesForm, tasks.import_movies, "Import movies")

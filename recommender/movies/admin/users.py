@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import opinions, tasks, users
+from recommender.movies import opinions, recommendations, tasks, users
+from recommender.movies.admin.advice import Shown, shown
 from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import METRICS, Kind
 from recommender.movies.models import Movie, User
@@ -21,8 +22,9 @@ LIKES_PER_PAGE = 25
 
 class LikesForm(UploadForm):
     introduction = (
-        "A table with user and movie columns, and perhaps rating and timestamp; or MovieLens or"
-        " MovieTweetings as published. CSV, Excel, .gz or .zip."
+        "A table with user and movie columns, and perhaps rating and timestamp; MovieLens or"
+        " MovieTweetings as published; or one person's Letterboxd or IMDb export."
+        " CSV, Excel, .gz or .zip."
     )
     user = forms.CharField(required=False, help_text="Whose file it is, if it has no user column.")
     scale = forms.FloatField(
@@ -83,12 +85,20 @@ class UserAdmin(SiteAdmin):
             person=user,
             metric=metric,
             metrics=METRICS,
+            recommended=_recommended(user),
             neighbours=_neighbours(user, metric),
             likes=Paginator(likes, LIKES_PER_PAGE).get_page(request.GET.get("page")),
             dislike_count=opinions.of_user(user, Kind.DISLIKE).count(),
             seen_count=opinions.of_user(user, Kind.SEEN).count(),
             may_delete=self.has_delete_permission(request, user),
         )
+
+
+def _recommended(user: User) -> list[Shown]:
+    try:
+        return shown(recommendations.for_user(user.public_id))
+    except users.NoSuchUserError:
+        return []
 
 
 def _neighbours(user: User, metric: str) -> list[Neighbour]:

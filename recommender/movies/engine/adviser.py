@@ -119,7 +119,7 @@ class Adviser:
         fame = likes / max(1, likes.max(initial=0))
         likeness = self._traits().likeness(liked) if len(liked) else np.zeros(len(free))
         values = likeness * (1 - POPULARITY_SHARE + POPULARITY_SHARE * fame**0.25)
-        alike = _best(values, free & (likeness > 0), limit - count)
+        alike = highest(values, free & (likeness > 0), limit - count)
         if len(alike):
             pairs = self._traits().pair_likeness(alike, liked)
             closest = np.argsort(-pairs, kind="stable")[:, :REASONS]
@@ -127,7 +127,7 @@ class Adviser:
             reasons += np.pad(
                 named, [(0, 0), (0, REASONS - named.shape[1])], constant_values=-1
             ).tolist()
-        popular = _best(fame, free & (likeness == 0), limit - count - len(alike))
+        popular = highest(fame, free & (likeness == 0), limit - count - len(alike))
         reasons += [[-1] * REASONS] * len(popular)
         # Each kind's values are at most 1, so this keeps the scores falling.
         for chosen, chosen_values in (alike, values[alike]), (popular, fame[popular]):
@@ -137,7 +137,7 @@ class Adviser:
         return Advice(movies, scores, reasons, bases)
 
 
-def _best(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:
+def highest(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:
     """The positions of the highest eligible values, falling. The earlier wins a tie."""
     if not count:
         return NO_MOVIES

@@ -48,7 +48,7 @@ def user_weights(sizes: np.ndarray) -> np.ndarray:
 
 @step
 def beyond_chance(count: Any, expected: Any) -> Any:
-    """Never quite nothing, so that a handful of users, among whom all is chance, still get links."""
+    """Never quite nothing, so that a handful of users, among whom all is chance, get links."""
     return np.maximum(count - expected, LEAST_EXCESS * count)
 
 

@@ -49,11 +49,13 @@ class Model(NamedTuple):
     links: Links
     trained_likes: np.ndarray  # each movie's count of likes when the links were learned
     settings: Settings
+    validation: np.ndarray  # the nDCG of the model and of popularity on hidden likes, if measured
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {f"model_{name}": array for name, array in self.links._asdict().items()} | {
             "model_likes": self.trained_likes,
             "model_settings": np.array(self.settings, np.float64),
+            "model_validation": self.validation,
         }
 
     @classmethod
@@ -61,7 +63,12 @@ class Model(NamedTuple):
         if "model_likes" not in arrays:
             return None
         links = Links(*(arrays[f"model_{name}"] for name in Links._fields))
-        return cls(links, arrays["model_likes"], Settings(*arrays["model_settings"].tolist()))
+        return cls(
+            links,
+            arrays["model_likes"],
+            Settings(*arrays["model_settings"].tolist()),
+            arrays["model_validation"],
+        )
 
     def outdated(self, popularity: np.ndarray) -> bool:
         trained = np.pad(self.trained_likes, (0, len(popularity) - len(self.trained_likes)))
@@ -70,7 +77,7 @@ class Model(NamedTuple):
         return bool(moved.sum() > MOST_MOVED * total or unlearned.sum() > MOST_UNLEARNED * total)
 
     def renumbered(self, movies: np.ndarray, popularity: np.ndarray) -> "Model":
-        """The model of `movies` alone, in that order. One that has lost its likes loses its links."""
+        """The model of `movies` alone, in that order. One with no likes left has no links."""
         from scipy.sparse import csr_array, diags_array
 
         known = len(self.trained_likes)
@@ -79,7 +86,7 @@ class Model(NamedTuple):
         liked = diags_array((popularity[movies] > 0).astype(np.float32), shape=(len(movies),) * 2)
         likes = np.pad(self.trained_likes, (0, len(popularity) - known))[movies]
         links = Links.from_matrix((liked @ matrix[movies][:, movies] @ liked).tocsr())
-        return Model(links, likes, self.settings)
+        return self._replace(links=links, trained_likes=likes)
 
 
 @step

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def ndcg(hits: np.ndarray, hidden_counts: np.ndarray) -> np.ndarray:
-    """Each user's nDCG with binary gains. The ideal list starts with as many hits as there can be."""
+    """Each user's nDCG with binary gains. The ideal list starts with every possible hit."""
     discounts = 1 / np.log2(np.arange(hits.shape[1]) + 2)
     return hits @ discounts / discounts.cumsum()[np.minimum(hidden_counts, len(discounts)) - 1]
 

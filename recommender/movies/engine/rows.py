@@ -51,7 +51,7 @@ class Rows(NamedTuple):
         return Rows(self.starts[users], self.sizes[users], self.movies)
 
     def packed(self, renumbered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`indptr` and the renumbered movies, ascending in each row. A new number of -1 drops one."""
+        """`indptr` and the renumbered movies, ascending in each row. A number of -1 drops one."""
         indptr = np.concatenate([[0], self.sizes.cumsum()])
         packed = np.empty(indptr[-1], np.int32)
         # Users of one size form a matrix, which NumPy sorts far faster than row by row.

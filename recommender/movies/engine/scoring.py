@@ -1,4 +1,4 @@
-"""The kernel that adds up the links of a set of likes, and finds the best movies and the reasons."""
+"""The kernel that adds up the links of some likes, and finds the best movies and the reasons."""
 
 from typing import Any, NamedTuple
 

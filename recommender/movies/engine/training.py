@@ -1,7 +1,7 @@
 """Learns the links between movies. docs/methods/movie-recommendations.md explains the choices.
 
 The most liked movies, the head, get EASE's weights plus broad tastes. The rest are too many for a
-dense matrix, and are linked to the movies that their fans like more often than chance would have it.
+dense matrix, and are linked to the movies that their fans like more often than by chance.
 """
 
 from typing import Any
@@ -26,12 +26,12 @@ def train(index: Index) -> Model:
     likes = index.popularity
     if not len(index.rows):
         nothing = Links.from_matrix(sparse.csr_array((len(likes), len(likes))))
-        return Model(nothing, likes, Settings())
+        return Model(nothing, likes, Settings(), np.zeros(0))
     # SciPy would widen the movies to match 64-bit starts.
     starts = index.row_starts.astype(sparse.get_index_dtype(maxval=len(index.rows)))
     shape = len(starts) - 1, len(likes)
     user_movies = sparse.csr_array((np.ones(len(index.rows), np.bool_), index.rows, starts), shape)
-    settings = choose_settings(user_movies)
+    settings, validation = choose_settings(user_movies)
 
     pairs = Pairs.from_matrix(user_movies)
     head = min(HEAD_MOVIES, max(1, int(np.count_nonzero(likes > 1))))
@@ -45,7 +45,7 @@ def train(index: Index) -> Model:
     # With no other movie to explain a like away, this is what the ridge regression comes to.
     scale = sparse.diags_array(factors / (likes + settings.penalty(likes)))
     links += scale @ excess.maximum(excess.T)
-    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, settings)
+    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, settings, validation)
 
 
 def _head_links(gram: np.ndarray, factors: np.ndarray, settings: Settings, width: int) -> Any:

@@ -19,7 +19,7 @@ class Traits(NamedTuple):
         """Which movies have any of the genres, and a year in the range. None means any."""
         matches = np.ones(len(self.years), np.bool_)
         if genres is not None:
-            matches &= self.kind_genres[:, genres].any(axis=1)[self.kinds]
+            matches &= self.kind_genres[:, genres].sum(axis=1)[self.kinds] > 0
         if first is not None:
             matches &= self.years >= max(1, first)
         if last is not None:

@@ -36,13 +36,14 @@ class Fold:
         core = min(known.shape[1], CORE_MOVIES)
         self._gram = gram_matrix(Pairs.from_matrix(known), core)
         self._tastes = Tastes(self._gram)
-        users = np.flatnonzero(np.diff(known.indptr) * np.diff(hidden.indptr))
+        users = np.flatnonzero((np.diff(known.indptr) > 0) & (np.diff(hidden.indptr) > 0))
         users = users[:: len(users) // MAX_JUDGED_USERS + 1]
         self._likes = known[users][:, :core].astype(np.float32)
         self._liked = self._likes.nonzero()
         self._hidden = hidden[users][:, :core].toarray()
         self._hidden_counts = np.diff(hidden.indptr)[users]
         self._popularity = np.bincount(known.indices[known.indices < core], minlength=core)
+        self.user_count = len(users)
         self.size = int(self._hidden.sum())
         self._ease = lru_cache(3)(self._ease_weights)
 
@@ -63,6 +64,12 @@ class Fold:
             strongest = (self._likes * weights.max(axis=1)).max(axis=1).toarray().reshape(-1, 1)
             shares = (self._popularity / self._popularity.max()).astype(np.float32)
             scores += (scores > 0) * (settings.popularity_weight * strongest * shares)
+        return self._judge(scores)
+
+    def score_popularity(self) -> float:
+        return self._judge(np.tile(self._popularity.astype(np.float32), (self.user_count, 1)))
+
+    def _judge(self, scores: np.ndarray) -> float:
         scores[self._liked] = -np.inf
         depth = min(DEPTH, scores.shape[1])
         best = scores.argpartition(-depth)[:, -depth:]
@@ -82,12 +89,15 @@ def _folds(user_movies: Any) -> list[Fold]:
     return folds
 
 
-def choose_settings(user_movies: Any) -> Settings:
-    """Move one setting at a time to a neighbouring choice, for as long as that helps."""
+def choose_settings(user_movies: Any) -> tuple[Settings, np.ndarray]:
+    """Move one setting at a time to a neighbouring choice, for as long as that helps.
+
+    Also returns the mean nDCG of the result and of popularity, if there were likes enough.
+    """
     best = Settings()
     folds = _folds(user_movies) if user_movies.nnz >= LEAST_HIDDEN else []
     if sum(fold.size for fold in folds) < LEAST_HIDDEN:
-        return best
+        return best, np.zeros(0)
 
     @cache
     def score(settings: Settings) -> float:
@@ -104,4 +114,5 @@ def choose_settings(user_movies: Any) -> Settings:
                     if score(candidate) <= score(best) * (1 + LEAST_GAIN):
                         break
                     best, position = candidate, position + direction
-    return best
+    totals = score(best), sum(fold.score_popularity() for fold in folds)
+    return best, np.array(totals) / sum(fold.user_count for fold in folds)

@@ -11,7 +11,7 @@ from recsite.core.work import Work
 
 
 class Command(ImportCommand):
-    help = "Import likes or ratings: a table, MovieLens or MovieTweetings."
+    help = "Import a table of likes or ratings, MovieLens, MovieTweetings, Letterboxd or IMDb."
     domain = MOVIES
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,0 +1,29 @@
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from recommender.movies import tasks
+from recsite.core import limits
+from recsite.core.api.fields import StrictSerializer
+from recsite.core.api.jobs import JobSerializer, accepted
+from recsite.core.api.views import WRITE, ApiView, endpoint
+from recsite.core.errors import TooLargeError
+
+
+class ExportSerializer(StrictSerializer):
+    file = serializers.FileField(help_text="Under the name that the film site gave it.")
+    encoding = serializers.CharField(required=False)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+
+
+class ImportsView(ApiView):
+    parser_classes = [MultiPartParser]
+
+    @endpoint("import_export", WRITE, body=ExportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, user: str) -> Response:
+        """Import one person's Letterboxd export (the zip, or a file from it) or IMDb ratings."""
+        if int(request.META.get("CONTENT_LENGTH") or 0) > limits.PERSONAL_EXPORT_BYTES:
+            raise TooLargeError(f"The file is over {limits.PERSONAL_EXPORT_BYTES // limits.MB} MB.")
+        given = self.validated(ExportSerializer)
+        return accepted(tasks.import_export.enqueue(upload=given.pop("file"), user=user, **given))
