@@ -13,7 +13,7 @@ from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.hidden import HiddenMovies
 from recommender.movies.engine.index import Index, Layout
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
-from recommender.movies.engine.links import Model
+from recommender.movies.engine.links import PARTS, Model
 from recommender.movies.engine.overlay import NO_MOVIES
 from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER, score
 from recommender.movies.engine.rows import Rows, count_movies
@@ -174,12 +174,15 @@ class Recommender:
     @property
     def settings(self) -> dict[str, float]:
         """What validation chose. Empty until there is a model."""
-        return self._adviser.model.settings._asdict() if self._adviser else {}
+        if not self._adviser:
+            return {}
+        chosen = self._adviser.model.settings
+        return chosen.penalty._asdict() | dict(zip(PARTS, chosen.blend.tolist(), strict=True))
 
     @property
     def validation(self) -> dict[str, float]:
         """The nDCG@20 on hidden likes of the model and of popularity. Empty with too few likes."""
-        scores = self._adviser.model.validation.tolist() if self._adviser else []
+        scores = self._adviser.model.settings.validation.tolist() if self._adviser else []
         return dict(zip(("model", "popular"), scores, strict=False))
 
     @property

@@ -43,12 +43,11 @@ class Adviser:
     ) -> Advice:
         if self._popularity is not self._likes.popularity:
             self._prepare()
-        weight = self.model.settings.popularity_weight
-        count = self._score(self.model.links, liked, liked, excluded, allowed, weight, limit, True)
+        count = self._score(self.model.links, liked, liked, excluded, allowed, limit, True, True)
         if count < 0:
             rows = frozen(np.arange(len(liked), dtype=np.int32))
             count = self._score(
-                self._links(liked), rows, liked, excluded, allowed, weight, limit, False
+                self._links(liked), rows, liked, excluded, allowed, limit, False, True
             )
         return self._advice(count, liked, excluded, allowed, limit)
 
@@ -62,16 +61,18 @@ class Adviser:
             self._popularity[links.movies] + CHANCE_LIKES
         )
         links = links._replace(weights=frozen((links.weights * relative**0.5).astype(np.float32)))
-        count = self._score(links, row, liked, excluded, allowed, 0.0, limit, False)
+        count = self._score(links, row, liked, excluded, allowed, limit, False, False)
         return self._advice(count, liked, excluded, allowed, limit)
 
     def _prepare(self) -> None:
         """Gather the kernel's arguments, as they are until there are more movies."""
         model, self._popularity = self.model, self._likes.popularity
         self._sheet = Sheet.with_room(len(self._popularity), MAX_LIMIT)
-        known = Known(model.trained_likes, self._popularity, self._sheet)
+        known = Known(
+            model.trained_likes, self._popularity, model.features, model.settings.tilt, self._sheet
+        )
         flags = frozen(np.zeros(0, np.bool_))
-        self._score = bind(score_movies, known, model.links, *[NO_MOVIES] * 3, flags, 0.0, 0, True)
+        self._score = bind(score_movies, known, model.links, *[NO_MOVIES] * 3, flags, 0, True, True)
 
     def _links(self, liked: np.ndarray) -> Links:
         """A row for each like: as learned, or from its fans if it has outgrown that."""
@@ -101,7 +102,7 @@ class Adviser:
         )
         excess[others == movie] = 0
         best = np.argsort(-excess, kind="stable")[:IMPROVISED_LINKS]
-        scale = len(fans) + self.model.settings.penalty(len(fans))
+        scale = len(fans) + self.model.settings.penalty.of(len(fans))
         return others[best], (excess[best] / scale).astype(np.float32)
 
     def _advice(

@@ -12,6 +12,7 @@ from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.kernels import step
 from recommender.movies.engine.links import keep_best
 from recommender.movies.engine.strips import address, prefetch
+from recommender.movies.engine.tilt import movie_features
 
 # Users ahead whose movies are fetched while the present one is counted.
 LOOK_AHEAD = 4
@@ -33,6 +34,9 @@ class Pairs(NamedTuple):
         weights = user_weights(sizes)
         weights *= sizes.sum() / max(1.0, weights @ sizes)
         return cls(*_unsigned(user_movies), *_unsigned(by_movie), weights)
+
+    def movie_features(self, count: int) -> np.ndarray:
+        return movie_features(self.movie_starts[: count + 1], self.users, np.diff(self.user_starts))
 
 
 def _unsigned(matrix: Any) -> tuple[np.ndarray, np.ndarray]:

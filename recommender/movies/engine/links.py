@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recommender.movies.engine.kernels import step
+from recommender.movies.engine.tilt import MOVIE_FEATURES, USER_FEATURES
 
-# Popularity lends a hand to this many of the most liked movies, on which the model is also tuned.
+PARTS = ("ease", "ease squared", "8 tastes", "32 tastes", "64 tastes")
+# The model is tuned on this many of the most liked movies, and only they are tilted.
 CORE_MOVIES = 1024
 # A model is outdated once these shares of the likes have come or gone, or are of outgrown movies.
 MOST_MOVED, MOST_UNLEARNED = 0.05, 0.002
@@ -31,44 +33,54 @@ class Links(NamedTuple):
         return self.movies[span], self.weights[span]
 
 
-class Settings(NamedTuple):
-    """What validation chooses. The defaults serve where there are too few likes to validate on."""
+class Penalty(NamedTuple):
+    """On the square of each weight. The defaults serve where there are too few likes to tune."""
 
-    ridge: float = 100.0  # the penalty on weights
-    dropout: float = 0.5  # a further penalty, for each like of the movie that a weight comes from
-    damping: float = 0.0  # how much less a popular like says than a rare one
-    taste_weight: float = 0.0  # of the broad tastes that are added to the weights
-    taste_count: float = 32
-    popularity_weight: float = 0.0
+    ridge: float = 100.0
+    dropout: float = 0.5  # more for each like of the movie that the weight comes from
 
-    def penalty(self, likes: Any) -> Any:
+    def of(self, likes: Any) -> Any:
         return self.ridge + self.dropout * likes
+
+
+class Settings(NamedTuple):
+    """What validation chooses."""
+
+    penalty: Penalty
+    blend: np.ndarray  # how much each of PARTS counts
+    tilt: np.ndarray  # (user features, movie features)
+    validation: np.ndarray  # the nDCG of the model and of popularity on hidden likes, if measured
+
+    @classmethod
+    def plain(cls, penalty: Penalty) -> "Settings":
+        """EASE alone."""
+        blend = np.eye(len(PARTS), dtype=np.float32)[0]
+        return cls(
+            penalty, blend, np.zeros((USER_FEATURES, MOVIE_FEATURES), np.float32), np.zeros(0)
+        )
 
 
 class Model(NamedTuple):
     links: Links
     trained_likes: np.ndarray  # each movie's count of likes when the links were learned
+    features: np.ndarray  # (movie features, movies), for the tilt
     settings: Settings
-    validation: np.ndarray  # the nDCG of the model and of popularity on hidden likes, if measured
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {f"model_{name}": array for name, array in self.links._asdict().items()} | {
-            "model_likes": self.trained_likes,
-            "model_settings": np.array(self.settings, np.float64),
-            "model_validation": self.validation,
-        }
+        own = {"likes": self.trained_likes, "features": self.features}
+        arrays = self.links._asdict() | self.settings._asdict() | own
+        return {f"model_{name}": np.ravel(array) for name, array in arrays.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Model | None":
         if "model_likes" not in arrays:
             return None
         links = Links(*(arrays[f"model_{name}"] for name in Links._fields))
-        return cls(
-            links,
-            arrays["model_likes"],
-            Settings(*arrays["model_settings"].tolist()),
-            arrays["model_validation"],
-        )
+        penalty, blend, tilt, validation = (arrays[f"model_{name}"] for name in Settings._fields)
+        tilt = tilt.reshape(USER_FEATURES, MOVIE_FEATURES)
+        settings = Settings(Penalty(*map(float, penalty)), blend, tilt, validation)
+        features = arrays["model_features"].reshape(MOVIE_FEATURES, -1)
+        return cls(links, arrays["model_likes"], features, settings)
 
     def outdated(self, popularity: np.ndarray) -> bool:
         trained = np.pad(self.trained_likes, (0, len(popularity) - len(self.trained_likes)))
@@ -86,7 +98,8 @@ class Model(NamedTuple):
         liked = diags_array((popularity[movies] > 0).astype(np.float32), shape=(len(movies),) * 2)
         likes = np.pad(self.trained_likes, (0, len(popularity) - known))[movies]
         links = Links.from_matrix((liked @ matrix[movies][:, movies] @ liked).tocsr())
-        return self._replace(links=links, trained_likes=likes)
+        features = np.pad(self.features, [(0, 0), (0, len(popularity) - known)])[:, movies]
+        return Model(links, likes, features, self.settings)
 
 
 @step

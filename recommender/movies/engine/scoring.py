@@ -8,6 +8,7 @@ from recommender.movies.engine.arrays import aligned_zeros
 from recommender.movies.engine.kernels import kernel, step
 from recommender.movies.engine.links import CORE_MOVIES, Links, keep_best, outgrown
 from recommender.movies.engine.strips import address, prefetch
+from recommender.movies.engine.tilt import APPETITE, FAME, factor, user_features
 
 REASONS = 3
 # Scores that are compared with the last place in one go.
@@ -39,6 +40,8 @@ class Known(NamedTuple):
 
     trained_likes: np.ndarray
     popularity: np.ndarray  # as it is now
+    features: np.ndarray
+    tilt: np.ndarray
     sheet: Sheet
 
 
@@ -61,18 +64,16 @@ def _add_links(links: Links, rows: np.ndarray, totals: np.ndarray) -> None:
 
 
 @step
-def _add_popularity(links: Links, rows: np.ndarray, known: Known, weight: float) -> None:
-    """The most liked movie gains `weight` times the strongest link, so it cannot drown that out."""
-    strongest, most = np.float32(0), 1
-    for row in rows:
-        for link in _span(links, row):
-            strongest = max(strongest, links.weights[link])
-    core, totals = known.popularity[:CORE_MOVIES], known.sheet.totals
-    for likes in core:
-        most = max(most, likes)
-    for movie in range(len(core)):
-        if totals[movie] > 0:
-            totals[movie] += weight * strongest * core[movie] / most
+def _tilt(liked: np.ndarray, known: Known) -> None:
+    fame, appetite, total_fame = known.features[FAME], known.features[APPETITE], 0.0
+    for movie in liked:
+        total_fame += fame[movie] if movie < len(fame) else 0.0
+    by_fame = by_appetite = np.float32(0)
+    for feature, value in enumerate(user_features(float(len(liked)), total_fame)):
+        by_fame += np.float32(value * known.tilt[feature, FAME])
+        by_appetite += np.float32(value * known.tilt[feature, APPETITE])
+    for movie in range(min(len(fame), CORE_MOVIES)):
+        known.sheet.totals[movie] *= factor(by_fame * fame[movie] + by_appetite * appetite[movie])
 
 
 @step
@@ -122,9 +123,9 @@ def score_movies(
     liked: np.ndarray,
     excluded: np.ndarray,
     allowed: np.ndarray,
-    popularity_weight: float,
     limit: int,
     learned: bool,
+    tilted: bool,
 ) -> int:
     """Fill the sheet with the best movies for `liked`, whose links are the `rows` of `links`.
 
@@ -143,8 +144,8 @@ def score_movies(
         totals[movie] = 0
     for movie in excluded:
         totals[movie] = 0
-    if popularity_weight:
-        _add_popularity(links, rows, known, popularity_weight)
+    if tilted and len(liked):
+        _tilt(liked, known)
     count = _choose(sheet, allowed, limit)
     _explain(links, rows, liked, sheet, count)
     return count

@@ -1,6 +1,6 @@
 """Learns the links between movies. docs/methods/movie-recommendations.md explains the choices.
 
-The most liked movies, the head, get EASE's weights plus broad tastes. The rest are too many for a
+The most liked movies, the head, get a blend of EASE and other weights. The rest are too many for a
 dense matrix, and are linked to the movies that their fans like more often than by chance.
 """
 
@@ -11,55 +11,49 @@ from scipy import sparse
 
 from recommender.movies.engine.colikes import Pairs, gram_matrix, tail_excess
 from recommender.movies.engine.index import Index
-from recommender.movies.engine.links import Links, Model, Settings
+from recommender.movies.engine.links import CORE_MOVIES, Links, Model, Penalty, Settings
+from recommender.movies.engine.tilt import MOVIE_FEATURES
 from recommender.movies.engine.tuning import choose_settings
-from recommender.movies.engine.weights import Tastes, damping, ease_rows, invert
+from recommender.movies.engine.weights import Parts
 
 HEAD_MOVIES = 10_000
 # A small head can afford more links for each movie, and needs them, since each is less sure.
 HEAD_LINKS, FEWEST_LINKS, MOST_LINKS = 2_000_000, 200, 800
 TAIL_LINKS = 50
-ROWS_PER_CHUNK = 512
+ROWS_PER_CHUNK = 128
 
 
 def train(index: Index) -> Model:
     likes = index.popularity
+    features = np.zeros((MOVIE_FEATURES, len(likes)), np.float32)
     if not len(index.rows):
         nothing = Links.from_matrix(sparse.csr_array((len(likes), len(likes))))
-        return Model(nothing, likes, Settings(), np.zeros(0))
+        return Model(nothing, likes, features, Settings.plain(Penalty()))
     # SciPy would widen the movies to match 64-bit starts.
     starts = index.row_starts.astype(sparse.get_index_dtype(maxval=len(index.rows)))
     shape = len(starts) - 1, len(likes)
     user_movies = sparse.csr_array((np.ones(len(index.rows), np.bool_), index.rows, starts), shape)
-    settings, validation = choose_settings(user_movies)
+    settings = choose_settings(user_movies)
 
     pairs = Pairs.from_matrix(user_movies)
+    features[:, :CORE_MOVIES] = pairs.movie_features(CORE_MOVIES)
     head = min(HEAD_MOVIES, max(1, int(np.count_nonzero(likes > 1))))
     width = min(max(HEAD_LINKS // head, FEWEST_LINKS), MOST_LINKS)
-    factors = damping(likes, settings)
-    links = _head_links(gram_matrix(pairs, head), factors, settings, width)
+    links = _head_links(gram_matrix(pairs, head), settings, width)
     links.resize(len(likes), len(likes))
 
     excess = _as_matrix(*tail_excess(pairs, head, TAIL_LINKS), len(likes))
     excess = sparse.vstack([sparse.csr_array((head, len(likes)), dtype=np.float32), excess])
     # With no other movie to explain a like away, this is what the ridge regression comes to.
-    scale = sparse.diags_array(factors / (likes + settings.penalty(likes)))
-    links += scale @ excess.maximum(excess.T)
-    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, settings, validation)
+    links += sparse.diags_array(1 / (likes + settings.penalty.of(likes))) @ excess.maximum(excess.T)
+    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, features, settings)
 
 
-def _head_links(gram: np.ndarray, factors: np.ndarray, settings: Settings, width: int) -> Any:
-    head = len(gram)
-    if settings.taste_weight:
-        inputs, outputs = Tastes(gram).factors(settings.taste_count)
-    inverse = invert(gram, settings)
-    chunks = []
+def _head_links(gram: np.ndarray, settings: Settings, width: int) -> Any:
+    head, parts, chunks = len(gram), Parts(gram, settings.penalty), []
     for first in range(0, head, ROWS_PER_CHUNK):
-        end = min(first + ROWS_PER_CHUNK, head)
-        weights = ease_rows(inverse, first, end) * factors[first:end, None]
-        if settings.taste_weight:
-            weights += settings.taste_weight * inputs[first:end] @ outputs
-            np.fill_diagonal(weights[:, first:end], 0)
+        rows = parts.rows(first, min(first + ROWS_PER_CHUNK, head))
+        weights: Any = sum(share * part for share, part in zip(settings.blend, rows, strict=True))
         kept = np.abs(weights).argpartition(-min(width, head))[:, -width:]
         chunks.append(_as_matrix(kept, np.take_along_axis(weights, kept, 1), head))
     return sparse.vstack(chunks, "csr")
