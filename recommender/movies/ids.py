@@ -24,7 +24,7 @@ def as_id(value: object) -> str:
 def as_ids(values: Iterable[object]) -> list[str]:
     if isinstance(values, str | bytes):
         raise TypeError(f"Expected a sequence of ids, not one id: {values!r}.")
-    return list(map(as_id, values))
+    return [value if type(value) is str else as_id(value) for value in values]
 
 
 def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:

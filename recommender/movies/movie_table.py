@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.arrays import frozen
+from recommender.movies.engine.arrays import frozen, grown
 from recommender.movies.engine.traits import Traits
 from recommender.movies.ids import IdTable, pack_ids
 
@@ -46,17 +48,6 @@ def pack_movies(ids: Sequence[str], details: Sequence[MovieDetails]) -> dict[str
     }
 
 
-class Labels(dict[int, tuple[str, str]]):
-    """Each movie's id and title, decoded when it is first named."""
-
-    def __init__(self, table: "MovieTable") -> None:
-        self._table = table
-
-    def __missing__(self, number: int) -> tuple[str, str]:
-        label = self[number] = self._table[number], self._table.details(number).title
-        return label
-
-
 class MovieTable(IdTable):
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         super().__init__(arrays, "movie")
@@ -64,7 +55,6 @@ class MovieTable(IdTable):
         self._years, self._kinds = arrays["movie_years"], arrays["movie_kinds"]
         self._kind_names = list(map(tuple, json.loads(arrays["movie_genres"].tobytes())))
         self._described: dict[int, MovieDetails] = {}
-        self.labels = Labels(self)
         self._traits: Traits | None = None
         self._allowed: dict[tuple[object, ...], np.ndarray] = {}
 
@@ -72,28 +62,47 @@ class MovieTable(IdTable):
     def changed(self) -> bool:
         return super().changed or bool(self._described)
 
-    def add(self, key: str) -> int:
-        end = self.end
-        number = super().add(key)
-        if number == end:
+    # Movies are few, and each answer or write names dozens, so each process decodes them once.
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """By number. The last entry is spare, and None."""
+        return np.array([*self.all(), None], object)
+
+    @cached_property
+    def titles(self) -> np.ndarray:
+        text, spans = self._titles.tobytes(), pairwise(self._title_starts.tolist())
+        return np.array([text[start:end].decode() for start, end in spans], object)
+
+    @cached_property
+    def _by_id(self) -> dict[str, int]:
+        return {movie: number for number, movie in enumerate(self.ids[:-1].tolist())}
+
+    def add_all(self, movies: list[str]) -> list[int]:
+        """Each movie's number, which is new if the movie is."""
+        by_id = self._by_id
+        for movie in filterfalse(by_id.__contains__, movies):
+            number = by_id[movie] = self.add(movie)
+            self.ids, self.titles = grown(self.ids, number + 2), grown(self.titles, number + 1)
+            self.ids[number], self.ids[-1], self.titles[number] = movie, None, ""
             self._forget()
-        return number
+        return list(map(by_id.__getitem__, movies))
 
     def remove(self, number: int) -> None:
+        self._by_id.pop(self[number])
         super().remove(number)
         self._forget()
 
     def details(self, number: int) -> MovieDetails:
         if number in self._described or number >= len(self._years):
             return self._described.get(number, MovieDetails())
-        title = self._titles[slice(*self._title_starts[number : number + 2])].tobytes().decode()
         year = int(self._years[number]) or None
-        return MovieDetails(title, year, self._kind_names[self._kinds[number]])
+        return MovieDetails(self.titles[number], year, self._kind_names[self._kinds[number]])
 
     def describe(self, number: int, details: MovieDetails) -> None:
         if details != self.details(number):
             self._described[number] = details
-            self.labels.pop(number, None)
+            self.titles[number] = details.title
             self._forget()
 
     def traits(self) -> Traits:

@@ -1,6 +1,7 @@
 """The movie recommender as Python sees it. It owns ids and ties, and knows nothing of Django."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from threading import RLock
@@ -21,9 +22,6 @@ from recommender.movies.ids import IdTable, as_id, as_ids, number_column
 from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
 from recommender.movies.packing import Contents
 
-# Twice as quick as calling a named tuple's class.
-_new_tuple = tuple.__new__
-
 
 class Match(NamedTuple):
     user: str
@@ -36,6 +34,11 @@ class Recommendation(NamedTuple):
     score: float
     because: list[str]  # the likes that contributed most
     basis: str  # "likes", "genres" (and year), or "popular"
+
+
+# Twice as quick as calling the classes.
+_new_match = partial(tuple.__new__, Match)
+_new_recommendation = partial(tuple.__new__, Recommendation)
 
 
 class UnknownUserError(KeyError):
@@ -195,6 +198,7 @@ class Recommender:
         with self._lock:
             self._likes.nearest(-1, NO_MOVIES, OVERLAP, 1)
             if self._adviser:
+                self._movies.add_all([])
                 self.recommend_for_likes([], 1)
 
     def set_likes(self, user: str, movies: Iterable[str]) -> None:
@@ -215,7 +219,7 @@ class Recommender:
         """Set what answers show and filters test. The movie may be new."""
         details = checked_details(title, year, genres)
         with self._lock:
-            self._movies.describe(int(self._add_movies([movie])[0]), details)
+            self._movies.describe(int(self._add_movies([as_id(movie)])[0]), details)
 
     def remove_user(self, user: str) -> None:
         with self._lock:
@@ -294,7 +298,7 @@ class Recommender:
         matches = []
         for shared, size, other in found:
             value = shared if kind == OVERLAP else score(kind, shared, size, len(query))
-            matches.append(_new_tuple(Match, (other, value)))
+            matches.append(_new_match((other, value)))
         return matches
 
     def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
@@ -347,12 +351,14 @@ class Recommender:
         return hidden, allowed, _checked_limit(limit)
 
     def _named(self, advice: Advice) -> list[Recommendation]:
-        labels, named = self._movies.labels, []
-        for movie, value, reasons, basis in zip(*advice, strict=True):
-            movie_id, title = labels[movie]
-            because = [labels[like][0] for like in reasons if like >= 0]
-            named.append(_new_tuple(Recommendation, (movie_id, title, value, because, basis)))
-        return named
+        movies, scores, reasons, bases = advice
+        ids, titles = self._movies.ids, self._movies.titles
+        because = ids.take(reasons).tolist()
+        for likes in because:
+            while likes and likes[-1] is None:
+                likes.pop()
+        columns = ids.take(movies).tolist(), titles.take(movies).tolist(), scores.tolist()
+        return list(map(_new_recommendation, zip(*columns, because, bases, strict=True)))
 
     def _number_of(self, user: str) -> int:
         number = self._users.find(user)
@@ -366,7 +372,7 @@ class Recommender:
         )
 
     def _add_movies(self, movies: list[str]) -> np.ndarray:
-        row = _row(map(self._movies.add, movies))
+        row = _row(self._movies.add_all(movies))
         self._likes.make_room(self._movies.end)
         return row
 

@@ -1,7 +1,7 @@
 """Recommends movies: by their links, then by genres and year, then by popularity, until full."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,16 +18,18 @@ from recommender.movies.engine.traits import Traits
 MAX_IMPROVISED, MAX_FANS, IMPROVISED_LINKS = 20, 100, 200
 # Between similar movies, counts of likes this small are mostly chance.
 CHANCE_LIKES = 20
+# A similar movie of the same genres and year counts for this much more.
+LIKENESS_GAIN = 2
 # Among movies that are about as alike, the popular come first.
 POPULARITY_SHARE = 0.15
 
 
 class Advice(NamedTuple):
-    """Movies, best first."""
+    """Movies, best first. The arrays are good until the adviser is next asked."""
 
-    movies: list[int]
-    scores: list[float]
-    reasons: list[list[int]]  # REASONS likes for each movie, filled up with -1
+    movies: np.ndarray
+    scores: np.ndarray
+    reasons: np.ndarray  # (movies, REASONS): likes, filled up with -1
     bases: list[str]
 
 
@@ -52,15 +54,15 @@ class Adviser:
         return self._advice(count, liked, excluded, allowed, limit)
 
     def similar(self, movie: int, excluded: np.ndarray, allowed: np.ndarray, limit: int) -> Advice:
-        """As for one like, but a movie earns nothing by being popular."""
+        """As for one like, but a movie earns less by being popular, and more by being alike."""
         if self._popularity is not self._likes.popularity:
             self._prepare()
         liked, row = frozen(np.array([movie], np.int32)), frozen(np.zeros(1, np.int32))
         links = self._links(liked)
-        relative = (self._popularity[movie] + CHANCE_LIKES) / (
-            self._popularity[links.movies] + CHANCE_LIKES
-        )
-        links = links._replace(weights=frozen((links.weights * relative**0.5).astype(np.float32)))
+        likes = self._popularity[np.append(links.movies, movie)] + CHANCE_LIKES
+        likeness = self._traits().pair_likeness(links.movies, liked)[:, 0]
+        weights = links.weights * np.sqrt(likes[-1] / likes[:-1]) * (1 + LIKENESS_GAIN * likeness)
+        links = links._replace(weights=frozen(weights.astype(np.float32)))
         count = self._score(links, row, liked, excluded, allowed, limit, False, False)
         return self._advice(count, liked, excluded, allowed, limit)
 
@@ -101,41 +103,46 @@ class Adviser:
             counts, weights @ sizes * self._popularity[others] / self._likes.total
         )
         excess[others == movie] = 0
-        best = np.argsort(-excess, kind="stable")[:IMPROVISED_LINKS]
-        scale = len(fans) + self.model.settings.penalty.of(len(fans))
-        return others[best], (excess[best] / scale).astype(np.float32)
+        best = np.sort(highest(excess, excess > 0, IMPROVISED_LINKS))
+        scale = self.model.settings.link_per_excess(len(fans))
+        return others[best], (excess[best] * scale).astype(np.float32)
 
     def _advice(
         self, count: int, liked: np.ndarray, excluded: np.ndarray, allowed: np.ndarray, limit: int
     ) -> Advice:
-        sheet = self._sheet
-        movies, scores = sheet.movies[:count].tolist(), sheet.scores[:count].tolist()
-        reasons = sheet.reasons[:count].tolist()
-        if count == limit:
-            return Advice(movies, scores, reasons, ["likes"] * count)
+        sheet, bases = self._sheet, ["likes"] * count
+        if count < limit:
+            free = allowed.copy()
+            free[liked] = free[excluded] = free[sheet.movies[:count]] = False
+            for basis, movies, values, reasons in self._fillers(liked, free, limit - count):
+                places = slice(len(bases), len(bases) + len(movies))
+                # Values are at most 1, so this keeps the scores falling.
+                sheet.scores[places] = values * (sheet.scores[len(bases) - 1] if bases else 1)
+                sheet.movies[places], sheet.reasons[places] = movies, reasons
+                bases += [basis] * len(movies)
+            count = len(bases)
+        return Advice(sheet.movies[:count], sheet.scores[:count], sheet.reasons[:count], bases)
 
-        free = allowed.copy()
-        free[liked] = free[excluded] = free[movies] = False
+    def _fillers(
+        self, liked: np.ndarray, free: np.ndarray, count: int
+    ) -> Iterator[tuple[str, np.ndarray, np.ndarray, Any]]:
+        """A basis, and its movies with their values and reasons: `count` of them in all."""
         likes = self._popularity[: len(free)]
-        fame = likes / max(1, likes.max(initial=0))
-        likeness = self._traits().likeness(liked) if len(liked) else np.zeros(len(free))
-        values = likeness * (1 - POPULARITY_SHARE + POPULARITY_SHARE * fame**0.25)
-        alike = highest(values, free & (likeness > 0), limit - count)
-        if len(alike):
+        fame = likes / np.float32(max(1, likes.max(initial=0)))
+        likeness = self._traits().likeness(liked) if len(liked) else None
+        if likeness is not None and likeness.any():
+            values = likeness.clip(max=1) * (1 - POPULARITY_SHARE * (1 - np.sqrt(np.sqrt(fame))))
+            alike = highest(values, free & (likeness > 0), count)
             pairs = self._traits().pair_likeness(alike, liked)
             closest = np.argsort(-pairs, kind="stable")[:, :REASONS]
-            named = np.where(np.take_along_axis(pairs, closest, 1) > 0, liked[closest], -1)
-            reasons += np.pad(
-                named, [(0, 0), (0, REASONS - named.shape[1])], constant_values=-1
-            ).tolist()
-        popular = highest(fame, free & (likeness == 0), limit - count - len(alike))
-        reasons += [[-1] * REASONS] * len(popular)
-        # Each kind's values are at most 1, so this keeps the scores falling.
-        for chosen, chosen_values in (alike, values[alike]), (popular, fame[popular]):
-            movies += chosen.tolist()
-            scores += (chosen_values.clip(max=1) * (scores[-1] if scores else 1)).tolist()
-        bases = ["likes"] * count + ["genres"] * len(alike) + ["popular"] * len(popular)
-        return Advice(movies, scores, reasons, bases)
+            reasons = np.full((len(alike), REASONS), -1)
+            reasons[:, : len(liked)] = np.where(
+                np.take_along_axis(pairs, closest, 1), liked[closest], -1
+            )
+            yield "genres", alike, values[alike], reasons
+            free, count = free & (likeness == 0), count - len(alike)
+        popular = highest(fame, free, count)
+        yield "popular", popular, fame[popular], -1
 
 
 def highest(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:

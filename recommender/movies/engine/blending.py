@@ -68,5 +68,5 @@ def fit(lists: Shortlists) -> tuple[np.ndarray, np.ndarray]:
     start = np.r_[1.5, np.zeros(len(bounds) - 1)]
     found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 40})
     _, blend, tilt = split(found.x)
-    # The blend keeps the size of EASE's weights, which the tail's links are made to match.
+    # The blend keeps the size of EASE's weights.
     return blend * part_scales / blend.sum(), standardise @ tilt * movie_scales

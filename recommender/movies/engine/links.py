@@ -17,11 +17,12 @@ MOST_MOVED, MOST_UNLEARNED = 0.05, 0.002
 
 class Links(NamedTuple):
     starts: np.ndarray  # (movies + 1,), into the others
-    movies: np.ndarray
+    movies: np.ndarray  # ascending in each row
     weights: np.ndarray
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> "Links":
+        matrix.sort_indices()
         return cls(
             matrix.indptr.astype(np.int64),
             matrix.indices.astype(np.int32),
@@ -50,6 +51,10 @@ class Settings(NamedTuple):
     blend: np.ndarray  # how much each of PARTS counts
     tilt: np.ndarray  # (user features, movie features)
     validation: np.ndarray  # the nDCG of the model and of popularity on hidden likes, if measured
+
+    def link_per_excess(self, likes: Any) -> Any:
+        """What EASE's share comes to for a movie with these likes, if no other explains them."""
+        return self.blend[0] / (likes + self.penalty.of(likes))
 
     @classmethod
     def plain(cls, penalty: Penalty) -> "Settings":

@@ -7,12 +7,19 @@ import numpy as np
 from recommender.movies.engine.arrays import aligned_zeros
 from recommender.movies.engine.kernels import kernel, step
 from recommender.movies.engine.links import CORE_MOVIES, Links, keep_best, outgrown
-from recommender.movies.engine.strips import address, prefetch
+from recommender.movies.engine.strips import (
+    STRIP_FLOATS,
+    STRIP_WORDS,
+    address,
+    any_above,
+    load,
+    prefetch,
+    repeat,
+    store,
+)
 from recommender.movies.engine.tilt import APPETITE, FAME, factor, user_features
 
 REASONS = 3
-# Scores that are compared with the last place in one go.
-CHUNK = 64
 
 
 class Sheet(NamedTuple):
@@ -27,7 +34,7 @@ class Sheet(NamedTuple):
     @classmethod
     def with_room(cls, movie_count: int, places: int) -> "Sheet":
         return cls(
-            aligned_zeros((movie_count // CHUNK + 1) * CHUNK // 2).view(np.float32),
+            aligned_zeros((movie_count // STRIP_FLOATS + 1) * STRIP_WORDS).view(np.float32),
             np.zeros(places, np.int32),
             np.zeros(places, np.float32),
             np.zeros((places, REASONS), np.int32),
@@ -81,18 +88,15 @@ def _choose(sheet: Sheet, allowed: np.ndarray, limit: int) -> int:
     """Rank the allowed movies with a positive total, and clear the totals."""
     movies, scores = sheet.movies[:limit], sheet.scores[:limit]
     scores[:] = 0
-    # Positive floats are ordered as their bits are, and LLVM vectorises the maximum of integers.
-    bits, bar = sheet.totals.view(np.int32), scores.view(np.int32)
-    for first in range(0, len(bits), CHUNK):
-        highest = np.int32(0)
-        for offset in range(CHUNK):
-            highest = max(highest, bits[np.uint64(first + offset)])
-        if highest > bar[-1]:
-            for movie in range(first, first + CHUNK):
-                if sheet.totals[movie] > scores[-1] and allowed[movie]:
+    bar = np.float32(0)
+    for first in range(0, len(sheet.totals), STRIP_FLOATS):
+        location = address(sheet.totals, first)
+        if any_above(load(location), bar):
+            for movie in range(first, first + STRIP_FLOATS):
+                if sheet.totals[movie] > bar and allowed[movie]:
                     keep_best(movies, scores, movie, sheet.totals[movie])
-        for offset in range(CHUNK):
-            bits[np.uint64(first + offset)] = 0
+                    bar = scores[-1]
+        store(location, repeat(0))
     while limit and not scores[limit - 1]:
         limit -= 1
     return limit
@@ -100,13 +104,16 @@ def _choose(sheet: Sheet, allowed: np.ndarray, limit: int) -> int:
 
 @step
 def _explain(links: Links, rows: np.ndarray, liked: np.ndarray, sheet: Sheet, count: int) -> None:
-    places = sheet.totals.view(np.int32)
+    places, last_movie = sheet.totals.view(np.int32), -1
     for place in range(count):
+        last_movie = max(last_movie, sheet.movies[place])
         places[sheet.movies[place]] = place + 1
         sheet.reasons[place] = -1
         sheet.shares[place] = 0
     for position, row in enumerate(rows):
         for link in _span(links, row):
+            if links.movies[link] > last_movie:
+                break
             place = places[np.uint32(links.movies[link])] - 1
             if place >= 0 and links.weights[link] > sheet.shares[place, -1]:
                 reasons, shares = sheet.reasons[place], sheet.shares[place]

@@ -15,6 +15,7 @@ WORD = 64
 STRIP_WORDS = 8
 STRIP = WORD * STRIP_WORDS
 STRIP_BYTES = STRIP // 8
+STRIP_FLOATS = STRIP // 32
 
 # numba's annotations expect callers to pass the typing context, which numba itself supplies.
 intrinsic: Any = extending.intrinsic
@@ -50,6 +51,17 @@ _define(operator.or_, "or_")
 _define(operator.xor, "xor")
 
 
+def _repeated(builder: Any, value: Any, count: int) -> Any:
+    first = builder.insert_element(
+        ir.VectorType(value.type, count)(None), value, cgutils.int32_t(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, count)(None))
+
+
+def _any(builder: Any, flags: Any) -> Any:
+    return cgutils.is_true(builder, builder.bitcast(flags, ir.IntType(flags.type.count)))
+
+
 @intrinsic
 def address(_: Any, array: Any, position: Any) -> Any:
     """Where `array[position]` is in memory."""
@@ -82,9 +94,7 @@ def repeat(_: Any, word: Any) -> Any:
     """A strip of equal words."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(VECTOR(None), args[0], cgutils.int32_t(0))
-        zeros = ir.VectorType(cgutils.int32_t, STRIP_WORDS)(None)
-        return builder.shuffle_vector(first, first, zeros)
+        return _repeated(builder, args[0], STRIP_WORDS)
 
     return strip(types.int64), generate
 
@@ -92,10 +102,20 @@ def repeat(_: Any, word: Any) -> Any:
 @intrinsic
 def any_set(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        words = builder.icmp_unsigned("!=", args[0], VECTOR(None))
-        return cgutils.is_true(builder, builder.bitcast(words, ir.IntType(STRIP_WORDS)))
+        return _any(builder, builder.icmp_unsigned("!=", args[0], VECTOR(None)))
 
     return types.boolean(strip), generate
+
+
+@intrinsic
+def any_above(_: Any, bits: Any, bar: Any) -> Any:
+    """Whether any of the 16 floats that a strip can also hold is above `bar`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bars = _repeated(builder, args[1], STRIP_FLOATS)
+        return _any(builder, builder.fcmp_ordered(">", builder.bitcast(args[0], bars.type), bars))
+
+    return types.boolean(strip, types.float32), generate
 
 
 @intrinsic

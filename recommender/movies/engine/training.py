@@ -17,8 +17,8 @@ from recommender.movies.engine.tuning import choose_settings
 from recommender.movies.engine.weights import Parts
 
 HEAD_MOVIES = 10_000
-# A small head can afford more links for each movie, and needs them, since each is less sure.
-HEAD_LINKS, FEWEST_LINKS, MOST_LINKS = 2_000_000, 200, 800
+# With few likes each link is less sure, so a movie keeps more of them.
+LINKS_BY_ROOT_LIKES, FEWEST_LINKS, MOST_LINKS = 500_000, 100, 800
 TAIL_LINKS = 50
 ROWS_PER_CHUNK = 128
 
@@ -38,14 +38,13 @@ def train(index: Index) -> Model:
     pairs = Pairs.from_matrix(user_movies)
     features[:, :CORE_MOVIES] = pairs.movie_features(CORE_MOVIES)
     head = min(HEAD_MOVIES, max(1, int(np.count_nonzero(likes > 1))))
-    width = min(max(HEAD_LINKS // head, FEWEST_LINKS), MOST_LINKS)
+    width = int(np.clip(LINKS_BY_ROOT_LIKES / len(index.rows) ** 0.5, FEWEST_LINKS, MOST_LINKS))
     links = _head_links(gram_matrix(pairs, head), settings, width)
     links.resize(len(likes), len(likes))
 
     excess = _as_matrix(*tail_excess(pairs, head, TAIL_LINKS), len(likes))
     excess = sparse.vstack([sparse.csr_array((head, len(likes)), dtype=np.float32), excess])
-    # With no other movie to explain a like away, this is what the ridge regression comes to.
-    links += sparse.diags_array(1 / (likes + settings.penalty.of(likes))) @ excess.maximum(excess.T)
+    links += sparse.diags_array(settings.link_per_excess(likes)) @ excess.maximum(excess.T)
     return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, features, settings)
 
 
@@ -71,5 +70,4 @@ def _strongest(matrix: Any, width: int) -> Any:
         weights = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
         weights[np.abs(weights).argpartition(-width)[:-width]] = 0
     matrix.eliminate_zeros()
-    matrix.sort_indices()
     return matrix
