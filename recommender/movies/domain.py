@@ -44,7 +44,7 @@ class Movies(Domain["Recommender"]):
     def build(self, work: Work) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(snapshot.read_everything(work), {}, ERASURE_DELAY, work)
+        return snapshot.pack(snapshot.read_everything(work), {}, work)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Recommender:
         from recommender.movies.recommender import Recommender
@@ -62,7 +62,7 @@ class Movies(Domain["Recommender"]):
     def fold(self, model: Recommender, summary: Summary, work: Work) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(model, summary, ERASURE_DELAY, work)
+        return snapshot.pack(model, summary, work)
 
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()

@@ -1,12 +1,12 @@
 """From the database to a `Recommender`, and from that to a snapshot."""
 
-import time
 from collections.abc import Collection, Iterator
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.utils import timezone
 
+from recommender.movies.domain import ERASURE_DELAY
 from recommender.movies.kinds import Kind
 from recommender.movies.recommender import Recommender
 from recsite.core import database
@@ -109,11 +109,11 @@ def reread_users(recommender: Recommender, users: Collection[str]) -> None:
         recommender.remove_user(user)
 
 
-def pack(recommender: Recommender, last: Summary, erasure_delay: timedelta, work: Work) -> Built:
+def pack(recommender: Recommender, last: Summary, work: Work) -> Built:
     """Keeps the model unless it is outdated, or has long held traces of a user who was erased."""
-    now = time.time()
+    now = timezone.now().timestamp()
     erased = last.get("erased") or (now if recommender.has_removed_users else None)
-    if recommender.needs_training or (erased and erased < now - erasure_delay.total_seconds()):
+    if recommender.needs_training or (erased and erased < now - ERASURE_DELAY.total_seconds()):
         work.step("Learning which movies go together")
         recommender.train()
         erased = None

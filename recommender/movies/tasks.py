@@ -1,5 +1,6 @@
-import time
 from pathlib import Path
+
+from django.utils import timezone
 
 from recommender.movies import catalogue, merging  # noqa: F401
 from recommender.movies.domain import ERASURE_DELAY, MOVIES
@@ -48,6 +49,6 @@ def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
 @schedule.on_tick
 def forget_erased_users() -> None:
     """Fold until no snapshot has a model that learned from somebody who was erased long ago."""
-    due = time.time() - ERASURE_DELAY.total_seconds()
+    due = (timezone.now() - ERASURE_DELAY).timestamp()
     if any(each.summary.get("erased", due) < due for each in snapshots.newest_first(MOVIES.name)):
         rebuilds.request_repair(MOVIES)

@@ -1,10 +1,10 @@
 """Recommendations through the API, the commands and the admin, on the demo's data."""
 
-import time
 from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.utils import timezone
 
 from recommender.movies import demo, tasks
 from recommender.movies.domain import MOVIES
@@ -145,8 +145,8 @@ def test_no_model_keeps_an_erased_users_traces_for_long(api, run_jobs, trainings
     fold()
     tasks.forget_erased_users()
     assert not run_jobs() and not trainings
-    later = time.time() + timedelta(hours=7).total_seconds()
-    monkeypatch.setattr(time, "time", lambda: later)
+    later = timezone.now() + timedelta(hours=7)
+    monkeypatch.setattr(timezone, "now", lambda: later)
     for _ in range(3):
         tasks.forget_erased_users()
         run_jobs()

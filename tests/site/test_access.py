@@ -24,7 +24,7 @@ OPEN_TO_ALL = {
     "widget.js",
 }
 # They take a body, and store nothing.
-READING_POSTS = {"api/v1/recommendations"}
+READING_POSTS = {"api/v1/recommendations", "api/v1/users/<str:user>/recommendations"}
 OPEN_TO_ANY_STAFF = {
     "admin/",
     "admin/jsi18n/",
