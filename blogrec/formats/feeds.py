@@ -109,7 +109,9 @@ def _link(item: Any, relation: str) -> str:
 
 def _date(item: Any) -> datetime | None:
     fields = dict(item)  # feedparser's own mapping warns when one date stands in for another.
-    if parsed := fields.get("published_parsed") or fields.get("updated_parsed"):
+    parsed = fields.get("published_parsed") or fields.get("updated_parsed")
+    # Of 2020/1/10, feedparser reads only the year.
+    if parsed and "/" not in fields.get("published", ""):
         try:
             year, month, day, hour, minute, second = parsed[:6]
             return checked_date(datetime(year, month, day, hour, minute, second, tzinfo=UTC))

@@ -164,6 +164,11 @@ def test_a_feed_is_read_in_the_encoding_that_it_declares(encoding):
     assert (post.title, post.url) == ("统计", f"{SITE}/a?id=1")
 
 
+def test_a_feeds_date_may_have_slashes():
+    [post] = public(rss("<link>/a</link><pubDate>2020/1/10 14:33:00</pubDate>"))
+    assert str(post.date) == "2020-01-10 14:33:00"
+
+
 def test_a_link_blog_entry_is_known_by_its_own_page():
     [post] = public(
         f"<feed xmlns='http://www.w3.org/2005/Atom'><link href='{SITE}/'/><entry>"
