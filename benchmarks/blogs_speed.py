@@ -105,7 +105,7 @@ def route(site, size):
     paths = [f"/api/v1/blogs/big/related?{query}" for query in queries]
     lowest = floor(site, duration=4)
     site.serve("--only", "web")
-    wrk(site.url, paths[:20], duration=1)
+    wrk(site.url, paths[:20], duration=3)
     load = wrk(site.url, paths, duration=4)
     show("Floor", lowest, "Related", load, f"{load.rate / lowest.rate:.2f}")
 

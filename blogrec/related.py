@@ -1,15 +1,15 @@
 """The answer that readers get."""
 
-from datetime import UTC
 from typing import Any
 
 from blogrec import blogs, posts
 from blogrec.addresses import Address, best_match, blog_hosts
 from recsite.core import database, limits
 
-# The join with each suggested post is what makes a withdrawal hold at once.
+# The join with each suggested post is what makes a withdrawal hold at once. Dates come as
+# text, in UTC, since making objects of them would take a tenth of the request.
 _QUERY = """
-SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, o.date
+SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, CAST(o.date AS text)
 FROM blogrec_blog b
 LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %s AND p.withdrawn = ''
 LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND s.place < %s AND p.shows_related
@@ -38,7 +38,7 @@ def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
             "title": title,
             "score": score,
             "image": image or None,
-            "date": date and date.replace(tzinfo=UTC).isoformat(),
+            "date": date and f"{date[:10]}T{date[11:19]}+00:00",
         }
         for other, title, score, image, date in shown
     ]
