@@ -68,17 +68,21 @@ def ranking(site):
     data = model.regionknn.regions.place_all(predictor.facts.data("response_time"))
     callers, services = list(range(len(data.callers))), np.unique(data.cells.services)
 
+    # What a caller has measured is answered from their own calls, so the rest are ranked.
+    untried = [np.setdiff1d(services, data.profile(each).services).astype(int) for each in callers]
+
     def top(method):
         def ask(caller):
-            best, estimates = model.scorer(data.profile(caller), method).best(services, TOP)
+            best, estimates = model.scorer(data.profile(caller), method).best(untried[caller], TOP)
             return best[np.argsort(estimates[:, 0])]
 
         return ask
 
     def score_all(caller):
         scorer = model.scorer(data.profile(caller), "boosted")
-        logs = scorer.forest.logs(scorer.evidence.features(model.nearby, scorer.asker, services))
-        return services[np.argpartition(logs, TOP)[:TOP]]
+        features = scorer.evidence.features(model.nearby, scorer.asker, untried[caller])
+        logs = scorer.forest.logs(features)
+        return untried[caller][np.argpartition(logs, TOP)[:TOP]]
 
     def whole_answer(method):
         ids = predictor.facts.callers.ids

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -5,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recommender.services.engine import regions
-from recommender.services.engine.data import predict_cells
+from recommender.services.engine.data import Cells, predict_cells
 from recommender.services.engine.regionknn import RegionKNN, Settings
 from recommender.services.overrides import parse_overrides
 from tests.services import worlds
@@ -59,18 +61,16 @@ def test_regions_and_predictions_equal_the_plain_reference(seed, chosen):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_the_shortlist_always_holds_the_best(sign):
+@pytest.mark.parametrize(("density", "k"), [(0.05, 3), (0.3, 1), (0.3, 5), (0.8, 10)])
+def test_the_best_few_are_those_of_scoring_everything(sign, density, k):
     matrix, networks = worlds.geography(40, 400, 20)
-    data = worlds.data(worlds.thinned(matrix, 0.3), networks)
-    data = type(data)(data.cells, data.callers, data.services, sign)
-    method = RegionKNN.build(data, Settings(k=5))
-    placed, services = method.regions.place_all(data), np.arange(400)
+    data = replace(worlds.data(worlds.thinned(matrix.round(2), density), networks), sign=sign)
+    method = RegionKNN.build(data, Settings(k=k))
+    placed, services = method.regions.place_all(data), np.unique(data.cells.services)[5:]
     for caller in range(40):
         neighbours = method.neighbours(placed.profile(caller))
-        shortlist = method.shortlist(neighbours, services, 5)
-        ours, every = (np.sort(sign * method.score(neighbours, s)) for s in (shortlist, services))
-        assert len(shortlist) < len(services)
-        assert ours[:5].tolist() == every[:5].tolist()
+        expected = np.argsort(sign * method.score(neighbours, services), kind="stable")[:5]
+        assert set(method.best(neighbours, services, 5)[0]) == set(services[expected])
 
 
 def test_validation_prefers_the_repair_and_obeys_overrides():
@@ -97,5 +97,5 @@ def test_starting_regions_beyond_the_limit_share_one(monkeypatch):
 def test_a_caller_with_no_measurements_gets_their_regions_centre():
     data = worlds.data([[1, 9, 2], [3, 7, 2], [9, 1, 2], [NO, NO, NO]], networks=[0, 0, 1, 0])
     method = RegionKNN.build(data, Settings())
-    wanted = type(data.cells).of(np.array([3, 3]), np.array([0, 1]), np.ones(2))
+    wanted = Cells.of(np.array([3, 3]), np.array([0, 1]), np.ones(2))
     assert predict_cells(method, method.regions.place_all(data), wanted).tolist() == [2, 8]

@@ -20,6 +20,7 @@ _MOST_OWN = 512
 _KIN = [HOST, PROVIDER, COUNTRY]
 _KIN_SHARES = [0.7, 0.25]  # of the surprise at the provider and at the country
 _NO_KIN = 0
+_BLOCK = 30
 _LIKE_CALLERS, _LIKE_SERVICES = 3, 7
 _NEAREST_FEATURES, _KIN_FEATURES = 7, 4
 
@@ -201,6 +202,15 @@ class Evidence(Stored):
             surprises[_NO_KIN] = 0
             estimates += (share * surprises).astype(np.float32).take(codes)
         return estimates
+
+    def likeliest(self, asker: Asker, services: Array) -> Array:
+        """For each service, the caller's log value of the most similar one that they measured."""
+        own = self.service_points[asker.services]
+        # In blocks, since BLAS would wake its threads for one large product.
+        blocks = np.resize(services, (-(-len(services) // _BLOCK), _BLOCK))
+        closeness = self.service_points.take(blocks, axis=0) @ own.T.copy()
+        closeness -= np.einsum("ij,ij->i", own, own) / 2
+        return asker.logs[closeness.argmax(axis=2).ravel()[: len(services)]]
 
     def features(self, nearby: Nearby, asker: Asker, services: Array) -> Array:
         """A row for each service. Column 0 is the factor model's answer, which trees correct."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 
+from recommender.services.engine import voting
 from recommender.services.engine.data import REGION, UNKNOWN, Data, Profile, predict_cells
 from recommender.services.engine.grouping import group, least, row_starts
 from recommender.services.engine.regions import Regions
@@ -35,95 +35,6 @@ class Settings(Stored):
     repaired: bool = True
 
 
-@njit(cache=True, nogil=True)
-def _predict(
-    starts: Array,
-    regions: Array,
-    centres: Array,
-    sensitive: Array,
-    means: Array,
-    weights: Array,
-    home: int,
-    k: int,
-    repaired: bool,
-    services: Array,
-) -> Array:
-    predictions = np.full(len(services), np.nan)
-    chosen = np.empty(len(means) + 1, np.int64)
-    for i, service in enumerate(services):
-        # The k most similar regions that have the service, kept in order of rising value.
-        own, count, weakest = -1, 0, 0
-        for cell in range(starts[service], starts[service + 1]):
-            weight = weights[regions[cell]]
-            if regions[cell] == home:
-                own = cell
-            elif weight > 0 and (count < k or weight > weights[regions[chosen[weakest]]]):
-                if count == k:
-                    count -= 1
-                    for j in range(weakest, count):
-                        chosen[j] = chosen[j + 1]
-                chosen[count] = cell
-                count += 1
-                if count == k:
-                    weakest = 0
-                    for j in range(k):
-                        if weights[regions[chosen[j]]] < weights[regions[chosen[weakest]]]:
-                            weakest = j
-        total = 0.0
-        for j in range(count):
-            total += weights[regions[chosen[j]]]
-
-        if own >= 0 and (sensitive[own] or count == 0 or repaired):
-            predictions[i] = centres[own]
-        elif count and repaired:
-            below = 0.0
-            for j in range(count):
-                below += weights[regions[chosen[j]]]
-                if below >= total / 2:
-                    predictions[i] = centres[chosen[j]]
-                    break
-        elif count:
-            weighted = 0.0
-            for j in range(count):
-                region = regions[chosen[j]]
-                base = means[region] if own >= 0 else 0.0
-                weighted += weights[region] * (centres[chosen[j]] - base)
-            # A deviation can outweigh the centre, and no call takes less than no time.
-            value = weighted / total + (centres[own] if own >= 0 else 0.0)
-            predictions[i] = value if value > 0 else centres[starts[service]]
-    return predictions
-
-
-@njit(cache=True, nogil=True)
-def _contenders(
-    starts: Array,
-    regions: Array,
-    centres: Array,
-    weights: Array,
-    home: int,
-    best_costs: Array,
-    sign: int,
-    bar: float,
-    services: Array,
-) -> Array:
-    """The services whose repaired prediction might cost no more than the bar.
-
-    A weighted median is over the bar if one region that is over it outweighs all that are not.
-    """
-    kept, count = np.empty_like(services), 0
-    for service in services:
-        if best_costs[service] <= bar:
-            within = heaviest_over = 0.0
-            for cell in range(starts[service], starts[service + 1]):
-                weight = np.inf if regions[cell] == home else max(weights[regions[cell]], 0.0)
-                over = sign * centres[cell] > bar
-                within += 0.0 if over else weight
-                heaviest_over = max(heaviest_over, weight if over else 0.0)
-            kept[count] = service
-            count += within >= heaviest_over
-    return kept[:count]
-
-
 @dataclass(frozen=True)
 class RegionKNN(Stored):
     """Expects a caller whose groups `regions` has placed."""
@@ -133,7 +44,10 @@ class RegionKNN(Stored):
     by_region: Array  # the cells of the centres, region after region
     region_starts: Array
     medians: Array  # by service: the answer where no similar region has it
-    best_costs: Array  # by service: the best value that anybody measured, times `sign`
+    # Every value that the repaired formula can predict, best first: a service with a cell of the
+    # centres, or with -1 for its median.
+    steps: Array
+    step_values: Array
     sign: int
     margins: Array
 
@@ -143,13 +57,16 @@ class RegionKNN(Stored):
         by_region = np.argsort(regions.centres.regions, kind="stable")
         starts = row_starts(regions.centres.regions[by_region], len(regions))
         services = group(data.cells.services, data.cells.values, data.cells.weights)
-        medians, best_costs = np.full((2, len(data.services)), np.nan)
+        medians = np.full(len(data.services), np.nan)
         medians[services.keys] = services.medians
-        best_costs[services.keys] = services.lowest if data.sign > 0 else -services.highest
-        no_evidence = margins(np.empty(0))
-        return cls(
-            settings, regions, by_region, starts, medians, best_costs, data.sign, no_evidence
+        cells, none = np.arange(len(by_region)), np.full(len(services.keys), -1)
+        steps = np.column_stack(
+            [np.r_[regions.centres.services(cells), services.keys], np.r_[cells, none]]
         )
+        values = np.r_[regions.centres.values, services.medians]
+        order = np.lexsort((data.sign * steps[:, 1], steps[:, 0], data.sign * values))
+        walk = steps[order].astype(np.int32), values[order], data.sign
+        return cls(settings, regions, by_region, starts, medians, *walk, margins(np.empty(0)))
 
     @classmethod
     def fit(cls, data: Data, fixed: Mapping[str, Any]) -> "RegionKNN":
@@ -204,28 +121,27 @@ class RegionKNN(Stored):
 
     def from_regions(self, neighbours: tuple[int, Array], services: Array) -> Array:
         """NaN where neither the caller's region nor a similar one has the service."""
-        centres, (home, weights) = self.regions.centres, neighbours
-        return _predict(
-            centres.starts,
-            centres.regions,
-            centres.values,
-            centres.sensitive,
-            centres.means,
-            weights,
-            home,
-            self.settings.k,
-            self.settings.repaired,
-            services.astype(np.int32),
-        )
+        settings = self.settings.k, self.settings.repaired
+        return voting.predict(*self._centres, *neighbours, *settings, services.astype(np.int64))
 
-    def shortlist(self, neighbours: tuple[int, Array], services: Array, count: int) -> Array:
-        """Some of the services, which are certain to include the best `count`."""
-        likely = 6 * count
-        if not self.settings.repaired or len(services) < 4 * likely:
-            return services
-        centres, (home, weights) = self.regions.centres, neighbours
-        sample = services[least(self.sign * self.medians.take(services), likely)]
-        bar = np.partition(self.sign * self.score(neighbours, sample), count - 1)[count - 1]
-        cells = centres.starts, centres.regions, centres.values
-        services = services.astype(np.int32)
-        return _contenders(*cells, weights, home, self.best_costs, self.sign, bar, services)
+    def best(
+        self, neighbours: tuple[int, Array], services: Array, count: int
+    ) -> tuple[Array, Array]:
+        """Exactly the best `count` of the services, and their predictions."""
+        if self.settings.repaired and len(services) > max(len(self.medians) // 4, 20 * count):
+            walk = (
+                self.steps,
+                self.step_values,
+                self.sign,
+                services.astype(np.int64, copy=False),
+                count,
+            )
+            return voting.walk(*self._centres, *neighbours, self.settings.k, *walk)
+        predictions = self.score(neighbours, services)
+        rows = least(self.sign * predictions, count)
+        return services[rows], predictions[rows]
+
+    @cached_property
+    def _centres(self) -> tuple[Array, Array, Array, Array, Array]:
+        centres = self.regions.centres
+        return centres.starts, centres.regions, centres.values, centres.sensitive, centres.means

@@ -14,8 +14,9 @@ from recommender.services.engine.regionknn import RegionKNN
 from recommender.services.engine.stored import Array
 from recommender.services.engine.validation import bounded
 
-# The boosted shortlist for a top n: the rough estimate picks, and then the first trees do.
-_ROUGH_PICKS, _SECOND_PICKS = (100, 6), (40, 4)  # a base, and so many for each place
+# The boosted shortlist narrows three times. Each keeps a base, and so many for each place asked.
+_SHORTLISTS = (240, 10), (70, 5), (25, 3)
+_PULL_OF_LIKELIEST = 0.5
 _FIRST_TREES = 96
 
 FROM_REGION, FROM_MODEL, FROM_SERVICE = "region", "model", "service"
@@ -57,18 +58,15 @@ class MedianScorer:
 
 class RegionScorer:
     def __init__(self, method: RegionKNN, nearby: Nearby, caller: Profile) -> None:
-        self.method, self.sign = method, method.sign
-        self.nearby, self.caller = nearby, caller
+        self.method, self.nearby, self.caller = method, nearby, caller
         self.neighbours = self.method.neighbours(caller)
 
     def estimates(self, services: Array) -> Array:
         return bounded(self.method.score(self.neighbours, services), self.method.margins)
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
-        services = self.method.shortlist(self.neighbours, services, count)
-        predictions = self.method.score(self.neighbours, services)
-        rows = least(self.sign * predictions, count)
-        return services[rows], bounded(predictions[rows], self.method.margins)
+        services, predictions = self.method.best(self.neighbours, services, count)
+        return services, bounded(predictions, self.method.margins)
 
     def bases(self, services: Array) -> Array:
         at_home = self.nearby.rows(self.caller.groups, services)[:, LEVELS == REGION].ravel() >= 0
@@ -88,16 +86,13 @@ class BoostedScorer:
         return self.forest.estimates(features, self.forest.logs(features))
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
-        rough_picks, second_picks = (
-            base + each * count for base, each in (_ROUGH_PICKS, _SECOND_PICKS)
-        )
-        if len(services) > rough_picks:
-            rough = self.evidence.rough(self.asker)[services]
-            services = services[least(self.sign * rough, rough_picks)]
+        long, short, final = (base + each * count for base, each in _SHORTLISTS)
+        if narrows := len(services) > short:
+            services = self._shortlist(services, long, short)
         features = self.evidence.features(self.nearby, self.asker, services)
         logs = features[:, 0] + self.forest.median.predict(features, slice(_FIRST_TREES))
-        if len(services) == rough_picks:
-            rows = least(self.sign * logs, second_picks)
+        if narrows:
+            rows = least(self.sign * logs, final)
             services, features, logs = services[rows], features[rows], logs[rows]
         logs += self.forest.median.predict(features, slice(_FIRST_TREES, None))
         rows = least(self.sign * logs, count)
@@ -106,3 +101,13 @@ class BoostedScorer:
     def bases(self, services: Array) -> Array:
         seen = self.nearby.seen_from(self.asker.profile, services, REGION)
         return np.where(seen, FROM_REGION, FROM_MODEL)
+
+    def _shortlist(self, services: Array, long: int, short: int) -> Array:
+        costs = self.sign * self.evidence.rough(self.asker).take(services)
+        rows = least(costs, long)
+        services, costs = services[rows], costs[rows]
+        if len(self.asker.services):
+            # The trees promote a service that resembles one which did well for this caller.
+            likeliest = self.sign * self.evidence.likeliest(self.asker, services)
+            costs += _PULL_OF_LIKELIEST * np.minimum(likeliest - costs, 0)
+        return services[least(costs, short)]
