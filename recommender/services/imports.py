@@ -115,9 +115,9 @@ def _calls(
     own = ImportReport()
     try:
         opened = table.open_calls(file, options.user, reading)
-    except NoHeaderError:
+    except NoHeaderError as error:
         if (grid := matrix.open_matrix(file, reading)) is None:
-            raise
+            raise UserError(f"{error} A matrix has only numbers, after any ids.") from None
         readings = _from_matrix(grid, options, own, work)
     else:
         readings = table.read_calls(opened, options.user, options.unit, own, work)

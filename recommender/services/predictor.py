@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from recommender.services.asking import Asker, Question
 from recommender.services.engine.data import UNKNOWN
-from recommender.services.engine.grouping import find
+from recommender.services.engine.grouping import find, pair_keys, ranks
 from recommender.services.engine.history import Calls, Pairs
 from recommender.services.engine.stored import Array
 from recommender.services.kinds import (
@@ -85,27 +86,30 @@ class Predictor:
             or not np.isnan(self.services.measured(metric).medians).all()
         )
 
-    def set_caller(self, record: CallerRecord, calls: Calls) -> None:
-        """`calls` are all of the caller's since the snapshot, and name services by index."""
-        roster, facts = self.facts.callers, self.facts
-        index = roster.indices.get(record.id, UNKNOWN)
-        if index != UNKNOWN and roster.keys[index] != record.key:
-            index = UNKNOWN
-        if (before := self._changed.get(record.id)) and before.key != record.key:
-            self.remove_caller(record.id)
+    def set_callers(self, records: Sequence[CallerRecord], calls: Calls) -> None:
+        """`calls` are all of theirs since the snapshot. Callers are positions in `records`."""
+        facts = self.facts
+        indices = np.array([self._index_in_snapshot(record) for record in records], np.int32)
+        old_rows, owners = _rows_of_each(facts.calls.callers, indices)
+        remembered = (replace(facts.calls[old_rows], callers=owners) + calls).remembered()
+        keys = np.unique(pair_keys(remembered.callers, remembered.services))
+        new = np.bincount(find(keys, pair_keys(calls.callers, calls.services)), minlength=len(keys))
+        old_rows, owners = _rows_of_each(facts.pairs.callers, indices)
+        samples = new.copy()
+        samples[find(keys, pair_keys(owners, facts.pairs.services[old_rows]))] += (
+            facts.pairs.samples[old_rows]
+        )
+        every_pair = Pairs.summarise(remembered, samples)
 
-        old_pairs = facts.pairs[_rows(facts.pairs.callers, index)]
-        calls = replace(calls, callers=np.full(len(calls), index, np.int32))
-        remembered = (facts.calls[_rows(facts.calls.callers, index)] + calls).remembered()
-        services = np.unique(remembered.services)
-        samples = np.bincount(find(services, calls.services), minlength=len(services))
-        samples[find(services, old_pairs.services)] += old_pairs.samples
-        pairs = Pairs.summarise(remembered, samples)
-
-        called = np.unique(calls.services).tolist()
-        asker = Asker(*roster.place(record.location, index), pairs)
-        self._changed[record.id] = _Changed(record.key, asker, called)
-        self.services.note_calls(record.id, called, pairs)
+        for position, (record, index) in enumerate(zip(records, indices.tolist(), strict=True)):
+            if (before := self._changed.get(record.id)) and before.key != record.key:
+                self.remove_caller(record.id)
+            rows = _rows(every_pair.callers, position)
+            pairs = every_pair[rows]
+            called = pairs.services[new[rows] > 0].tolist()
+            asker = Asker(*facts.callers.place(record.location, index), pairs)
+            self._changed[record.id] = _Changed(record.key, asker, called)
+            self.services.note_calls(record.id, called, pairs)
 
     def remove_caller(self, caller: str) -> None:
         if before := self._changed.get(caller):
@@ -124,12 +128,24 @@ class Predictor:
 
     def warm_up(self) -> None:
         """Load the compiled kernels, and decode the ids."""
-        self.stranger(Location())
-        for metric in filter(self.knowledge.model, METRICS):
-            for method in METHODS:
-                asker = self.caller(self.facts.callers.ids[0]) or self.stranger(Location())
-                self.recommend(asker, None, metric, method, limit=1)
+        askers = [self.stranger(Location()), *map(self.caller, self.facts.callers.ids[:1])]
+        metrics = filter(self.knowledge.model, METRICS)
+        for metric, method, asker in product(metrics, METHODS, filter(None, askers)):
+            self.recommend(asker, None, metric, method, limit=1)
+
+    def _index_in_snapshot(self, record: CallerRecord) -> int:
+        roster = self.facts.callers
+        index = roster.indices.get(record.id)
+        return index if index is not None and roster.keys[index] == record.key else UNKNOWN
 
 
 def _rows(sorted_callers: Array, index: int) -> slice:
     return slice(*sorted_callers.searchsorted(np.array([index, index + 1], np.int32)).tolist())
+
+
+def _rows_of_each(sorted_callers: Array, indices: Array) -> tuple[Array, Array]:
+    """The rows of all these callers, and for each row its caller's position among them."""
+    starts = sorted_callers.searchsorted(indices)
+    counts = sorted_callers.searchsorted(indices, side="right") - starts
+    owners = np.repeat(np.arange(len(indices), dtype=np.int32), counts)
+    return starts[owners] + ranks(owners), owners

@@ -1,7 +1,6 @@
 """From the database to a `Predictor`."""
 
 import time
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -103,14 +102,15 @@ def reread_callers(predictor: Predictor, callers: Collection[str]) -> None:
     # An import's new services are not in the log, and a later write's are not in it yet.
     keys = {service: key for service, _, key, *_ in rows}
     reread_services(predictor, [each for each in keys if offering.key_of(each) != keys[each]])
-    calls = defaultdict(list)
-    for service, caller, key, *call in rows:
-        if offering.key_of(service) == key:
-            calls[caller].append((caller, offering.indices[service], *call))
 
     found = _callers(callers)
-    for record in found:
-        predictor.set_caller(record, _calls(np.array(calls[record.key], float).reshape(-1, 6)))
+    positions = {record.key: position for position, record in enumerate(found)}
+    calls = [
+        (positions[caller], offering.indices[service], *call)
+        for service, caller, key, *call in rows
+        if caller in positions and offering.key_of(service) == key
+    ]
+    predictor.set_callers(found, _calls(np.array(calls, float).reshape(-1, 6)))
     for caller in set(callers) - {record.id for record in found}:
         predictor.remove_caller(caller)
 

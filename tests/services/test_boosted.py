@@ -63,7 +63,7 @@ def test_a_new_callers_measurements_teach_it_about_other_services(world):
     predictor = Predictor(trained.knowledge)
     before = estimates(predictor, predictor.stranger(Location()))[0]
     measured = worlds.calls([(0, service, truth[5, service]) for service in range(20)])
-    predictor.set_caller(CallerRecord(999, "new"), measured)
+    predictor.set_callers([CallerRecord(999, "new")], measured)
     after = estimates(predictor, predictor.caller("new"))[0]
     assert np.abs(after - truth[5])[20:].mean() < 0.7 * np.abs(before - truth[5])[20:].mean()
 

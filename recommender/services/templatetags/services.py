@@ -16,4 +16,4 @@ def figure(value: float | None) -> str:
 
 @register.filter
 def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}" if share > 0.1 or not share else f"{share:.1%}"
+    return "" if share is None else f"{100 * share:.3g}%"

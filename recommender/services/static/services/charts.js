@@ -95,7 +95,7 @@
         indexAxis: "y",
         interaction: { mode: "index", axis: "y", intersect: false },
         scales: {
-          x: axis(unit, { callback: roundTicks, maxRotation: 0 }, {
+          x: axis(unit === "s" ? "Seconds" : unit, { callback: roundTicks, maxRotation: 0 }, {
             type: "logarithmic",
             min: Math.min(...rows.map((row) => row[2])) / 1.5,
             max: Math.max(...rows.map((row) => row[3])) * 1.5,
