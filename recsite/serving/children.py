@@ -2,17 +2,33 @@
 
 import os
 import sys
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 
-from recsite.core import data_folder, jobs, limits
+from recsite.core import jobs, limits
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
+SHARED_MEMORY = "/dev/shm"
 # Builds yield to requests, but still get a share of a busy processor.
 NICENESS = {jobs.SHORT: 0, jobs.LONG: 5}
+
+
+@contextmanager
+def shared_metrics() -> Iterator[None]:
+    """A folder in which workers add up their figures.
+
+    It is in memory where that is possible: writing to a mapped file on a full disk kills a process.
+    """
+    place = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="recsite-metrics-", dir=place) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
 
 
 def web(
@@ -22,11 +38,6 @@ def web(
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
 
-    # Workers add up their figures in this folder. Each start begins from zero.
-    metrics = data_folder.folder(f"metrics-{port}")
-    for stale in metrics.iterdir():
-        stale.unlink()
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
     Granian(
         factory,
         factory=True,

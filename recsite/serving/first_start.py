@@ -34,15 +34,14 @@ def create_admin() -> str | None:
 
 
 def build_first_snapshots(say: Callable[[str], None]) -> None:
-    """So that a new site answers at once. One that has data already is built by its workers.
+    """Build each recommender that has never had a snapshot, so that the site answers at once.
 
     Each build has a process of its own, since forking is not safe after one has used threads.
     """
     builders = [
         multiprocessing.get_context("fork").Process(target=_build, args=[domain], daemon=True)
         for domain in domains.every()
-        for state in [changes.state(domain.name)]
-        if not state.newest_snapshot and (settings.DEMO or not state.number)
+        if not changes.state(domain.name).newest_snapshot
     ]
     if builders:
         say("Preparing the site. This takes longer the first time, when its kernels are compiled.")

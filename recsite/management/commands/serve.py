@@ -46,7 +46,7 @@ class Command(SiteCommand):
             first_start.build_first_snapshots(self.say)
         connections.close_all()
 
-        with Supervisor() as supervisor:
+        with children.shared_metrics(), Supervisor() as supervisor:
             if "web" in parts:
                 supervisor.add("web", partial(children.web, host, port, options["workers"]))
                 # Celery starts afterwards, so as not to slow the way to the first answer.
