@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from benchmarks.blogs_data import NAMES, read_links, read_posts, to_document
-from blogrec.engine import exhaustive, hybrid
+from benchmarks.blogs_data import NAMES, make_posts, read_links, read_posts, to_document
+from blogrec.engine import exhaustive, hybrid, neighbours
 from blogrec.engine.index import Index
 from blogrec.engine.quality import DEPTH, ndcg
 from blogrec.engine.terms import count_terms
@@ -77,6 +77,16 @@ def strangers_shown(blogs, size, floor, trials=10):
     return np.mean(filled)
 
 
+def search_recall(size):
+    """The share of 100 posts' ten best matches, by exhaustive search, among their candidates."""
+    index = Index.build(map(to_document, make_posts(size, seed=0)))
+    rows = np.arange(0, size, size // 100)
+    best = neighbours.search_all(index.vectors, index.facts.groups(), rows, 10)
+    return np.mean(
+        [np.isin(*pair) for pair in zip(best, index.matches.candidates[rows], strict=True)]
+    )
+
+
 def show(label, scores):
     print(f"| {label} |", *(f"{score:.3f} |" for score in [*scores, np.mean(scores)]))
 
@@ -105,6 +115,7 @@ def main():
         filled = [np.mean(hybrid.rank(b.index, DEPTH, floor=floor).related >= 0) for b in held_out]
         strangers = (f"{strangers_shown(blogs, size, floor):.0%} |" for size in (20, 100))
         print(f"| {floor} | {score:.3f} | {np.mean(filled):.0%} |", *strangers)
+    print(f"Best matches found by the bounded search in 10,000 posts: {search_recall(10_000):.1%}")
 
 
 if __name__ == "__main__":
