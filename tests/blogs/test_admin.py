@@ -125,6 +125,7 @@ def test_the_demo_blog_is_served_only_by_the_demo(command, client, settings):
     assert b"widget.js" in client.get("/demo-blog/catching-a-swarm").content
 
 
+@pytest.mark.slow
 def test_a_bloggers_journey(real_site, page, web):
     posts = mock.wordpress(web)
     real_site.env["RECSITE_FETCH_ALLOW"] = "127.0.0.1/32"
