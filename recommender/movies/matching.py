@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from recommender.movies import catalogue
 from recommender.movies.formats.titles import catalogue_keys, title_key, words
-from recommender.movies.models import Movie
+from recommender.movies.models import Movie, Opinion
 
 if TYPE_CHECKING:
     from recommender.movies.formats.personal import Film
@@ -38,38 +38,48 @@ def own_id(film: Film) -> str:
     return LETTERBOXD_PREFIX + "-".join(str(part) for part in parts if part)
 
 
-def match(films: Collection[Film]) -> dict[Film, Found]:
+class Shelf:
+    """Some of the catalogue's movies, by IMDb id and by title."""
+
+    def __init__(self, movies: QuerySet[Movie], years: Collection[int | None]) -> None:
+        self._by_imdb_id: dict[str, set[str]] = defaultdict(set)
+        self._by_title: dict[tuple[str, int | None], dict[str, str]] = defaultdict(dict)
+        for movie, title, year, imdb_id in movies.values_list(
+            "public_id", "title", "year", "imdb_id"
+        ):
+            self._by_imdb_id[imdb_id or movie].add(movie)
+            for key in catalogue_keys(title) if year in years else ():
+                self._by_title[key, year][movie] = imdb_id
+
+    def candidates(self, film: Film) -> set[str]:
+        keys = {title_key(title) for title in (film.title, film.original_title) if title}
+        return self._by_imdb_id[film.imdb_id] or {
+            movie
+            for key in keys
+            for movie, imdb_id in self._by_title[key, film.year].items()
+            # Two IMDb ids are two films.
+            if not (film.imdb_id and imdb_id)
+        }
+
+
+def match(films: Collection[Film], user: str) -> dict[Film, Found]:
     """By IMDb id, or else by title and year. Where two movies fit, neither is taken."""
-    by_imdb_id, by_title = defaultdict(set), defaultdict(set)
-    years = {film.year for film in films}
-    imdb_ids = {}
-    for movie, title, year, imdb_id in Movie.objects.values_list(
-        "public_id", "title", "year", "imdb_id"
-    ).iterator():
-        imdb_ids[movie] = imdb_id
-        by_imdb_id[imdb_id or movie].add(movie)
-        for key in catalogue_keys(title) if year in years else ():
-            by_title[key, year].add(movie)
+    years, created = {film.year for film in films}, Movie.objects.filter(unmatched())
+    proper, strays = Shelf(Movie.objects.exclude(unmatched()), years), Shelf(created, years)
+    held = set(
+        Opinion.objects.filter(user__public_id=user).values_list("movie__public_id", flat=True)
+    )
     merged = catalogue.merged_into(map(own_id, films))
 
     def find(film: Film) -> Found:
-        own = own_id(film)
+        own, candidates, stray = own_id(film), proper.candidates(film), strays.candidates(film)
         if own in merged:
             return Found(merged[own], False, [])
-        candidates = by_imdb_id[film.imdb_id] if film.imdb_id else set()
-        if not candidates:
-            keys = {title_key(title) for title in (film.title, film.original_title) if title}
-            candidates = {
-                movie
-                for key in keys
-                for movie in by_title[key, film.year]
-                # Two IMDb ids are two films.
-                if not (film.imdb_id and imdb_ids[movie])
-            }
-        # A film that once matched nothing keeps its id, so that a repeated import adds nothing.
-        if len(candidates) == 1 and own not in imdb_ids and not film.namesake:
-            return Found(min(candidates), False, [])
-        return Found(own, True, sorted(candidates - {own}))
+        # The catalogue may have gained the film since, but a repeated import must add nothing.
+        chosen = ({own} & held) or (stray & held) or candidates or ({own} & stray) or stray
+        if len(chosen) == 1 and chosen != {own} and not film.namesake:
+            return Found(min(chosen), False, [])
+        return Found(own, True, sorted(candidates))
 
     return {film: find(film) for film in films}
 

@@ -42,7 +42,7 @@ def store(
         file.name: to_microseconds(first_imported(file)) for file in files if file.name in names
     }
     claims = list(_claims(export, scale, first_seen, report))
-    found = matching.match({film for film, _ in claims})
+    found = matching.match({film for film, _ in claims}, user)
     best: dict[str, Claim] = {}
     for film, claim in claims:
         best[found[film].movie] = max(claim, best.get(found[film].movie, claim))

@@ -117,6 +117,17 @@ def test_an_ambiguous_or_unknown_film_gets_one_id_for_everybody(bring):
     assert Movie.objects.count() == 9
 
 
+def test_a_film_that_the_catalogue_gains_later_is_matched_for_new_users_only(bring, api):
+    ratings = RATINGS + "2024-01-01,Ran,1985,https://boxd.it/r,4\n"
+    bring(ratings)
+    bring(IMDB + "tt0089881,9,2024-01-01,Ran,,Movie,1985,\n", user="bob")
+    api("PUT", "movies/8", {"title": "Ran (1985)"})
+    for user in ("ann", "bob", "cat"):
+        bring(ratings, user=user)
+    assert opinions() == opinions("bob") == {"letterboxd-ran-1985": "like"}
+    assert opinions("cat") == {"8": "like"}
+
+
 def test_two_films_of_one_title_and_year_stay_apart(bring):
     bring(RATINGS + ",Alien,1979,https://boxd.it/a,5\n,Alien,1979,https://boxd.it/b,1\n")
     assert opinions() == {"letterboxd-alien-1979-a": "like", "letterboxd-alien-1979-b": "dislike"}
