@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-SHRINKAGE = 0.003
+SHRINKAGE = 0.001
 # A score under this share of the user's best is as good as none.
 LEAST_SCORE = 0.05
 

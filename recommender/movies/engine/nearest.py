@@ -13,6 +13,7 @@ from recommender.movies.engine.kernels import kernel, step
 from recommender.movies.engine.ranking import (
     OVERLAP,
     SHARED,
+    SIZE,
     USER,
     Ranking,
     lead,
@@ -42,7 +43,7 @@ from recommender.movies.engine.tally import (
 
 
 class State(NamedTuple):
-    """What a search reads, and its working memory."""
+    """What a search reads, and its working memory. Passed by pointer, it compiles faster too."""
 
     base: Index
     current: np.ndarray  # a bit for each user of the index, set unless the overlay replaces them
@@ -127,8 +128,9 @@ def _rank(
 
 
 @step
-def _rank_members(state: State, crowd: int, own: int, ranking: Ranking) -> None:
+def _rank_members(pointer: Any, crowd: int, own: int, ranking: Ranking) -> None:
     """Offer a place to each member of a crowd, counting from their own rows."""
+    state: State = pointer[0]
     starts, rows = state.base.row_starts, state.base.rows
     first, end = state.base.crowd_starts[crowd], state.base.crowd_starts[crowd + 1]
     for like in range(starts[first], starts[end], 16):
@@ -143,8 +145,9 @@ def _rank_members(state: State, crowd: int, own: int, ranking: Ranking) -> None:
 
 
 @step
-def _search_crowds(state: State, query: np.ndarray, own: int, ranking: Ranking) -> bool:
+def _search_crowds(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> bool:
     """Search all users after the first block by overlap, unless too many crowds stay in."""
+    state: State = pointer[0]
     crowds, tally, nobody = state.base.crowds, state.tally, np.int64(-1)
     counted = _count(crowds, np.int64(0), query, tally.everybody, nobody, ranking, tally)
     budget = state.crowd_budget
@@ -163,7 +166,7 @@ def _search_crowds(state: State, query: np.ndarray, own: int, ranking: Ranking) 
         for word in range(STRIP_WORDS):
             left = at_least(tally, counted, strip, word, needed(ranking, smallest, largest))
             while left:
-                _rank_members(state, strip * STRIP + word * WORD + lowest_bit(left), own, ranking)
+                _rank_members(pointer, strip * STRIP + word * WORD + lowest_bit(left), own, ranking)
                 left &= left - 1
     for movie in query:
         state.in_query[movie] = 0
@@ -171,21 +174,35 @@ def _search_crowds(state: State, query: np.ndarray, own: int, ranking: Ranking) 
 
 
 @step
-def _search_index(state: State, query: np.ndarray, own: int, ranking: Ranking) -> None:
+def _search_index(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> None:
+    state: State = pointer[0]
     likers, tally, blocks = state.base.likers, state.tally, len(state.base.likers.blocks)
     # A good start raises the bar early. Overlap favours the largest users, and the other
     # metrics those of the query's size: from there go down in size, and then up.
-    start = 0
+    start = np.int64(0)
     while ranking.metric != OVERLAP and start + 1 < blocks:
         if likers.strip_sizes[likers.blocks[start + 1, FIRST_USER] // STRIP, 1] <= len(query):
             break
         start += 1
     for turn in range(blocks):
-        if turn == 1 and ranking.metric == OVERLAP and _search_crowds(state, query, own, ranking):
+        if turn == 1 and ranking.metric == OVERLAP and _search_crowds(pointer, query, own, ranking):
             return
         block = start + turn if start + turn < blocks else blocks - 1 - turn
         counted = _count(likers, block, query, state.current, own, ranking, tally)
         _rank(likers, block, np.int64(0), counted, ranking, tally, np.bool_(False))
+
+
+@step
+def _search_overlay(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> int:
+    """Returns the rows in use."""
+    state: State = pointer[0]
+    overlay, tally, used = state.overlay, state.tally, ranking.last + 1
+    if len(overlay.sizes):
+        block, first = np.int64(0), len(state.base.likers.sizes)
+        counted = _count(overlay, block, query, tally.everybody, own, ranking, tally)
+        for ties in (False, True):
+            used = _rank(overlay, block, first, counted, ranking, tally, ties)
+    return used
 
 
 @kernel
@@ -195,18 +212,11 @@ def search(pointer: Any, query: np.ndarray, user: int, slot: int, metric: int, l
     `user` and `slot` are left out. An overlay's user is numbered after the index's, by slot, which
     says nothing of how they should be ordered; so all of them who tie for the last place are added.
     """
-    state: State = pointer[0]
-    tally, overlay = state.tally, state.overlay
-    ranking = Ranking(state.rows, limit - 1, metric, len(query))
+    ranking = Ranking(pointer[0].rows, limit - 1, metric, len(query))
     for row in range(limit):
-        put(ranking.rows, row, np.int64(0), np.int64(1), np.int64(0))
-    _search_index(state, query, user, ranking)
-    used = limit
-    if len(overlay.sizes):
-        block, first = np.int64(0), len(state.base.likers.sizes)
-        counted = _count(overlay, block, query, tally.everybody, slot, ranking, tally)
-        for ties in (False, True):
-            used = _rank(overlay, block, first, counted, ranking, tally, ties)
+        ranking.rows[row, SHARED], ranking.rows[row, SIZE] = 0, 1
+    _search_index(pointer, query, user, ranking)
+    used = _search_overlay(pointer, query, slot, ranking)
     while used and not ranking.rows[used - 1, SHARED]:
         used -= 1
     return used

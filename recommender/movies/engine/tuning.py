@@ -20,7 +20,7 @@ MAX_JUDGED_USERS = 4000
 ENOUGH_HIDDEN, LEAST_HIDDEN = 30_000, 300
 # Deeper than most lists, because the score is steadier.
 DEPTH = 20
-SHORTLIST = 100
+SHORTLIST = 40
 # A step must gain this share, which keeps the search from chasing noise.
 LEAST_GAIN = 0.002
 
