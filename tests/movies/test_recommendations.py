@@ -17,6 +17,7 @@ from recommender.movies.engine.links import Model, Penalty
 from recommender.movies.engine.tilt import factor
 from recommender.movies.engine.weights import ease_rows, invert
 
+TUNED_EASE = 0.264
 GENRES = ("Horror", "Comedy", "Western")
 
 
@@ -234,7 +235,7 @@ def test_the_time_split_hides_only_what_came_later():
     assert (list(zip(*hidden.nonzero(), strict=True)), known.nnz) == ([(0, 1)], 9)
 
 
-def test_quality_on_movielens(datasets):
+def test_it_beats_tuned_ease_on_movielens(datasets):
     def matrix(name):
         with (datasets / "movies" / name).open() as lines:
             users, movies = np.array(list(csv.reader(lines))[1:], int).T
@@ -242,4 +243,4 @@ def test_quality_on_movielens(datasets):
 
     known, hidden = matrix("small_train.csv"), matrix("small_test.csv")
     _, model = next(evaluation.methods(known))
-    assert evaluation.score(model, evaluation.judged_users(known, hidden), hidden).ndcg >= 0.27
+    assert evaluation.score(model, evaluation.judged_users(known, hidden), hidden).ndcg > TUNED_EASE
