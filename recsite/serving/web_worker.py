@@ -1,10 +1,9 @@
 """Where each web worker process begins."""
 
 import gc
-from contextlib import suppress
+import logging
 from typing import Any
 
-from django.db import Error as DatabaseFailure
 from django.db import connections
 from django.urls import reverse
 
@@ -20,8 +19,11 @@ def start() -> Any:
     from recsite.core import live
 
     reverse("schema")
-    with suppress(DatabaseFailure):
+    try:
         live.not_ready()
+    except Exception:
+        # The admin and the other recommenders can still serve.
+        logging.getLogger(__name__).exception("Could not open the models")
     connections.close_all()
     gc.freeze()
     gc.enable()
