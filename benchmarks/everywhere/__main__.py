@@ -81,7 +81,9 @@ class Timer:
     def http(self):
         site, link = self.site, requests.Session()
         session, self.job = site.run("shell", "-v0", "-c", SIGN_IN).stdout.split()
-        link.headers |= {"Authorization": f"Bearer {site.key}", "Content-Type": "application/json"}
+        link.headers.update(
+            {"Authorization": f"Bearer {site.key}", "Content-Type": "application/json"}
+        )
         link.cookies["recsite_session"] = session
 
         def ask(name, method, path, **options):
