@@ -30,7 +30,7 @@ def read_xml(data: bytes, url: str = "", content_type: str = "") -> Listing:
     feed = parsed.feed
     site_url = web_url(feed.get("link", ""), url)
     return Listing(
-        "Atom feed" if parsed.version.startswith("atom") else "RSS feed",
+        "Atom feed" if parsed.get("version", "").startswith("atom") else "RSS feed",
         [_read_item(item, site_url or url) for item in parsed.entries],
         _title(feed),
         site_url,
@@ -60,14 +60,14 @@ def read_json(document: Any, url: str = "") -> Listing:
 
 
 def _read_item(item: Any, site_url: str) -> Entry:
-    contents = [content.value for content in item.get("content", [])]
-    html = max(contents, key=len, default="") or item.get("summary", "")
+    contents = [content.get("value") or "" for content in item.get("content", [])]
+    html = max(contents, key=len, default="") or item.get("summary") or ""
     pictures = [
         *(each.get("url") for each in item.get("media_thumbnail", [])),
         *(each.get("url") for each in item.get("media_content", []) if _is_picture(each)),
         *(each.get("href") for each in item.get("enclosures", []) if _is_picture(each)),
     ]
-    is_draft = item.get("app_draft", item.get("draft", "")).lower() == "yes"
+    is_draft = (item.get("app_draft") or item.get("draft") or "").lower() == "yes"
     has_password = any(mark in html for mark in _PASSWORD_MARKS)
     return Entry(
         _own_url(item, site_url),

@@ -31,7 +31,7 @@ class Reply:
 class Web:
     """`routes` maps a path to a reply, its body, or a function of the query that gives either."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.routes, self.requests, self.statuses = {}, [], []
         web = self
 
@@ -43,7 +43,9 @@ class Web:
                 pass
 
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):

@@ -1,13 +1,15 @@
 import gzip
+import ssl
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from ipaddress import ip_network
 
 import pytest
+import trustme
 
 from blogrec.sources.fetching import Fetcher, FetchError, SlowDownError, is_reachable
 from recsite.core import limits
-from tests.blogs.mock_blogs import Reply
+from tests.blogs.mock_blogs import Reply, Web
 
 ALLOWED = [ip_network("127.0.0.1/32")]
 
@@ -33,6 +35,25 @@ def test_private_addresses_are_out_of_reach(address):
 def test_public_and_allowed_addresses_are_in_reach():
     assert is_reachable("93.184.216.34", [])
     assert is_reachable("10.1.2.3", [ip_network("10.0.0.0/8")])
+
+
+def test_https_needs_a_trusted_certificate_for_that_very_host(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+
+    def fetch(certified):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(certified).configure_cert(tls)
+        with closing(Web(tls)) as web:
+            web.routes["/"] = "Hello" * 99_999
+            return Fetcher(ALLOWED).get(f"{web.url}/").body
+
+    with pytest.raises(FetchError, match="certificate"):
+        fetch("127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    assert fetch("127.0.0.1") == b"Hello" * 99_999
+    with pytest.raises(FetchError, match="mismatch"):
+        fetch("other.example")
 
 
 def test_loopback_is_refused_by_default_before_any_request(web):

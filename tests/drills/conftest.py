@@ -62,7 +62,7 @@ class Drill:
 
     @contextmanager
     def under_load(self, tolerated=(), through=None):
-        """Steady writes and reads. Afterwards the site has recovered by itself, and lost nothing."""
+        """Steady writes and reads. Afterwards the site has recovered unaided, and lost nothing."""
 
         def some_like(chance):
             return f"users/u{chance.randrange(USERS)}/likes/m{chance.randrange(MOVIES)}"

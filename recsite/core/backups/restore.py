@@ -107,9 +107,8 @@ def _insert(model: type[Model], batch: pa.Table) -> None:
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(
-                f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", rows
-            )  # type: ignore[arg-type]
+            places = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {table} VALUES ({places})", list(rows))
 
 
 def _highest_keys(model: type[Model], batch: pa.Table) -> Tally[type[Model]]:

@@ -86,7 +86,7 @@ def _free_address(host: str, port: int) -> str:
     """The server would share a port with another site and say nothing, so look first."""
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        socket.create_server(address, family=family).close()  # type: ignore[arg-type]
+        socket.create_server(address, family=family).close()
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise UserError(
