@@ -80,7 +80,7 @@ def ranking(site):
 
     def score_all(caller):
         scorer = model.scorer(data.profile(caller), "boosted")
-        features = scorer.evidence.features(model.nearby, scorer.asker, untried[caller])
+        features = scorer.evidence.features(model.nearby, scorer.view, untried[caller])
         logs = scorer.forest.logs(features)
         return untried[caller][np.argpartition(logs, TOP)[:TOP]]
 

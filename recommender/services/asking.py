@@ -1,5 +1,6 @@
 """One caller's question about one metric: own measurements first, and then the method's word."""
 
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -19,10 +20,14 @@ from recommender.services.offering import Candidates, Offering
 DIGITS = 6
 
 
-class Asker(NamedTuple):
+@dataclass(frozen=True)
+class Asker:
+    """A caller as they are now. A change makes a new one, so what was derived can be kept."""
+
     groups: Array
     coordinates: Array
     pairs: Pairs
+    scorers: dict[tuple[str, str], Scorer] = field(default_factory=dict)
 
 
 class Record(NamedTuple):
@@ -38,9 +43,13 @@ class Question:
         self.offering, self.asker, self.metric, self.method = offering, asker, metric, method
         self.knowledge, self.measured = offering.knowledge, offering.measured(metric)
         self.model = self.knowledge.model(metric)
-        figures = asker.pairs.figures[:, METRICS.index(metric)]
-        has = ~np.isnan(figures[:, VALUE])
-        self.own_services, self.own_figures = asker.pairs.services[has], figures[has]
+        self.own_services = asker.pairs.services
+        self.own_figures = asker.pairs.figures[:, METRICS.index(metric)]
+        if (lacking := np.isnan(self.own_figures[:, VALUE])).any():
+            self.own_services, self.own_figures = (
+                self.own_services[~lacking],
+                self.own_figures[~lacking],
+            )
 
     def predict(self, services: list[int]) -> list[Prediction]:
         """An unknown service is UNKNOWN."""
@@ -82,10 +91,10 @@ class Question:
 
     def _best(self, candidates: Candidates, count: int) -> list[tuple[int, Prediction]]:
         sign = self.measured.sign
-        own = np.flatnonzero(candidates.scored[self.own_services])
+        own = np.flatnonzero(candidates.scored.take(self.own_services))
         answers = self._own(own[least(sign * self.own_figures[own, VALUE], count)])
         untried = np.ones(len(candidates.scored), bool)
-        untried[self.own_services] = False
+        untried[self.own_services[own]] = False
         answers |= self._fresh([service for service in candidates.fresh if untried[service]])
         if len(learned := candidates.learned[untried.take(candidates.learned)]):
             answers |= self._named(*self._scorer.best(learned, count))
@@ -103,8 +112,13 @@ class Question:
         ]
         return [(service, answer) for _, _, service, answer in sorted(ranked)[:count]]
 
-    @cached_property
+    @property
     def _scorer(self) -> Scorer:
+        if (self.metric, self.method) not in self.asker.scorers:
+            self.asker.scorers[self.metric, self.method] = self._new_scorer()
+        return self.asker.scorers[self.metric, self.method]
+
+    def _new_scorer(self) -> Scorer:
         assert self.model
         known = self.measured.learned[self.own_services]
         profile = Profile(
@@ -123,6 +137,8 @@ class Question:
         return _around_median(medians, medians, "none")
 
     def _own(self, rows: Array) -> dict[int, Prediction]:
+        if not len(rows):
+            return {}
         jitter = self.knowledge.jitters[METRICS.index(self.metric)]
         estimates = own_estimates(self.own_figures[rows], jitter).tolist()
         return {
@@ -186,7 +202,7 @@ def _around_median(values: Array, calls: Array, basis: str) -> Prediction:
 
 def _record(availability: float, samples: float, last_measured: float) -> Record:
     time = datetime.fromtimestamp(last_measured, UTC)
-    return Record(round(float(availability), 4), int(samples), time)
+    return Record(round(float(availability) * 1e4) / 1e4, int(samples), time)
 
 
 def _rounded(answer: Prediction) -> Prediction:

@@ -15,7 +15,7 @@ from recommender.services.engine.stored import Array, Stored
 from recommender.services.kinds import METRICS, SIGNS
 from recommender.services.rosters import CallerRecord, Roster, ServiceRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

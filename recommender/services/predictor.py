@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -21,10 +22,12 @@ from recommender.services.kinds import (
     Prediction,
     Recommendation,
 )
-from recommender.services.knowledge import Knowledge
+from recommender.services.knowledge import Facts, Knowledge
 from recommender.services.locations import Location
 from recommender.services.offering import Offering
 from recommender.services.rosters import CallerRecord
+
+CALLERS_KEPT_READY = 1_000
 
 
 class _Changed(NamedTuple):
@@ -38,6 +41,7 @@ class Predictor:
         self.knowledge, self.facts = knowledge, knowledge.facts
         self.services = Offering(knowledge)
         self._changed: dict[str, _Changed | None] = {}
+        self._unchanged = lru_cache(CALLERS_KEPT_READY)(partial(_from_snapshot, self.facts))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -47,11 +51,8 @@ class Predictor:
         if caller in self._changed:
             changed = self._changed[caller]
             return changed.asker if changed else None
-        if (index := self.facts.callers.indices.get(caller)) is None:
-            return None
-        places = self.facts.callers.places
-        pairs = self.facts.pairs[_rows(self.facts.pairs.callers, index)]
-        return Asker(places.groups[index], places.coordinates[index], pairs)
+        index = self.facts.callers.indices.get(caller)
+        return None if index is None else self._unchanged(index)
 
     def stranger(self, location: Location) -> Asker:
         """A caller of whom only the location is known."""
@@ -137,6 +138,11 @@ class Predictor:
         roster = self.facts.callers
         index = roster.indices.get(record.id)
         return index if index is not None and roster.keys[index] == record.key else UNKNOWN
+
+
+def _from_snapshot(facts: Facts, index: int) -> Asker:
+    places, pairs = facts.callers.places, facts.pairs[_rows(facts.pairs.callers, index)]
+    return Asker(places.groups[index], places.coordinates[index], pairs)
 
 
 def _rows(sorted_callers: Array, index: int) -> slice:

@@ -50,5 +50,7 @@ class Availability(Stored):
 
     def of(self, groups: Array, services: Array) -> Array:
         """From the closest group that has called each service."""
+        if not len(self.keys):
+            return self.overall[services]
         rows = closest(find(self.keys, level_keys(groups, services)))
         return np.where(rows >= 0, self.shares[rows], self.overall[services])

@@ -1,7 +1,7 @@
 """What the trees are told about a caller and a service. Values are logarithms throughout."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numba import njit
@@ -124,15 +124,21 @@ def _on_globe(coordinates: Array) -> Array:
     return np.array([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]).T
 
 
-class Asker(NamedTuple):
-    """A caller as the factor model sees them. Their cells are by rising value."""
+@dataclass(frozen=True)
+class Viewpoint(Stored):
+    """A caller as the model sees them. The arrays from `services` on follow their cells."""
 
-    profile: Profile
+    groups: Array
     vector: Array
-    steadiness: float
-    services: Array
+    point: Array
+    on_globe: Array
+    facts: Array  # bias, steadiness, services measured, latitude, longitude
+    extremes: Array  # their lowest, middle and highest log values
+    services: Array  # by rising value
     logs: Array
     residuals: Array
+    points: Array  # (dimensions, cells)
+    kin: Array  # (kinds of kin, cells)
 
 
 @dataclass(frozen=True)
@@ -180,7 +186,7 @@ class Evidence(Stored):
             StandIns.build(data),
         )
 
-    def asker(self, caller: Profile) -> Asker:
+    def viewpoint(self, caller: Profile) -> Viewpoint:
         services, logs = caller.services, np.log(caller.values, dtype=np.float32)
         vector, steadiness = self.factors.place(caller.groups, services, logs)
         if not len(services):
@@ -188,73 +194,79 @@ class Evidence(Stored):
         order = logs.argsort()[:: 1 + len(logs) // _MOST_OWN]
         services, logs = services[order], logs[order]
         residuals = logs - self.factors.services[services] @ vector
-        return Asker(caller, vector, steadiness, services, logs, residuals)
+        facts = self.typical_service @ vector, steadiness, len(caller.services), *caller.coordinates
+        return Viewpoint(
+            caller.groups,
+            vector,
+            vector @ self.caller_whitening,
+            _on_globe(caller.coordinates),
+            np.array(facts, np.float32),
+            logs[[0, len(logs) // 2, -1]] if len(logs) else np.full(3, np.nan, np.float32),
+            services,
+            logs,
+            residuals,
+            self.service_points.take(services, axis=0).T.copy(),
+            self.service_kin.take(services, axis=1),
+        )
 
-    def rough(self, asker: Asker) -> Array:
+    def rough(self, view: Viewpoint) -> Array:
         """A cheap estimate for every service, for a shortlist.
 
         Most of what the trees add to the factor model is how its kin have surprised this caller.
         """
-        estimates = self.factors.services @ asker.vector
+        estimates = self.factors.services @ view.vector
         for codes, share in zip(self.service_kin[1:], _KIN_SHARES, strict=True):
-            own, size = codes[asker.services], len(codes) + 1
-            surprises = np.bincount(own, asker.residuals, size) / (np.bincount(own, None, size) + 1)
+            own, size = codes[view.services], len(codes) + 1
+            surprises = np.bincount(own, view.residuals, size) / (np.bincount(own, None, size) + 1)
             surprises[_NO_KIN] = 0
             estimates += (share * surprises).astype(np.float32).take(codes)
         return estimates
 
-    def likeliest(self, asker: Asker, services: Array) -> Array:
+    def likeliest(self, view: Viewpoint, services: Array) -> Array:
         """For each service, the caller's log value of the most similar one that they measured."""
-        own = self.service_points[asker.services]
         # In blocks, since BLAS would wake its threads for one large product.
         blocks = np.resize(services, (-(-len(services) // _BLOCK), _BLOCK))
-        closeness = self.service_points.take(blocks, axis=0) @ own.T.copy()
-        closeness -= np.einsum("ij,ij->i", own, own) / 2
-        return asker.logs[closeness.argmax(axis=2).ravel()[: len(services)]]
+        closeness = self.service_points.take(blocks, axis=0) @ view.points
+        closeness -= np.einsum("ij,ij->j", view.points, view.points) / 2
+        return view.logs[closeness.argmax(axis=2).ravel()[: len(services)]]
 
-    def features(self, nearby: Nearby, asker: Asker, services: Array) -> Array:
+    def features(self, nearby: Nearby, view: Viewpoint, services: Array) -> Array:
         """A row for each service. Column 0 is the factor model's answer, which trees correct."""
-        caller, own, logs, count = asker.profile, asker.services, asker.logs, len(services)
-        bases = self.factors.services[services] @ asker.vector
-        facts, bias = self.service_facts[services], self.typical_service @ asker.vector
-        extremes = logs[[0, len(logs) // 2, -1]] if len(logs) else np.full(3, np.nan, np.float32)
-        about_caller = [bias, asker.steadiness, len(caller.services), *caller.coordinates]
-        seen = nearby.figures[nearby.rows(caller.groups, services)]
-        witnesses = self.witness_points, self.witness_logs, self.witness_residuals
-        own_cells = self.service_points[own].T.copy(), logs, asker.residuals
-        # Read-only like the witnesses, so that one compiled kernel serves both.
-        for array in own_cells:
-            array.flags.writeable = False
-        columns = [
-            bases,
-            bases - facts[:, 0],
-            bases - facts[:, 0] - bias,
+        count = len(services)
+        bases = self.factors.services.take(services, axis=0) @ view.vector
+        facts = self.service_facts.take(services, axis=0)
+        seen = nearby.figures.take(nearby.rows(view.groups, services), axis=0)
+        base, unusual = bases[:, None], bases[:, None] - facts[:, :1]
+        columns = (
+            base,
+            unusual,
+            unusual - view.facts[0],
             facts[:, :4],
-            facts[:, 4:] @ _on_globe(caller.coordinates),
-            np.full((count, 5), about_caller, np.float32),
-            extremes - bases[:, None],
-            np.log(seen[:, :, :COUNT]).reshape(count, -1) - bases[:, None],
+            facts[:, 4:] @ view.on_globe[:, None],
+            view.facts[None].repeat(count, axis=0),
+            view.extremes - base,
+            np.log(seen[:, :, :COUNT]).reshape(count, -1) - base,
             seen[:, -3:, COUNT],
             _nearest(
-                *witnesses,
-                self.witness_spans[services],
-                np.full((count, len(asker.vector)), asker.vector @ self.caller_whitening),
+                self.witness_points,
+                self.witness_logs,
+                self.witness_residuals,
+                self.witness_spans.take(services, axis=0),
+                view.point[None].repeat(count, axis=0),
                 bases,
                 _LIKE_CALLERS,
             ),
             _nearest(
-                *own_cells,
-                np.full((count, 2), (0, len(own))),
-                self.service_points[services],
+                view.points,
+                view.logs,
+                view.residuals,
+                np.array([(0, len(view.logs))]).repeat(count, axis=0),
+                self.service_points.take(services, axis=0),
                 bases,
                 _LIKE_SERVICES,
             ),
             _kin(
-                self.service_kin.take(own, axis=1),
-                logs,
-                asker.residuals,
-                self.service_kin.take(services, axis=1),
-                bases,
+                view.kin, view.logs, view.residuals, self.service_kin.take(services, axis=1), bases
             ),
-        ]
-        return np.fmax(np.column_stack(columns), MISSING, dtype=np.float32, order="C")
+        )
+        return np.fmax(np.concatenate(columns, axis=1), MISSING, dtype=np.float32, order="C")

@@ -54,9 +54,10 @@ class Nearby(Stored):
         """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""
         return find(self.keys, level_keys(groups, services))
 
-    def seen_from(self, caller: Profile, services: Array, furthest: int) -> Array:
-        """Whether each service was measured in the caller's group at this level or a closer one."""
-        return self.rows(caller.groups, services)[:, furthest >= LEVELS].max(axis=1) >= 0
+    def seen_from(self, groups: Array, services: Array, furthest: int) -> Array:
+        """Whether each service was measured in the group at this level, or in a closer one."""
+        keys = pair_keys(services[:, None], groups[SUBNET : furthest + 1])
+        return find(self.keys, keys).max(axis=1) >= 0
 
 
 @dataclass(frozen=True)

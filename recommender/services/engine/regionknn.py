@@ -44,8 +44,6 @@ class RegionKNN(Stored):
     by_region: Array  # the cells of the centres, region after region
     region_starts: Array
     medians: Array  # by service: the answer where no similar region has it
-    # Every value that the repaired formula can predict, best first: a service with a cell of the
-    # centres, or with -1 for its median.
     steps: Array
     step_values: Array
     sign: int
@@ -59,13 +57,7 @@ class RegionKNN(Stored):
         services = group(data.cells.services, data.cells.values, data.cells.weights)
         medians = np.full(len(data.services), np.nan)
         medians[services.keys] = services.medians
-        cells, none = np.arange(len(by_region)), np.full(len(services.keys), -1)
-        steps = np.column_stack(
-            [np.r_[regions.centres.services(cells), services.keys], np.r_[cells, none]]
-        )
-        values = np.r_[regions.centres.values, services.medians]
-        order = np.lexsort((data.sign * steps[:, 1], steps[:, 0], data.sign * values))
-        walk = steps[order].astype(np.int32), values[order], data.sign
+        walk = *voting.steps_of(regions.centres, medians, data.sign), data.sign
         return cls(settings, regions, by_region, starts, medians, *walk, margins(np.empty(0)))
 
     @classmethod

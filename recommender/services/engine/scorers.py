@@ -35,6 +35,11 @@ class Scorer(Protocol):
         """What the estimate of each service rests on."""
 
 
+def _best_of(services: Array, estimates: Array, sign: int, count: int) -> tuple[Array, Array]:
+    rows = least(sign * estimates[:, 0], count)
+    return services[rows], estimates[rows]
+
+
 @dataclass
 class MedianScorer:
     medians: Medians
@@ -47,12 +52,10 @@ class MedianScorer:
         return bounded(predictions, self.medians.margins)
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
-        estimates = self.estimates(services)
-        rows = least(self.sign * estimates[:, 0], count)
-        return services[rows], estimates[rows]
+        return _best_of(services, self.estimates(services), self.sign, count)
 
     def bases(self, services: Array) -> Array:
-        seen = self.nearby.seen_from(self.caller, services, COUNTRY)
+        seen = self.nearby.seen_from(self.caller.groups, services, COUNTRY)
         return np.where(seen & self.medians.local, FROM_REGION, FROM_SERVICE)
 
 
@@ -79,35 +82,35 @@ class BoostedScorer:
         self, evidence: Evidence, forest: Forest, nearby: Nearby, sign: int, caller: Profile
     ) -> None:
         self.nearby, self.sign = nearby, sign
-        self.evidence, self.forest, self.asker = evidence, forest, evidence.asker(caller)
+        self.evidence, self.forest, self.view = evidence, forest, evidence.viewpoint(caller)
 
     def estimates(self, services: Array) -> Array:
-        features = self.evidence.features(self.nearby, self.asker, services)
+        features = self.evidence.features(self.nearby, self.view, services)
         return self.forest.estimates(features, self.forest.logs(features))
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
         long, short, final = (base + each * count for base, each in _SHORTLISTS)
-        if narrows := len(services) > short:
-            services = self._shortlist(services, long, short)
-        features = self.evidence.features(self.nearby, self.asker, services)
+        if len(services) <= short:
+            return _best_of(services, self.estimates(services), self.sign, count)
+        services = self._shortlist(services, long, short)
+        features = self.evidence.features(self.nearby, self.view, services)
         logs = features[:, 0] + self.forest.median.predict(features, slice(_FIRST_TREES))
-        if narrows:
-            rows = least(self.sign * logs, final)
-            services, features, logs = services[rows], features[rows], logs[rows]
+        rows = least(self.sign * logs, final)
+        services, features, logs = services[rows], features[rows], logs[rows]
         logs += self.forest.median.predict(features, slice(_FIRST_TREES, None))
         rows = least(self.sign * logs, count)
         return services[rows], self.forest.estimates(features[rows], logs[rows])
 
     def bases(self, services: Array) -> Array:
-        seen = self.nearby.seen_from(self.asker.profile, services, REGION)
+        seen = self.nearby.seen_from(self.view.groups, services, REGION)
         return np.where(seen, FROM_REGION, FROM_MODEL)
 
     def _shortlist(self, services: Array, long: int, short: int) -> Array:
-        costs = self.sign * self.evidence.rough(self.asker).take(services)
+        costs = self.sign * self.evidence.rough(self.view).take(services)
         rows = least(costs, long)
         services, costs = services[rows], costs[rows]
-        if len(self.asker.services):
+        if len(self.view.services):
             # The trees promote a service that resembles one which did well for this caller.
-            likeliest = self.sign * self.evidence.likeliest(self.asker, services)
+            likeliest = self.sign * self.evidence.likeliest(self.view, services)
             costs += _PULL_OF_LIKELIEST * np.minimum(likeliest - costs, 0)
         return services[least(costs, short)]

@@ -131,7 +131,7 @@ def _examples(folds: Iterator[Fold], medians: Medians, step: Callable[[], None])
         if len(known.cells) and questions:
             evidence, nearby = gather_evidence(known, _FOLD_DRAWS, seed), Nearby.build(known)
             for caller, truth in questions[:_MOST_QUESTIONS]:
-                features = evidence.features(nearby, evidence.asker(caller), truth.services)
+                features = evidence.features(nearby, evidence.viewpoint(caller), truth.services)
                 simple = medians.predict(nearby, caller, truth.services)
                 answers = truth.callers, truth.values, truth.latest, truth.weights
                 parts.append(Examples(features, simple, *answers))

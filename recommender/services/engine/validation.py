@@ -1,5 +1,7 @@
 """Choosing between methods, and sizing intervals, from errors on cells that were held out."""
 
+import math
+
 import numpy as np
 
 from recommender.services.engine.stored import Array
@@ -32,4 +34,4 @@ def margins(log_errors: Array) -> Array:
 
 def bounded(predictions: Array, log_margins: Array) -> Array:
     """(rows, 3): prediction, low and high."""
-    return predictions[:, None] * np.exp([0, *log_margins])
+    return predictions[:, None] * (1.0, *map(math.exp, log_margins.tolist()))

@@ -3,8 +3,14 @@
 import numpy as np
 from numba import njit
 
+from recommender.services.engine.grouping import ranks
+from recommender.services.engine.regions import Centres
 from recommender.services.engine.stored import Array
 
+# The columns of a step: a cell of the centres, its position in its service's row from the best,
+# and the regions of the next few cells. A service's overall median is a step with region -1.
+SERVICE, REGION, POSITION, FIRST_BEYOND = range(4)
+BEYOND = 6
 _ROUNDING = 1e-12
 
 
@@ -86,37 +92,52 @@ def walk(
     """The best services under the repaired formula, whose predictions are all among the steps.
 
     Steps are taken best first. A weighted median is at a cell only if the cells up to it weigh as
-    much as any of those beyond that fit among the k. That soon fails, so few are predicted.
+    much as any of those beyond that fit among the k. Few pass, so few are predicted.
     """
     allowed = np.zeros(len(starts), np.bool_)
+    leads, predicted = np.zeros(len(starts)), np.zeros(len(starts))
     for service in services:
         allowed[service] = True
+    # The last vote is that of no region, for the steps that have none.
+    votes = np.zeros(len(weights) + 1)
+    for region in range(len(weights)):
+        votes[region] = 0.0 if region == home else max(weights[region], 0.0)
     found, predictions, count = np.empty(wanted, np.int64), np.empty(wanted), 0
     for step in range(len(steps)):
-        service, cell = steps[step, 0], steps[step, 1]
-        best, end = starts[service], starts[service + 1]
-        if sign < 0:
-            best, end = end - 1, best - 1
-        # A service's own median is the answer only if it has no neighbour at all.
-        lead, room, beyond = 0.0, k, best
-        if cell >= 0:
-            beyond = cell + sign
-            room = 0 if regions[cell] == home else k - (beyond - best) * sign
-            while best != beyond:
-                lead += max(weights[regions[best]], 0.0)
-                best += sign
-        while room > 0 and lead > -_ROUNDING and beyond != end:
-            weight = weights[regions[beyond]]
-            lead -= max(weight, 0.0)
-            room -= weight > 0
-            beyond += sign
-        if lead > -_ROUNDING and allowed[service]:
-            found[count] = service
-            repaired, arrays = np.bool_(True), (starts, regions, centres, sensitive, means)
-            value = predict(*arrays, home, weights, k, repaired, found[count : count + 1])[0]
-            if value == values[step] or (cell < 0 and np.isnan(value)):
-                predictions[count], allowed[service] = values[step], False
+        service, region = steps[step, SERVICE], steps[step, REGION]
+        leads[service] += votes[region]
+        beyond, room = 0.0, k - 1 - steps[step, POSITION]
+        for i in range(BEYOND):
+            beyond += votes[steps[step, FIRST_BEYOND + i]] * (i < room)
+        is_possible = leads[service] == 0 if region == -1 else leads[service] + _ROUNDING > beyond
+        if (is_possible or region == home != -1) and allowed[service]:
+            if predicted[service] == 0:
+                found[count] = service
+                repaired, arrays = np.bool_(True), (starts, regions, centres, sensitive, means)
+                predicted[service] = predict(
+                    *arrays, home, weights, k, repaired, found[count : count + 1]
+                )[0]
+            if predicted[service] == values[step] or (
+                region == -1 and np.isnan(predicted[service])
+            ):
+                found[count], predictions[count], allowed[service] = service, values[step], False
                 count += 1
                 if count == wanted:
                     break
     return found[:count], predictions[:count]
+
+
+def steps_of(centres: Centres, medians: Array, sign: int) -> tuple[Array, Array]:
+    """Every value that the repaired formula can predict, best first: the steps, and the values."""
+    cells = np.arange(len(centres.values))[::sign]
+    services, regions = centres.services(cells), centres.regions[cells]
+    measured = np.flatnonzero(~np.isnan(medians))
+    steps = np.full((len(cells) + len(measured), FIRST_BEYOND + BEYOND), -1, np.int32)
+    steps[:, SERVICE] = np.r_[services, measured]
+    steps[: len(cells), REGION], steps[: len(cells), POSITION] = regions, ranks(services)
+    for gap in range(1, BEYOND + 1):
+        rows = np.flatnonzero(services[gap:] == services[:-gap])
+        steps[rows, FIRST_BEYOND + gap - 1] = regions[rows + gap]
+    values = np.r_[centres.values[cells], medians[measured]]
+    order = np.lexsort((steps[:, SERVICE], sign * values))
+    return steps[order], values[order]
