@@ -97,6 +97,7 @@ def test_it_needs_no_database(tmp_path, server):
     assert not site.data.exists()
 
 
+@pytest.mark.slow
 def test_an_engineer_probes_imports_and_chooses_a_mirror(real_site, page, server, write):
     site, (slow, fast) = (
         real_site.serve("--workers", 1),
