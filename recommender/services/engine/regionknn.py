@@ -18,10 +18,11 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "repaired": (True, False),
     "prefix": (24, 16, 8),
     "k": (5, 10, 20, 40),
-    "mu": (0.9, 0.6, 0.3, 0.1, 0.03),
+    "mu": (1.0, 0.9, 0.6, 0.3, 0.1, 0.03),
     "lam": (0.8, 0.1, 0.01),
 }
-_TUNING_CELLS = 120_000
+# Regions grow more alike as they fill, so a μ chosen on a small sample would merge too much.
+_TUNING_CELLS = 3_000_000
 _TUNING_CALLERS = 400
 _LEAST_TO_TUNE = 60
 
@@ -121,14 +122,10 @@ class RegionKNN(Stored):
     ) -> tuple[Array, Array]:
         """Exactly the best `count` of the services, and their predictions."""
         if self.settings.repaired and len(services) > max(len(self.medians) // 4, 20 * count):
-            walk = (
-                self.steps,
-                self.step_values,
-                self.sign,
-                services.astype(np.int64, copy=False),
-                count,
-            )
-            return voting.walk(*self._centres, *neighbours, self.settings.k, *walk)
+            settings = self.settings.k, self.settings.repaired
+            walk = self.steps, self.step_values, self.sign, np.asarray(services, np.int64), count
+            arguments: tuple[Any, ...] = *self._centres, *neighbours, *settings, *walk
+            return voting.walk(*arguments)
         predictions = self.score(neighbours, services)
         rows = least(self.sign * predictions, count)
         return services[rows], predictions[rows]

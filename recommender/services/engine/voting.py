@@ -83,6 +83,7 @@ def walk(
     home: int,
     weights: Array,
     k: int,
+    repaired: bool,
     steps: Array,
     values: Array,
     sign: int,
@@ -113,7 +114,7 @@ def walk(
         if (is_possible or region == home != -1) and allowed[service]:
             if predicted[service] == 0:
                 found[count] = service
-                repaired, arrays = np.bool_(True), (starts, regions, centres, sensitive, means)
+                arrays = starts, regions, centres, sensitive, means
                 predicted[service] = predict(
                     *arrays, home, weights, k, repaired, found[count : count + 1]
                 )[0]
