@@ -16,7 +16,7 @@ from recsite.core import jobs, limits
 THREADS_PER_WORKER = 3
 SHARED_MEMORY = "/dev/shm"
 # Builds yield to requests, but still get a share of a busy processor.
-NICENESS = {jobs.SHORT: 0, jobs.LONG: 5}
+NICENESS = {jobs.SHORT: 0, jobs.LONG: 10}
 
 
 @contextmanager
