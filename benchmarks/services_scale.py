@@ -13,7 +13,6 @@ import numpy as np
 
 from benchmarks.harness import show, work_folder
 from benchmarks.services_data import generated_facts
-from benchmarks.services_speed import timed
 from recommender.services.engine.model import Model
 from recommender.services.engine.regionknn import RegionKNN
 from recommender.services.knowledge import Knowledge
@@ -39,15 +38,23 @@ def build(callers, method):
     return time.process_time() - start, peak, sum(each.nbytes for each in arrays.values()) / 2**20
 
 
-def query(callers):
-    predictor = Predictor.from_arrays(dict(np.load(saved(callers))))
-    asking = np.random.default_rng(0).choice(predictor.facts.callers.ids, 500).tolist()
-    regions = len(predictor.knowledge.response_time.regionknn.regions)
+def query():
+    """The sizes take turns, and the least CPU time counts. No caller asks twice."""
+    predictors = [Predictor.from_arrays(dict(np.load(saved(callers)))) for callers in SIZES]
     for method in ("regionknn", "boosted"):
-        _, each = timed(
-            lambda who, how=method: predictor.recommend(predictor.caller(who), method=how), asking
-        )
-        show(f"{callers:,} callers, {regions} regions", method, f"{each:.2f} ms for a top 10")
+        rounds = [[_round(each, method, turn) for each in predictors] for turn in range(15)]
+        for predictor, least in zip(predictors, np.min(rounds, axis=0), strict=True):
+            regions = len(predictor.knowledge.response_time.regionknn.regions)
+            size = f"{len(predictor.facts.callers):,} callers, {regions} regions"
+            show(size, method, f"{least:.2f} ms for a top 10")
+
+
+def _round(predictor, method, turn):
+    asking = predictor.facts.callers.ids[turn * 200 : (turn + 1) * 200]
+    start = time.thread_time()
+    for caller in asking:
+        predictor.recommend(predictor.caller(caller), method=method)
+    return (time.thread_time() - start) / len(asking) * 1e3
 
 
 def main():
@@ -63,8 +70,8 @@ def main():
                 f"peak {peak:.0f} MB",
                 f"{size:.0f} MB stored",
             )
-    for callers in SIZES if "query" in steps else ():
-        query(callers)
+    if "query" in steps:
+        query()
 
 
 if __name__ == "__main__":
