@@ -1,6 +1,6 @@
 """Ids and the numbers that the engine knows them by."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest as hash_bytes
 # A record is an id between two bytes that UTF-8 never uses, and then its number in digits. A hash
 # bucket's records lie together, so that a look-up waits for memory only twice.
 KEY = b"\xff%b\xfe"
+KEPT_NAMES = 8192
 
 
 def as_id(value: object) -> str:
@@ -69,6 +70,19 @@ def pack_ids(ids: Sequence[str], prefix: str) -> dict[str, np.ndarray]:
 
 def _bucket_count(id_count: int) -> int:
     return id_count // 4 + 1
+
+
+class Names(dict[int, str]):
+    """Ids by number. The first are kept, since the largest users are in most answers."""
+
+    def __init__(self, decode: Callable[[int], str]) -> None:
+        self._decode = decode
+
+    def __missing__(self, number: int) -> str:
+        name = self._decode(number)
+        if number < KEPT_NAMES:
+            self[number] = name
+        return name
 
 
 class IdTable:

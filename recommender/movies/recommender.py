@@ -16,9 +16,9 @@ from recommender.movies.engine.index import Index, Layout
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
 from recommender.movies.engine.links import PARTS, Model
 from recommender.movies.engine.overlay import NO_MOVIES
-from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER, score
+from recommender.movies.engine.ranking import METRICS, OVERLAP, score
 from recommender.movies.engine.rows import Rows, count_movies
-from recommender.movies.ids import IdTable, as_id, as_ids, number_column
+from recommender.movies.ids import IdTable, Names, as_id, as_ids, number_column
 from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
 from recommender.movies.packing import Contents
 
@@ -66,6 +66,7 @@ class Recommender:
         self._arrays = arrays = {name: frozen(array) for name, array in arrays.items()}
         self._users, self._movies = IdTable(arrays, "user"), MovieTable(arrays)
         self._likes = LiveLikes(Index.from_arrays(arrays), self.layout)
+        self._name_of = Names(self._users.__getitem__).__getitem__
         self._hidden = HiddenMovies(arrays)
         model = Model.from_arrays(arrays)
         self._adviser = model and Adviser(model, self._likes, self._movies.traits)
@@ -286,20 +287,16 @@ class Recommender:
         if kind is None:
             raise ValueError(f"The metric must be one of {', '.join(METRICS)}, not {metric!r}.")
         with self._lock:
-            number, likes, ids = self._number_of(user), self._likes, self._users
+            number, likes = self._number_of(user), self._likes
             query = likes.movies_of(number)
-            found: list[Any] = likes.nearest(number, query, kind, limit)
-            for row in found:
-                row[USER] = ids[row[USER]]
-            if likes.overlay.users and len(found) > 1:
+            shared, sizes, others = likes.nearest(number, query, kind, limit)
+            names = list(map(self._name_of, others))
+            if likes.overlay.users and len(names) > 1:
                 # The index numbers tied users in the order of their ids, but the overlay cannot.
-                ties = groupby(found, itemgetter(SHARED, SIZE))
-                found = [row for _, tied in ties for row in sorted(tied)][:limit]
-        matches = []
-        for shared, size, other in found:
-            value = shared if kind == OVERLAP else score(kind, shared, size, len(query))
-            matches.append(_new_match((other, value)))
-        return matches
+                ties = groupby(zip(shared, sizes, names, strict=True), itemgetter(0, 1))
+                names = [row[2] for _, tied in ties for row in sorted(tied)][:limit]
+        scores = shared if kind == OVERLAP else map(partial(score, kind, len(query)), shared, sizes)
+        return list(map(_new_match, zip(names, scores)))  # noqa: B905
 
     def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
         """The best movies that the user has not liked, disliked or seen.

@@ -31,8 +31,8 @@ class Layout:
     """Affects speed and size, never an answer."""
 
     largest_block: int = 32_768  # users, a multiple of 512
-    bitmap_density: float = 1 / 128  # the share of a block that must like a movie for a bitmap
-    crowd_size: float = 1.5  # in likes, relative to the last user of the first block
+    bitmap_density: float = 1 / 256  # the share of a block that must like a movie for a bitmap
+    crowd_size: float = 1.1  # in likes, relative to the last user of the first block
     crowd_budget: float = 1 / 256  # the share of all likes that a search may read user by user
     overlay_bitmaps: int = 1024
 

@@ -7,6 +7,7 @@ from recommender.movies.engine.index import WORDS, Index, Layout
 from recommender.movies.engine.kernels import bind
 from recommender.movies.engine.nearest import State, search
 from recommender.movies.engine.overlay import NO_MOVIES, Overlay
+from recommender.movies.engine.ranking import USER
 from recommender.movies.engine.rows import Rows
 from recommender.movies.engine.strips import STRIP_WORDS, WORD
 from recommender.movies.engine.tally import Tally
@@ -68,7 +69,7 @@ class LiveLikes:
         return Rows.with_changes(self.index.row_starts, self.index.rows, changed, user_count)
 
     def nearest(self, user: int, query: np.ndarray, metric: int, limit: int) -> list[list[int]]:
-        """`[shared, size, user]` for the users most like `query`, best first, leaving out `user`.
+        """Shared movies, sizes and numbers of the users most like `query` but `user`, best first.
 
         Changed users who tie on both counts are in no set order, and may run past `limit`.
         """
@@ -76,11 +77,10 @@ class LiveLikes:
         if self._stale:
             self._prepare()
         used = self._search(query, user, overlay.slots.get(user, -1), metric, limit)
-        found = self._state.rows[:used].tolist()
+        found = self._columns[:, :used].tolist()
         if overlay.users:
-            for row in found:
-                if row[2] >= self._indexed_users:
-                    row[2] = overlay.users[row[2] - self._indexed_users]
+            first = self._indexed_users
+            found[USER] = [n if n < first else overlay.users[n - first] for n in found[USER]]
         return found
 
     def _prepare(self) -> None:
@@ -96,5 +96,5 @@ class LiveLikes:
             np.zeros(len(overlay.list_starts), np.uint8),
             Tally.with_room(blocks[:, WORDS].max()),
         )
-        self._stale = False
+        self._columns, self._stale = self._state.rows.T, False
         self._search = bind(search, self._state, NO_MOVIES, 0, 0, 0, 0)

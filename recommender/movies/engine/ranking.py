@@ -24,9 +24,8 @@ class Ranking(NamedTuple):
     query_size: int
 
 
-def score(metric: int, shared: int, size: int, query_size: int) -> float:
-    if metric == OVERLAP:
-        return shared
+def score(metric: int, query_size: int, shared: int, size: int) -> float:
+    """The cosine or Jaccard. The overlap is `shared` itself."""
     if metric == COSINE:
         # One division of whole numbers, so that equal scores are equal floats.
         return math.sqrt(shared * shared / (size * query_size))
