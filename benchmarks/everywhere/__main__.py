@@ -145,7 +145,8 @@ def main():
     for size in (SMALL, LARGE):
         timer = Timer(size)
         timer.load()
-        with timer.site.serve("--only", "web", "--workers", 1):
+        with timer.site as site:
+            site.serve("--only", "web", "--workers", 1)
             for part in parts:
                 getattr(timer, part)()
         medians.append({name: statistics.median(times) for name, times in timer.times.items()})
