@@ -11,7 +11,8 @@ from tests.real_site import RealSite
 pytestmark = pytest.mark.slow
 
 HERE = Path(__file__).parent
-KEY = "@KEY@"
+# Of this dump alone.
+KEY = "rs_2h2MjKOx6Dzy5oM_3KmA8ljpZJs9y1_ZwZwpIDCy3LA"
 
 
 @pytest.fixture
