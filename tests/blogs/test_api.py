@@ -9,8 +9,8 @@ from tests.conftest import Api
 ROUTE = "blogs/notes/related"
 
 
-def test_the_public_route_needs_no_key_and_one_query(notes, django_assert_max_num_queries):
-    with django_assert_max_num_queries(1):
+def test_the_public_route_needs_no_key_and_one_query(notes, django_assert_num_queries):
+    with django_assert_num_queries(1):
         response = Api()("GET", ROUTE, url="http://www.notes.example/0?m=1#top", limit=1)
     assert response.json()["results"] == [
         {

@@ -20,9 +20,9 @@ def test_the_published_example(api):
     ]
 
 
-def test_an_answer_takes_one_query(api, django_assert_max_num_queries):
+def test_an_answer_takes_one_query(api, django_assert_num_queries):
     api.results("users/U1/similar")
-    with django_assert_max_num_queries(1):
+    with django_assert_num_queries(1):
         api.results("users/U2/similar")
 
 

@@ -39,10 +39,10 @@ def fold():
     rebuilds.fold.run_here(Work(), domain="movies")
 
 
-def test_an_answer_has_titles_and_reasons_and_takes_one_query(api, django_assert_max_num_queries):
+def test_an_answer_has_titles_and_reasons_and_takes_one_query(api, django_assert_num_queries):
     liked = set(movies(api, "users/demo-001/likes", limit=1000))
     api.results(ROUTE)
-    with django_assert_max_num_queries(1):
+    with django_assert_num_queries(1):
         results = api.results(ROUTE)
     assert len(results) == 10
     for row in results:

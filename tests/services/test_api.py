@@ -108,9 +108,9 @@ def test_regions_list_their_members_and_sensitive_services(api, demo_site):
     assert first["results"] + api.client.get(first["next"]).json()["results"] == regions[:2]
 
 
-def test_an_answer_takes_one_query(api, demo_site, django_assert_max_num_queries):
+def test_an_answer_takes_one_query(api, demo_site, django_assert_num_queries):
     api.results("service-recommendations", user="demo-tokyo-1")
-    with django_assert_max_num_queries(1):
+    with django_assert_num_queries(1):
         assert len(api.results("service-recommendations", user="demo-tokyo-2", limit=3)) == 3
 
 
