@@ -12,7 +12,7 @@ from recsite.core import live
 from recsite.core.changes import State
 
 if TYPE_CHECKING:
-    from recommender.movies.recommender import Recommendation
+    from recommender.movies.answers import Recommendation
 
 
 def for_user(user: str, state: State | None = None, **options: Any) -> list[Recommendation]:

@@ -5,10 +5,18 @@ from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from threading import RLock
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
+from recommender.movies.answers import (
+    Match,
+    Recommendation,
+    UnknownMovieError,
+    UnknownUserError,
+    new_match,
+    new_recommendation,
+)
 from recommender.movies.engine.adviser import Advice, Adviser
 from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.hidden import HiddenMovies
@@ -21,32 +29,6 @@ from recommender.movies.engine.rows import Rows, count_movies
 from recommender.movies.ids import IdTable, Names, as_id, as_ids, number_column
 from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
 from recommender.movies.packing import Contents
-
-
-class Match(NamedTuple):
-    user: str
-    score: float
-
-
-class Recommendation(NamedTuple):
-    movie: str
-    title: str
-    score: float
-    because: list[str]  # the likes that contributed most
-    basis: str  # "likes", "genres" (and year), or "popular"
-
-
-# Twice as quick as calling the classes.
-_new_match = partial(tuple.__new__, Match)
-_new_recommendation = partial(tuple.__new__, Recommendation)
-
-
-class UnknownUserError(KeyError):
-    """No user has this id."""
-
-
-class UnknownMovieError(KeyError):
-    """No movie has this id."""
 
 
 class Recommender:
@@ -296,7 +278,7 @@ class Recommender:
                 ties = groupby(zip(shared, sizes, names, strict=True), itemgetter(0, 1))
                 names = [row[2] for _, tied in ties for row in sorted(tied)][:limit]
         scores = shared if kind == OVERLAP else map(partial(score, kind, len(query)), shared, sizes)
-        return list(map(_new_match, zip(names, scores)))  # noqa: B905
+        return list(map(new_match, zip(names, scores)))  # noqa: B905
 
     def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
         """The best movies that the user has not liked, disliked or seen.
@@ -355,7 +337,7 @@ class Recommender:
             while likes and likes[-1] is None:
                 likes.pop()
         columns = ids.take(movies).tolist(), titles.take(movies).tolist(), scores.tolist()
-        return list(map(_new_recommendation, zip(*columns, because, bases, strict=True)))
+        return list(map(new_recommendation, zip(*columns, because, bases, strict=True)))
 
     def _number_of(self, user: str) -> int:
         number = self._users.find(user)

@@ -14,7 +14,7 @@ from recsite.core.changes import State
 from recsite.core.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from recommender.movies.recommender import Match
+    from recommender.movies.answers import Match
 
 
 class NoSuchUserError(NotFoundError):

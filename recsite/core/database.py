@@ -38,7 +38,7 @@ def fetch_prepared(sql: str, params: Sequence[Any]) -> list[Any]:
     wrapper.ensure_connection()
     # Django turns preparing off. Its own cursors bind on the client, so this affects only ours.
     wrapper.connection.prepare_threshold = 0
-    wrap = wrapper.make_debug_cursor if wrapper.queries_logged else wrapper.make_cursor
+    wrap: Any = wrapper.make_debug_cursor if wrapper.queries_logged else wrapper.make_cursor
     with wrapper.wrap_database_errors, wrap(psycopg.Cursor(wrapper.connection)) as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()

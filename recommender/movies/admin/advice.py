@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from recommender.movies.models import Movie
 
 if TYPE_CHECKING:
-    from recommender.movies.recommender import Recommendation
+    from recommender.movies.answers import Recommendation
 
 
 class Shown(NamedTuple):
