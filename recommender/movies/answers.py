@@ -18,8 +18,8 @@ class Recommendation(NamedTuple):
 
 
 # Twice as quick as calling the classes.
-new_match = partial(tuple._new__, Match)
-new_recommendation = partial(tuple._new__, Recommendation)
+new_match = partial(tuple.__new__, Match)
+new_recommendation = partial(tuple.__new__, Recommendation)
 
 
 class UnknownUserError(KeyError):

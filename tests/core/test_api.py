@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError
 
-from recsite.core import database, keys, limits
+from recsite.core import keys, limits
 from recsite.core.models import ApiKey
 from tests.conftest import Api
 
@@ -86,7 +86,7 @@ def test_a_failure_reveals_nothing(api, monkeypatch, error, status):
         raise error("password=hunter2")
 
     api.client.raise_request_exception = False
-    monkeypatch.setattr(database, "fetch", fail)
+    monkeypatch.setattr(keys, "check", fail)
     response = api("GET", "users")
     assert problem(response)[0] == status
     assert "hunter2" not in response.text

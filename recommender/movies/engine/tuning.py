@@ -13,7 +13,8 @@ from recommender.movies.engine.quality import ideal_gain, ndcg
 from recommender.movies.engine.weights import Parts, ease_rows, invert
 
 CHOICES = {"ridge": (3, 10, 30, 100, 300, 1000, 3000, 10_000), "dropout": (0, 0.1, 0.5, 2, 6)}
-FOLDS = 5
+# Hiding only a tenth keeps the folds close to the data that the settings are for.
+FOLDS = 10
 MAX_LIKES = 10_000_000
 MAX_JUDGED_USERS = 4000
 # Folds are added until this many likes are hidden. With under the least, any choice is noise.
