@@ -50,9 +50,11 @@ class SourceFile:
                 raise UserError(f"Cannot read {self.name}: {error.strerror}.") from None
             except (RuntimeError, *UNPACKING_ERRORS) as error:
                 raise UserError(f"Cannot unpack {self.name}: {error}.") from None
-            stream = io.BufferedReader(_Metered(stored, self, on_read))
+            packed = _Metered(stored, self, on_read)
+            stream = io.BufferedReader(packed)
             if stream.peek(2).startswith(GZIP_MAGIC):
-                stream = io.BufferedReader(_Metered(gzip.GzipFile(fileobj=stream), self, None))
+                unpacked = _Metered(gzip.GzipFile(fileobj=stream), self, source=packed)
+                stream = io.BufferedReader(unpacked)
             yield stream
 
     def read(self, limit: int) -> bytes:
@@ -151,9 +153,13 @@ class _Metered(io.RawIOBase):
     """Counts what is read, refuses a bomb, and turns unpacking failures into messages."""
 
     def __init__(
-        self, stream: Any, file: SourceFile, on_read: Callable[[int], None] | None
+        self,
+        stream: Any,
+        file: SourceFile,
+        on_read: Callable[[int], None] | None = None,
+        source: "_Metered | None" = None,
     ) -> None:
-        self._stream, self._file, self._on_read = stream, file, on_read
+        self._stream, self._file, self._on_read, self._source = stream, file, on_read, source
         self._total = 0
 
     def readable(self) -> bool:
@@ -165,7 +171,10 @@ class _Metered(io.RawIOBase):
         except UNPACKING_ERRORS as error:
             raise UserError(f"{self._file.name} is damaged or cut short: {error}.") from None
         self._total += count
-        _check_unpacked_size(self._file.name, self._total, self._file.packed_size)
+        if self._source:
+            # Judged by what has been unpacked so far, so that a large bomb is refused as soon.
+            used = min(self._source._total, self._file.packed_size)
+            _check_unpacked_size(self._file.name, self._total, used)
         if self._on_read:
             self._on_read(count)
         return count

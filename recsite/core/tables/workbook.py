@@ -49,7 +49,7 @@ def sheets_of(file: SourceFile) -> list[WorkbookGrid]:
         )
         return [WorkbookGrid(sheet) for sheet in sheets if sheet.start]
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise UserError(f"{file.name} is neither text nor a workbook: {error}.") from None
+        raise UserError(f"{file.name} cannot be read as a workbook: {error}.") from None
 
 
 def _cell_text(value: Any) -> str:
