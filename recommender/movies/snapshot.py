@@ -92,10 +92,9 @@ def reread_users(recommender: Recommender, users: Collection[str]) -> None:
         return
     given, values = database.text_rows(users)
     # Movie ids cannot hold a slash.
-    movies = (
-        f"SELECT {database.joined('m.public_id', '/')} FROM movies_opinion o"
-        " JOIN movies_movie m ON m.id = o.movie_id WHERE o.user_id = u.id"
-    )
+    # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
+    movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
+    movies = f"SELECT {database.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
     found = database.fetch(
         f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
         f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"

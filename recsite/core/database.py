@@ -85,6 +85,13 @@ def let_writers_pass() -> None:
         connection.let_writers_pass()  # type: ignore[attr-defined]
 
 
+def refresh_statistics() -> None:
+    """After a large import, Postgres would plan for tables that were empty a minute ago."""
+    if is_postgres():
+        tables = map(connection.ops.quote_name, connection.introspection.django_table_names(True))
+        execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
 def keys_for(model: type[Model], public_ids: Sequence[str]) -> list[int]:
     """The primary keys of rows by their `public_id`, creating those that are missing.
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from recsite.core import changes, domains, jobs, snapshots, storage
+from recsite.core import changes, database, domains, jobs, snapshots, storage
 from recsite.core.domains import Domain, Summary
 from recsite.core.models import Change, Job
 from recsite.core.overlay import open_newest
@@ -72,6 +72,8 @@ def request_if_due(domain: Domain[Any]) -> None:
 def _build(domain: Domain[Any], work: Work) -> Summary:
     counter = changes.state(domain.name).number
     work.step(f"Building {domain.name}")
+    if lacks_an_import(domain):
+        database.refresh_statistics()
     built = domain.build(work)
     snapshots.publish(domain, built, counter, work)
     return built.summary

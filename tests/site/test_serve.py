@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -50,8 +51,9 @@ def test_a_site_from_first_start_to_ctrl_c(real_site):
 
 def test_the_demo_works_as_printed_and_stays_apart(real_site):
     site = real_site.serve("--demo", "--workers", 1)
-    answer = subprocess.check_output(re.search("curl .*", site.log)[0], shell=True, text=True)
-    assert '"movie":"film-' in answer
+    lines = re.findall("curl .*", site.log)
+    answers = [json.loads(subprocess.check_output(line, shell=True)) for line in lines]
+    assert [len(answer["results"]) > 0 for answer in answers] == [True] * 3
     assert "This is the demo" in requests.get(f"{site.url}/admin/").text
     assert site.run("similar_users", "--all").stdout == "user,rank,similar_user,score\n"
 

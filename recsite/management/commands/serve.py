@@ -71,8 +71,9 @@ class Command(SiteCommand):
         if password:
             lines["Sign in"] = f"{first_start.ADMIN_NAME}, password {password} (shown only now)"
         if settings.DEMO:
-            request = f"{local}/api/v1/{domains.every()[0].demo_request}"
-            lines["Try"] = f"curl -H 'Authorization: Bearer {first_start.demo_key()}' '{request}'"
+            curl = f"curl -H 'Authorization: Bearer {first_start.demo_key()}'"
+            for domain in domains.every():
+                lines[domain.title] = f"{curl} '{local}/api/v1/{domain.demo_request}'"
             lines["Real site"] = f"{command} serve"
         else:
             lines["Try"] = f"curl {local}/readyz"
