@@ -9,11 +9,11 @@ from django.utils import timezone
 from recommender.movies.domain import ERASURE_DELAY
 from recommender.movies.kinds import Kind
 from recommender.movies.recommender import Recommender
-from recsite.core import database
+from recsite.core import database, pacing
 from recsite.core.domains import Built, Summary
 from recsite.core.work import Work
 
-USERS_PER_QUERY = 10_000
+USERS_PER_QUERY = 2_000
 MOVIE_COLUMNS = "public_id, title, year, genres"
 
 
@@ -146,12 +146,13 @@ def _chunks(value: str, condition: str, work: Work, width: int = 1) -> Iterator[
     work.step("Reading likes", total=last_user)
     # A 0, which is no movie's key, ends each user's opinions.
     end = "0," * width
+    query = (
+        f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
+        f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s"
+    )
     for after in range(0, last_user, USERS_PER_QUERY):
-        rows = database.fetch(
-            f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
-            f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s",
-            [after, after + USERS_PER_QUERY],
-        )
+        with pacing.resting_afterwards():
+            rows = database.fetch(query, [after, after + USERS_PER_QUERY])
         text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
         numbers = np.fromstring(text, np.int64, sep=",")
         yield Chunk([user for user, _ in rows], numbers, numbers[::width] == 0)
