@@ -1,5 +1,6 @@
 """The admin's front page and sidebar."""
 
+import shutil
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -24,10 +25,14 @@ SITE_PAGES = [
 
 def command_name() -> str:
     """How the operator started this process, for the commands that we print."""
-    if Path(sys.argv[0]).name != "manage.py":
-        return "recsite"
-    python = Path(sys.executable)
-    return f"{python.relative_to(Path.cwd()) if Path.cwd() in python.parents else python} manage.py"
+    if Path(sys.argv[0]).name == "manage.py":
+        return f"{_from_here(sys.executable)} {sys.argv[0]}"
+    return "recsite" if shutil.which("recsite") else _from_here(sys.argv[0])
+
+
+def _from_here(program: str) -> str:
+    path = Path(program)
+    return str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path)
 
 
 def site_context(request: HttpRequest) -> dict[str, Any]:
