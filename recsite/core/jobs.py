@@ -16,7 +16,7 @@ from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import DatabaseError, InterfaceError, OperationalError, transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -100,6 +100,21 @@ def job(
         return kind
 
     return declare
+
+
+def is_busy(domain: str, *kinds: JobKind, **arguments: Any) -> bool:
+    """Whether such a job is on its way, or has only just failed.
+
+    A job that lacks one of `arguments` counts too: it works for every value of it.
+    """
+    just_failed = Q(state=Job.State.FAILED, finished__gt=timezone.now() - LEASE)
+    recent = Job.objects.filter(
+        Q(state__in=UNFINISHED) | just_failed, domain=domain, kind__in=[k.name for k in kinds]
+    )
+    return any(
+        all(given.get(name, value) == value for name, value in arguments.items())
+        for given in recent.values_list("arguments", flat=True)
+    )
 
 
 def run(job_id: str) -> None:

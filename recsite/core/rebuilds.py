@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from recsite.core import changes, database, domains, jobs, snapshots, storage
 from recsite.core.domains import Domain, Summary
-from recsite.core.models import Change, Job
+from recsite.core.models import Change
 from recsite.core.overlay import open_newest
 from recsite.core.reports import ImportReport
 from recsite.core.work import Work
@@ -60,12 +60,12 @@ def finish_import(domain: Domain[Any], report: ImportReport, work: Work) -> jobs
 
 def request_repair(domain: Domain[Any]) -> None:
     """Replace a snapshot that cannot be opened: from the one before, or else from the database."""
-    if not _is_busy(domain):
+    if not jobs.is_busy(domain.name, full_build, fold):
         fold.enqueue(domain=domain.name)
 
 
 def request_if_due(domain: Domain[Any]) -> None:
-    if not _is_busy(domain) and _is_due(domain):
+    if not jobs.is_busy(domain.name, full_build, fold) and _is_due(domain):
         fold.enqueue(domain=domain.name)
 
 
@@ -77,13 +77,6 @@ def _build(domain: Domain[Any], work: Work) -> Summary:
     built = domain.build(work)
     snapshots.publish(domain, built, counter, work)
     return built.summary
-
-
-def _is_busy(domain: Domain[Any]) -> bool:
-    """Whether a build is on its way, or has only just failed."""
-    builds = Job.objects.filter(domain=domain.name, kind__in=[full_build.name, fold.name])
-    failed = builds.filter(state=Job.State.FAILED, finished__gt=timezone.now() - jobs.LEASE)
-    return (builds.filter(state__in=jobs.UNFINISHED) | failed).exists()
 
 
 def _is_due(domain: Domain[Any]) -> bool:
