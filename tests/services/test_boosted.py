@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from recommender.services.engine.trees import Trees
+from recommender.services.engine.growing import Binned, QuantileLoss, read_out
 from recommender.services.knowledge import Knowledge
 from recommender.services.locations import Location
 from recommender.services.predictor import Predictor
@@ -32,11 +32,28 @@ def estimates(predictor, asker):
 def test_our_trees_answer_as_scikit_learns_do():
     random = np.random.default_rng(0)
     features = random.normal(size=(500, 5)).astype(np.float32)
-    booster = HistGradientBoostingRegressor(max_iter=8).fit(features, features.prod(axis=1))
-    trees = Trees.of(booster, 8)
-    assert trees.predict(features) == pytest.approx(booster.predict(features), abs=1e-6)
+    features[:, 3], features[::2, 4] = features[:, 3].round(), -99
+    codes, edges = Binned.of(features)
+    booster = HistGradientBoostingRegressor(max_iter=8).fit(codes, features.prod(axis=1))
+    trees = read_out(booster, 8, edges)
+    assert trees.predict(features) == pytest.approx(booster.predict(codes), abs=1e-4)
     in_parts = trees.predict(features, slice(3)) + trees.predict(features, slice(3, None))
     assert in_parts == pytest.approx(trees.predict(features))
+
+
+@pytest.mark.parametrize("quantile", [0.05, 0.5, 0.95])
+def test_our_loss_grows_the_trees_that_scikit_learns_does(quantile):
+    random = np.random.default_rng(0)
+    features, weights = random.integers(9, size=(500, 3)), random.random(500)
+    targets = features.prod(axis=1) + random.normal(size=500)
+    ours, theirs = (
+        HistGradientBoostingRegressor(max_iter=5, **loss).fit(features, targets, weights)
+        for loss in (
+            {"loss": QuantileLoss(weights, quantile)},
+            {"loss": "quantile", "quantile": quantile},
+        )
+    )
+    assert ours.predict(features) == pytest.approx(theirs.predict(features))
 
 
 def test_it_halves_the_medians_error_and_its_intervals_hold(world):

@@ -95,6 +95,19 @@ def _draw_parts(
                 vectors[member, a] += step[a]
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def _errors(
+    targets: Array, owners: Array, vectors: Array, others: Array, other_vectors: Array
+) -> Array:
+    errors = np.empty_like(targets)
+    for cell in range(len(targets)):
+        owner, other, product = owners[cell], others[cell], np.float32(0)
+        for a in range(DIMENSIONS):
+            product += vectors[owner, a] * other_vectors[other, a]
+        errors[cell] = targets[cell] - product
+    return errors
+
+
 class _Level:
     """One column of groups, such as the countries."""
 
@@ -117,9 +130,6 @@ class _Side:
         self.vectors = np.zeros((len(groups), DIMENSIONS), np.float32)
         self.vectors[:, constant] = 1
         self.steadiness = np.ones(len(groups), np.float32)
-
-    def of_cells(self) -> Array:
-        return self.vectors.take(self.owners, axis=0)
 
     def draw(
         self, other: "_Side", errors: Array, weights: Array, random: np.random.Generator
@@ -156,7 +166,7 @@ def fit_factors(data: Data, draws: int, seed: int) -> tuple[Factors, Array]:
     for sweep in range(_BURN_IN + draws):
         for side, other in ((services, callers), (callers, services)):
             side.draw(other, errors, weights, random)
-            errors = targets - np.einsum("ij,ij->i", callers.of_cells(), services.of_cells())
+            errors = _errors(targets, side.owners, side.vectors, other.owners, other.vectors)
             if sweep >= 3:
                 side.learn_priors()
         # Overstating the noise at first lets the broad patterns settle before the fine ones.

@@ -19,7 +19,7 @@ class Groups(NamedTuple):
 
 def group(keys: Array, values: Array, weights: Array | None = None) -> Groups:
     """One row for each distinct key, in key order. Equal weights give the ordinary median."""
-    order = np.lexsort((values, keys))
+    order = _order(keys, values)
     keys, values = keys[order], values[order]
     starts, counts = runs(keys)
     last = starts + counts - 1
@@ -29,6 +29,13 @@ def group(keys: Array, values: Array, weights: Array | None = None) -> Groups:
     above = np.searchsorted(running, half + _ROUNDING).clip(starts + 1, last + 1) - 1
     medians = (values[below] + values[above]) / 2
     return Groups(keys[starts], counts, medians, values[starts], values[last])
+
+
+def _order(keys: Array, values: Array) -> Array:
+    """By key and then by value. Three plain sorts take a fraction of the time of `lexsort`."""
+    by_value = values.argsort()
+    numbers = np.unique(keys[by_value], return_inverse=True)[1]
+    return by_value[split_keys(np.sort(pair_keys(numbers, np.arange(len(keys)))))[1]]
 
 
 def runs(*columns: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -149,46 +149,23 @@ def _examples(folds: Iterator[Fold], medians: Medians, step: Callable[[], None])
 def _grow(examples: Examples, held: Array, **size: int) -> Forest | None:
     if min(held.sum(), (~held).sum()) < 40:
         return None
+    from recommender.services.engine.growing import Binned, grow
+
     features, bases = examples.features, examples.features[:, 0]
     logs, latest = np.log(examples.values), np.log(examples.latest) - bases
     # Error is counted in seconds, not in ratios, so the slow cells deserve more care.
     weights = examples.weights * np.exp((bases - bases.mean()) / 4)
-
-    def boost(targets: Array, rows: Array, **options: Any) -> Trees:
-        from sklearn.ensemble import HistGradientBoostingRegressor
-        from threadpoolctl import threadpool_limits
-
-        booster = HistGradientBoostingRegressor(
-            loss="quantile",
-            max_depth=9,
-            max_features=0.3,
-            max_bins=63,
-            early_stopping=True,
-            n_iter_no_change=25,
-            random_state=0,
-            **options,
-        )
-        # One thread leaves room for requests, and OpenMP's threads stall on busy cores.
-        with threadpool_limits(1):
-            booster.fit(
-                features[rows],
-                targets[rows],
-                weights[rows],
-                X_val=features[held],
-                y_val=targets[held],
-                sample_weight_val=weights[held],
-            )
-        return Trees.of(booster, int(np.argmax(booster.validation_score_)))
+    binned = Binned.of(features)
 
     def tail(share: float) -> Trees:
         rows = np.flatnonzero(~held)[:: 1 + len(held) // 60_000]
         size = {"max_iter": 50, "max_leaf_nodes": 16, "min_samples_leaf": 100}
-        trees = boost(latest, rows, quantile=share, learning_rate=0.2, **size)
+        trees = grow(binned, latest, weights, rows, held, share, learning_rate=0.2, **size)
         # Conformal: shifted until just this share of the held-out calls is below.
         misses = latest[held] - trees.predict(features[held])
         return replace(trees, start=trees.start + np.quantile(misses, share, method="weibull"))
 
-    median = boost(logs - bases, ~held, quantile=0.5, learning_rate=0.09, **size)
+    median = grow(binned, logs - bases, weights, ~held, held, 0.5, learning_rate=0.09, **size)
     log_range, truth = np.array([logs.min(), logs.max()]), examples.values[held]
     predictions = np.exp((bases[held] + median.predict(features[held])).clip(*log_range))
     errors = np.abs([predictions, examples.medians[held]] - truth)
