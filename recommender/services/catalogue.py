@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
 
+from recommender.services import backlog
 from recommender.services.domain import CALLERS, CATALOGUE, SERVICES
 from recommender.services.locations import Location
 from recommender.services.models import Caller, Measurement, Service
@@ -55,15 +56,19 @@ def describe(kind: Kind, public_id: str, details: Details) -> None:
         entry.touch(TOUCHED[kind], apply(kind, {public_id: details}))
 
 
-def describe_for_rebuild(kind: Kind, details: Mapping[str, Details]) -> int:
-    """Returns how many were new or changed."""
+def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
+    """Returns how many were new or changed. Unless those are few, they wait for a build."""
+    room = backlog.room_for_details(TOUCHED[kind])
     changed, remaining = 0, iter(details.items())
     while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
-        with changes.writing(SERVICES.name) as entry:
-            if count := len(apply(kind, some)):
-                entry.require_rebuild()
-        changed += count
         database.let_writers_pass()
+        with changes.writing(SERVICES.name) as entry:
+            written = apply(kind, some)
+            changed += len(written)
+            if written and changed > room:
+                entry.require_rebuild()
+            else:
+                entry.touch(TOUCHED[kind], written)
     return changed
 
 

@@ -5,9 +5,10 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from recommender.services.kinds import UNITS, in_words
-from recsite.core import snapshots
+from recsite.core import rebuilds, snapshots
 from recsite.core.changes import Touched
 from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
+from recsite.core.overlay import open_newest
 from recsite.core.work import Work
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ class Services(Domain["Predictor"]):
     def build(self, work: Work) -> Built:
         from recommender.services import snapshot
 
+        # An import keeps what still fits, as a fold does. Only `rebuild` starts from nothing.
+        if rebuilds.lacks_an_import(self) and (last := open_newest(self)):
+            return self.fold(last.model, last.snapshot.summary, work)
         return snapshot.build(work)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
@@ -64,7 +68,7 @@ class Services(Domain["Predictor"]):
     def fold(self, model: Predictor, summary: Summary, work: Work) -> Built:
         from recommender.services import snapshot
 
-        return snapshot.build(work, model.knowledge, summary)
+        return snapshot.build(work, model, summary)
 
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()

@@ -62,12 +62,12 @@ def import_measurements(
         calls = [(file, _calls(file, options, reading, report, work)) for file in files]
         for file, readings in calls:
             readings = readings.dated(first_imported(file))
-            stored = measurements.store_for_rebuild(readings, work)
+            stored = measurements.store_imported(readings, work)
             report.stored += stored
             report.unchanged += len(readings) - stored
             report.skipped += readings.skipped
     for noun, some in details.items():
-        stored = catalogue.describe_for_rebuild(KINDS[noun], some)
+        stored = catalogue.describe_imported(KINDS[noun], some)
         if files:
             report.facts[f"{noun}s"] = {"stored": stored, "unchanged": len(some) - stored}
         else:

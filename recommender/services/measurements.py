@@ -3,11 +3,11 @@
 import numpy as np
 from django.db import connection
 
-from recommender.services import catalogue
+from recommender.services import backlog, catalogue
 from recommender.services.domain import CALLERS, CATALOGUE, SERVICES
 from recommender.services.engine.grouping import ranks
 from recommender.services.formats.readings import Readings
-from recommender.services.models import Caller, Service
+from recommender.services.models import Caller, Measurement, Service
 from recsite.core import changes, database
 from recsite.core.work import Work
 
@@ -24,36 +24,43 @@ def store_now(readings: Readings) -> int:
     with changes.writing(SERVICES.name) as entry:
         known = catalogue.existing(Service, readings.services)
         stored = _insert(readings, _fingerprints(readings))
-        described = _describe(readings, stored)
+        _describe(readings, stored, entry)
         entry.touch(CALLERS, readings.callers)
-        entry.touch(CATALOGUE, {*readings.services} - known | described)
+        entry.touch(CATALOGUE, {*readings.services} - known)
     return stored
 
 
-def store_for_rebuild(readings: Readings, work: Work) -> int:
-    """Store any number in short transactions. They enter the answers with the next build."""
+def store_imported(readings: Readings, work: Work) -> int:
+    """Store any number in short transactions. Unless few are new, they wait for a build."""
     work.step("Storing measurements", total=len(readings))
+    room = backlog.room_for_calls(readings.metrics)
     fingerprints, stored = _fingerprints(readings), 0
     for start in range(0, len(readings), ROWS_PER_TRANSACTION):
         rows = slice(start, start + ROWS_PER_TRANSACTION)
-        with changes.writing(SERVICES.name) as entry:
-            if new := _insert(readings[rows], fingerprints[rows]):
-                entry.require_rebuild()
-        stored += new
-        work.advance(ROWS_PER_TRANSACTION)
         database.let_writers_pass()
+        with changes.writing(SERVICES.name) as entry:
+            new = _insert(readings[rows], fingerprints[rows])
+            stored += new
+            if new and stored > room:
+                entry.require_rebuild()
+            elif new:
+                newest = Measurement.objects.order_by("-pk")[:new]
+                entry.touch(CALLERS, newest.values_list("caller__public_id", flat=True))
+        work.advance(ROWS_PER_TRANSACTION)
     with changes.writing(SERVICES.name) as entry:
-        if _describe(readings, stored):
+        _describe(readings, stored, entry)
+        if sum(map(len, entry.touched.values())) > backlog.MOST_OVERLAID:
+            entry.touched.clear()
             entry.require_rebuild()
     return stored
 
 
-def _describe(readings: Readings, stored: int) -> set[str]:
-    """Apply the details that came with the rows. Returns the services that changed."""
+def _describe(readings: Readings, stored: int, entry: changes.Entry) -> None:
+    """Apply the details that came with the rows."""
     # An old file that is read again must not move a caller back.
     if stored:
-        catalogue.apply(Caller, readings.caller_details)
-    return catalogue.apply(Service, readings.service_details)
+        entry.touch(CALLERS, catalogue.apply(Caller, readings.caller_details))
+    entry.touch(CATALOGUE, catalogue.apply(Service, readings.service_details))
 
 
 def _fingerprints(readings: Readings) -> np.ndarray:

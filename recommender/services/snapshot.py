@@ -1,19 +1,14 @@
 """From the database to a `Predictor`."""
 
-import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 
 from recommender.services import geoip
-from recommender.services.engine.data import Data
 from recommender.services.engine.history import Calls
-from recommender.services.engine.model import Model
-from recommender.services.engine.training import LEAST_CELLS, STEPS
-from recommender.services.kinds import in_words
-from recommender.services.knowledge import Facts, Knowledge
+from recommender.services.knowledge import Facts
+from recommender.services.learning import Learned, learn
 from recommender.services.locations import Location
 from recommender.services.predictor import Predictor
 from recommender.services.rosters import CallerRecord, ServiceRecord
@@ -22,39 +17,22 @@ from recsite.core.domains import Built, Summary
 from recsite.core.work import Work
 
 CALLS_PER_QUERY = 100_000
-# A fold keeps the trees and settings until the data has changed by this share, or a day is over.
-RETRAIN_AT_CHANGE = 0.2
-RETRAIN_AFTER_SECONDS = 86_400
 
 CALL_COLUMNS = "caller_id, service_id, time, ok, response_time, throughput"
 LOCATION_COLUMNS = ", ".join(Location._fields)
 
 
-def build(work: Work, last: Knowledge | None = None, last_summary: Summary | None = None) -> Built:
+def build(work: Work, last: Predictor | None = None, last_summary: Summary | None = None) -> Built:
+    """What the last snapshot learned is kept where it still fits."""
     facts = read_everything(work)
-    trained: Summary = {}
-
-    def fit(metric: str, data: Data) -> Model:
-        work.step(f"Learning {in_words(metric)}", total=STEPS)
-        model = last and last.model(metric)
-        if model and last_summary and _still_fits(last_summary["trained"][metric], data):
-            trained[metric] = last_summary["trained"][metric]
-            return model.refit(data)
-        model = Model.fit(data, settings.REGIONKNN, work.advance)
-        trained[metric] = {
-            "cells": len(data.cells),
-            "time": time.time(),
-            "overrides": settings.REGIONKNN,
-            "errors": model.errors.tolist(),
-        }
-        return model
-
-    knowledge = Knowledge.learn(facts, fit)
+    before = Learned(last.knowledge, last_summary["trained"]) if last and last_summary else None
+    knowledge, trained = learn(facts, before, work)
     summary = {
         "callers": len(facts.callers),
         "services": len(facts.services),
         "measurements": int(facts.pairs.samples.sum()),
         "pairs": len(facts.pairs),
+        "last_call": facts.last_call,
         "trained": trained,
     }
     return Built(knowledge.to_arrays(), summary)
@@ -113,15 +91,6 @@ def reread_callers(predictor: Predictor, callers: Collection[str]) -> None:
     predictor.set_callers(found, _calls(np.array(calls, float).reshape(-1, 6)))
     for caller in set(callers) - {record.id for record in found}:
         predictor.remove_caller(caller)
-
-
-def _still_fits(trained: Summary, data: Data) -> bool:
-    return bool(
-        abs(len(data.cells) - trained["cells"]) < RETRAIN_AT_CHANGE * trained["cells"]
-        and len(data.cells) >= LEAST_CELLS
-        and time.time() - trained["time"] < RETRAIN_AFTER_SECONDS
-        and trained["overrides"] == settings.REGIONKNN
-    )
 
 
 def _calls(table: np.ndarray) -> Calls:

@@ -74,6 +74,15 @@ class Data:
     services: Places
     sign: int = 1  # a value times this is a cost: -1 where more is better
 
+    def equals(self, other: "Data") -> bool:
+        return all(
+            np.array_equal(ours, theirs, equal_nan=True)
+            for name in ("cells", "callers", "services")
+            for ours, theirs in zip(
+                *(vars(getattr(each, name)).values() for each in (self, other)), strict=True
+            )
+        )
+
     def keeping(self, rows: Array) -> "Data":
         return replace(self, cells=self.cells[rows])
 

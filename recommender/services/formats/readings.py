@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from recommender.services.kinds import SECONDS_IN
+from recommender.services.kinds import METRICS, SECONDS_IN
 from recsite.core import limits
 from recsite.core.errors import UserError
 from recsite.core.tables.dates import to_microseconds
@@ -59,6 +60,11 @@ class Readings:
     def __getitem__(self, rows: np.ndarray | slice) -> "Readings":
         names = "caller_codes", "service_codes", "times", "ok", "values"
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that some call has a value of."""
+        return list(compress(METRICS, ~np.isnan(self.values).all(axis=0)))
 
     def scaled(self, seconds: float, kbits: float = 1.0) -> "Readings":
         # Dividing by 1,000 turns 245 into just what 0.245 reads as. Multiplying may not.
