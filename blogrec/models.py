@@ -42,14 +42,14 @@ class Blog(models.Model):
     )
     ghost_key = models.CharField(
         "Ghost Content API key",
-        max_length=100,
+        max_length=limits.GHOST_KEY_LENGTH,
         blank=True,
         help_text="Only for Ghost. Make one in its Settings, under Integrations.",
     )
     refresh_minutes = models.PositiveIntegerField(
         "minutes between refreshes",
         default=60,
-        validators=[MaxValueValidator(366 * 24 * 60)],
+        validators=[MaxValueValidator(limits.REFRESH_MINUTES)],
         help_text="0 is never.",
     )
     refreshed = models.DateTimeField(null=True, editable=False)

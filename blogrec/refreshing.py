@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from blogrec.addresses import Address, host_of
-from blogrec.formats.records import Entry
+from blogrec.addresses import Address, blog_hosts, host_of
+from blogrec.formats.records import Entry, PrivateBlogError
 from blogrec.models import Blog, LastVisit
 from blogrec.sources import articles, sites
 from blogrec.sources.fetching import Fetcher, SlowDownError, shown
@@ -19,7 +19,6 @@ from recsite.core.reports import ImportReport
 from recsite.core.work import Work
 
 ORIGIN = "address"
-LONGEST_PAUSE = timedelta(days=7)
 # Pages come slowly, so they are stored in small batches, and an interruption loses little.
 STORED_AT_ONCE = 50
 
@@ -55,8 +54,12 @@ def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
     except UserError as error:
         row.update(refresh_error=str(error))
         if isinstance(error, SlowDownError):
-            pause = timedelta(seconds=min(error.seconds, LONGEST_PAUSE.total_seconds()))
+            pause = timedelta(seconds=min(error.seconds, limits.REFRESH_DELAY.total_seconds()))
             row.update(paused_until=timezone.now() + pause)
+        # An address that has never worked may be some other blog's.
+        if isinstance(error, PrivateBlogError) and last:
+            hosts = blog_hosts(blog.site_url, blog.aliases)
+            intake.withdraw_where(lambda url, _: host_of(url) in hosts, "the blog is private")
         raise
     if row.filter(source=blog.source).update(refreshed=timezone.now(), refresh_error=""):
         memory = visit.memory if visit.thorough else visit.recalled | visit.memory

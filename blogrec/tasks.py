@@ -76,7 +76,7 @@ def request_refreshes() -> None:
         "public_id", "refreshed", "refresh_minutes"
     ):
         is_due = not refreshed or refreshed + timedelta(minutes=minutes) <= now
-        if is_due and not _is_busy(name, refresh):
+        if is_due and not jobs.is_busy(BLOGS.name, refresh, blog=name):
             refresh.enqueue(blog=name, thorough=False)
 
 
@@ -85,23 +85,13 @@ def request_updates() -> None:
     """For imports that were interrupted or told not to rebuild, and for the front page's score."""
     now = timezone.now()
     quiet = Blog.objects.filter(changed__lt=now - rebuilds.IMPORT_SILENCE)
+    ranking = (update_lists, import_posts, rebuilds.fold, rebuilds.full_build)
     for name in quiet.exclude(ranked=F("revision")).values_list("public_id", flat=True):
-        if not _is_busy(name, update_lists, import_posts, rebuilds.fold, rebuilds.full_build):
+        if not jobs.is_busy(BLOGS.name, *ranking, blog=name):
             update_lists.enqueue(blog=name)
     unscored = Q(evaluated=None) | Q(evaluated__lt=F("changed")) & Q(
         evaluated__lt=now - EVALUATION_AGE
     )
     for name in quiet.filter(unscored, ranked__gt=0).values_list("public_id", flat=True):
-        if not _is_busy(name, evaluate):
+        if not jobs.is_busy(BLOGS.name, evaluate, blog=name):
             evaluate.enqueue(blog=name)
-
-
-def _is_busy(blog: str, *kinds: jobs.JobKind) -> bool:
-    """Whether such a job is on its way for this blog or for all, or has only just failed."""
-    failed = Q(state=Job.State.FAILED, finished__gt=timezone.now() - jobs.LEASE)
-    found = Job.objects.filter(
-        Q(state__in=jobs.UNFINISHED) | failed, domain=BLOGS.name, kind__in=[k.name for k in kinds]
-    )
-    return any(
-        given.get("blog", blog) == blog for given in found.values_list("arguments", flat=True)
-    )

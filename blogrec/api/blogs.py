@@ -19,7 +19,7 @@ def _text(max_length: int, **options: Any) -> serializers.CharField:
 
 
 class AliasesField(serializers.ListField):
-    child = serializers.CharField(max_length=95)
+    child = serializers.CharField(max_length=limits.URL_LENGTH // limits.HOST_ALIASES - 1)
 
     def to_representation(self, data: Any) -> list[str]:
         return data.split()
@@ -32,11 +32,13 @@ class BlogDetailsSerializer(StrictSerializer):
     blog = IdField(source="public_id", required=False)
     title = _text(limits.TITLE_LENGTH)
     site_url = _text(limits.URL_LENGTH)
-    aliases = AliasesField(required=False, max_length=20)
+    aliases = AliasesField(required=False, max_length=limits.HOST_ALIASES)
     method = serializers.ChoiceField(Method.values, required=False)
     url = _text(limits.URL_LENGTH, source="source", help_text="The address to fetch posts from.")
-    ghost_key = _text(100, write_only=True)
-    refresh_minutes = serializers.IntegerField(required=False, min_value=0, max_value=366 * 24 * 60)
+    ghost_key = _text(limits.GHOST_KEY_LENGTH, write_only=True)
+    refresh_minutes = serializers.IntegerField(
+        required=False, min_value=0, max_value=limits.REFRESH_MINUTES
+    )
     posts = serializers.IntegerField(source="public_posts.count", read_only=True)
     refreshed = serializers.DateTimeField(read_only=True, allow_null=True)
     refresh_error = serializers.CharField(read_only=True)

@@ -29,8 +29,7 @@ class RelatedSerializer(serializers.Serializer):
 
 
 class RelatedQuery(StrictSerializer):
-    # A reader's address can be longer than any that is stored, with all its tracking parameters.
-    url = serializers.CharField(max_length=4 * limits.URL_LENGTH)
+    url = serializers.CharField(max_length=limits.READER_URL_LENGTH)
     limit = limit_field(default=DEFAULT_LIMIT)
 
 

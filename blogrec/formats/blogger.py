@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from blogrec.formats import xml
-from blogrec.formats.markup import plain_line
+from blogrec.formats.markup import is_cut_short, plain_line
 from blogrec.formats.records import (
     NEEDS_SITE_URL,
     Entry,
@@ -42,7 +42,7 @@ def read_atom(data: bytes, site_url: str = "", settings_csv: bytes = b"") -> Lis
         if kind != "post":
             others[kind] += 1
             continue
-        entry = _read_entry(element, _link(element, "alternate"))
+        entry = _read_entry(element, _link(element))
         if xml.text_of(element, "control", "draft").lower() == "yes":
             entry.withheld = "draft"
         entries.append(entry)
@@ -51,44 +51,39 @@ def read_atom(data: bytes, site_url: str = "", settings_csv: bytes = b"") -> Lis
         "Blogger export" if is_export else FEED,
         entries,
         xml.text_of(feed, "title"),
-        _link(feed, "alternate"),
+        _link(feed),
         complete=is_export,
-        next_url=_link(feed, "next"),
         total=_count(xml.text_of(feed, "totalResults")),
         others=others,
     )
 
 
 def read_json(document: Any) -> Listing:
-    def link(item: Any, relation: str) -> str:
-        links = (each for each in dig_list(item, "link") if dig_text(each, "rel") == relation)
-        return dig_text(next(links, None), "href")
-
     feed = document["feed"]
-    entries = [
-        Entry(
-            link(item, "alternate"),
-            dig_text(item, "title", "$t"),
-            dig_text(item, "content", "$t") or dig_text(item, "summary", "$t"),
-            date=read_date(dig_text(item, "published", "$t")),
-            tags=[
-                dig_text(category, "term")
-                for category in dig_list(item, "category")
-                if not _is_kind(dig_text(category, "scheme"))
-            ],
-            source_id=dig_text(item, "id", "$t"),
-            withheld="draft" if dig_text(item, "app$control", "app$draft", "$t") == "yes" else "",
-            is_excerpt=dig(item, "content") is None,
-        )
-        for item in dig_list(feed, "entry")
-    ]
     return Listing(
         FEED,
-        entries,
+        [_read_json_entry(item) for item in dig_list(feed, "entry")],
         dig_text(feed, "title", "$t"),
-        link(feed, "alternate"),
-        next_url=link(feed, "next"),
+        _json_link(feed),
         total=_count(dig_text(feed, "openSearch$totalResults", "$t")),
+    )
+
+
+def _read_json_entry(item: Any) -> Entry:
+    url, html = _json_link(item), dig_text(item, "content", "$t")
+    return Entry(
+        url,
+        dig_text(item, "title", "$t"),
+        html or dig_text(item, "summary", "$t"),
+        date=read_date(dig_text(item, "published", "$t")),
+        tags=[
+            dig_text(category, "term")
+            for category in dig_list(item, "category")
+            if not _is_kind(dig_text(category, "scheme"))
+        ],
+        source_id=dig_text(item, "id", "$t"),
+        withheld="draft" if dig_text(item, "app$control", "app$draft", "$t") == "yes" else "",
+        is_excerpt=dig(item, "content") is None or is_cut_short(html, url),
     )
 
 
@@ -125,12 +120,12 @@ def _read_takeout(feed: etree._Element, site_url: str, settings_csv: bytes) -> L
 
 
 def _read_entry(element: etree._Element, url: str) -> Entry:
-    title = xml.text_of(element, "title")
+    title, html = xml.text_of(element, "title"), xml.text_of(element, "content")
     is_html = any(each.get("type") == "html" for each in xml.children(element, "title"))
     return Entry(
         url,
         plain_line(title) if is_html else title,
-        xml.text_of(element, "content") or xml.text_of(element, "summary"),
+        html or xml.text_of(element, "summary"),
         date=read_date(xml.text_of(element, "published")),
         tags=[
             category.get("term", "")
@@ -138,7 +133,7 @@ def _read_entry(element: etree._Element, url: str) -> Entry:
             if not _is_kind(category.get("scheme", ""))
         ],
         source_id=xml.text_of(element, "id"),
-        is_excerpt=not xml.children(element, "content"),
+        is_excerpt=not xml.children(element, "content") or is_cut_short(html, url),
         line=element.sourceline,
     )
 
@@ -152,9 +147,14 @@ def _is_kind(scheme: str) -> bool:
     return scheme.endswith("#kind")
 
 
-def _link(element: etree._Element, relation: str) -> str:
-    links = (link for link in xml.children(element, "link") if link.get("rel") == relation)
+def _link(element: etree._Element) -> str:
+    links = (link for link in xml.children(element, "link") if link.get("rel") == "alternate")
     return next((link.get("href", "") for link in links), "")
+
+
+def _json_link(item: Any) -> str:
+    links = (link for link in dig_list(item, "link") if dig_text(link, "rel") == "alternate")
+    return dig_text(next(links, None), "href")
 
 
 def _count(text: str) -> int | None:

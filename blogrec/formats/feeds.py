@@ -7,7 +7,7 @@ from typing import Any
 import feedparser
 
 from blogrec.addresses import host_of, web_url
-from blogrec.formats.markup import plain_line
+from blogrec.formats.markup import is_cut_short, plain_line, read_body
 from blogrec.formats.records import Entry, Listing, checked_date, dig_list, dig_text, read_date
 from recsite.core.errors import UserError
 
@@ -31,7 +31,7 @@ def read_xml(data: bytes, url: str = "", content_type: str = "") -> Listing:
     site_url = web_url(feed.get("link", ""), url)
     return Listing(
         "Atom feed" if parsed.get("version", "").startswith("atom") else "RSS feed",
-        [_read_item(item, site_url or url) for item in parsed.entries],
+        [_read_item(item, site_url or url, url) for item in parsed.entries],
         _title(feed),
         site_url,
         next_url=_link(feed, "next") or _link(feed, "prev-archive"),
@@ -59,18 +59,23 @@ def read_json(document: Any, url: str = "") -> Listing:
     return Listing("JSON Feed", entries, title, site_url, next_url=next_url)
 
 
-def _read_item(item: Any, site_url: str) -> Entry:
-    contents = [content.get("value") or "" for content in item.get("content", [])]
-    html = max(contents, key=len, default="") or item.get("summary") or ""
+def _read_item(item: Any, site_url: str, feed_url: str) -> Entry:
+    url = _own_url(item, site_url)
+    content = max(item.get("content") or [{}], key=lambda each: len(each.get("value") or ""))
+    html = content.get("value") or item.get("summary") or ""
+    is_summary = not content.get("value") and len(html) < _LONGEST_EXCERPT
     pictures = [
         *(each.get("url") for each in item.get("media_thumbnail", [])),
         *(each.get("url") for each in item.get("media_content", []) if _is_picture(each)),
         *(each.get("href") for each in item.get("enclosures", []) if _is_picture(each)),
     ]
+    # Without an xml:base, the text's addresses are taken to be relative to the post's own.
+    if (base := content.get("base")) and base != feed_url:
+        pictures.append(web_url(read_body(html).image, base))
     is_draft = (item.get("app_draft") or item.get("draft") or "").lower() == "yes"
     has_password = any(mark in html for mark in _PASSWORD_MARKS)
     return Entry(
-        _own_url(item, site_url),
+        url,
         _title(item),
         html,
         date=_date(item),
@@ -80,9 +85,9 @@ def _read_item(item: Any, site_url: str) -> Entry:
             if not (tag.get("scheme") or "").endswith("#kind")
         ],
         # Blogger's thumbnails are 72 pixels wide, and the text has the same picture in full.
-        image=next((url for url in pictures if url and "s72-" not in url), ""),
+        image=next((each for each in pictures if each and "s72-" not in each), ""),
         withheld="draft" if is_draft else "password-protected" if has_password else "",
-        is_excerpt=not any(contents) and len(html) < _LONGEST_EXCERPT,
+        is_excerpt=is_summary or is_cut_short(html, url),
     )
 
 

@@ -1,5 +1,6 @@
 """Ghost's export file and the replies of its Content API."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -16,6 +17,11 @@ from blogrec.formats.records import (
 from recsite.core.errors import UserError
 
 API = "Ghost Content API"
+# A part of a public post that only members see. The API leaves it out, but an export has it.
+_GATED = re.compile(
+    r"<!--kg-gated-block:begin [^>]{0,200}nonMember:false.*?(<!--kg-gated-block:end-->|\Z)",
+    re.DOTALL,
+)
 
 
 def export_tables(document: Any) -> Any:
@@ -67,12 +73,12 @@ def read_api(document: Any) -> Listing:
 
 
 def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry:
-    status = dig_text(post, "status") or usual_status
+    status, html = dig_text(post, "status") or usual_status, dig_text(post, "html")
     return Entry(
         url,
         dig_text(post, "title"),
-        dig_text(post, "html"),
-        dig_text(post, "plaintext"),
+        _GATED.sub("", html),
+        "" if html else dig_text(post, "plaintext"),
         read_date(dig(post, "published_at")),
         [
             name

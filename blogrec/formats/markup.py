@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from blogrec.addresses import Address
+
 _UNREAD = ("script", "style", "template", "noscript", "svg")
 # WordPress's own shortcodes, which exports leave in the text.
 _SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video|playlist)\b[^\]\n]{0,500}\]")
 _TEXTS = etree.XPath("//text()", smart_strings=False)
 _LINE_BREAK = re.compile(r"<br\b", re.IGNORECASE)
+_MORE_LINK = re.compile(r"""href=["']([^"'#]+)#more(?:-\d+)?["']""")
 
 
 class Body(NamedTuple):
@@ -59,6 +62,11 @@ def plain_line(html: str) -> str:
         return html
     root = _parse(_LINE_BREAK.sub(" <br", html))
     return "" if root is None else "".join(root.itertext())
+
+
+def is_cut_short(html: str, url: str) -> bool:
+    """Whether a feed stops at the post's jump break, with a link to the rest of it."""
+    return any(Address.of(link) == Address.of(url) for link in _MORE_LINK.findall(html[-3000:]))
 
 
 def _parse(html: str) -> etree._Element | None:

@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from blogrec.addresses import web_url
 from blogrec.formats import xml
+from blogrec.formats.detection import FEED_ROOTS, first_character
 from recsite.core import limits
 from recsite.core.errors import TooLargeError, UserError
+
+ROOTS = ("urlset", "sitemapindex")
 
 
 class Sitemap(NamedTuple):
@@ -23,13 +26,21 @@ def unzip(data: bytes) -> bytes:
     except zlib.error as error:
         raise UserError("The gzip data is damaged.") from error
     if len(data) > limits.FETCH_BYTES:
-        raise TooLargeError(f"It unpacks to more than {limits.FETCH_BYTES >> 20} MB.")
+        raise TooLargeError(f"It unpacks to more than {limits.FETCH_BYTES // limits.MB} MB.")
     return data
 
 
 def read_sitemap(data: bytes, url: str) -> Sitemap:
-    root = xml.parse(unzip(data))
-    if xml.name_of(root) not in ("urlset", "sitemapindex"):
+    """The protocol also allows a text file of addresses, and a feed."""
+    data = unzip(data)
+    if first_character(data) == "h":
+        lines = data.decode("utf-8-sig", "replace").splitlines()
+        return Sitemap(dict.fromkeys(filter(None, map(web_url, lines)), ""), [])
+    root = xml.parse(data)
+    if xml.name_of(root) in FEED_ROOTS:
+        # It has only the latest posts, and one that drops off it has not been unlisted.
+        return Sitemap({}, [])
+    if xml.name_of(root) not in ROOTS:
         raise UserError(f"{url} is not a sitemap.")
 
     def listed(name: str) -> dict[str, str]:

@@ -11,6 +11,7 @@ from blogrec.formats.markup import plain_line
 from blogrec.formats.records import Entry, Listing, dig, dig_list, dig_text, read_date
 
 API = "WordPress REST API"
+_NOT_POSTS = ("page", "attachment")
 _TAXONOMIES = ("category", "post_tag", "tag")
 
 
@@ -44,6 +45,7 @@ def read_export(data: bytes) -> Listing:
                 image=pictures.get(meta.get("_thumbnail_id", "none"), ""),
                 source_id=_source_id(url, xml.text_of(item, "post_id")),
                 withheld=_withheld(xml.text_of(item, "status"), xml.text_of(item, "post_password")),
+                members_only=meta.get("_jetpack_newsletter_access", "") not in ("", "everybody"),
                 line=item.sourceline,
             )
         )
@@ -56,8 +58,8 @@ def is_api_post(item: Any) -> bool:
 
 
 def read_api(items: list[Any]) -> Listing:
-    posts = [item for item in items if dig_text(item, "type") not in ("page", "attachment")]
-    others = Counter(dig_text(item, "type") for item in items if item not in posts)
+    posts = [item for item in items if dig_text(item, "type") not in _NOT_POSTS]
+    others = Counter(kind for item in items if (kind := dig_text(item, "type")) in _NOT_POSTS)
     return Listing(API, [_read_api_post(item) for item in posts], others=others)
 
 

@@ -5,8 +5,8 @@ from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 from blogrec.addresses import with_query
-from blogrec.formats.records import Entry
-from blogrec.sources.fetching import FetchError, shown
+from blogrec.formats.records import Entry, PrivateBlogError
+from blogrec.sources.fetching import FetchError, SignInError, shown
 from blogrec.sources.visit import Sheet, Visit
 
 # Any other parameter may select only some of the posts.
@@ -72,10 +72,14 @@ def ghost(visit: Visit, url: str) -> Iterator[Entry]:
     number, totals = "1", set()
     while number:
         paged = with_query(url, limit=100, page=number, include="tags")
-        sheet, is_news = _turn(visit, paged, keyed=True)
+        seen = len(visit.listed)
+        if (sheet := visit.sheet(paged, keyed=True, ends=(401, 403))) is None:
+            raise FetchError(f"{shown(url)} does not accept this Content API key.")
+        if sheet.urls and not seen:
+            _require_public(visit, sheet.urls[0])
         yield from sheet.entries
         totals.add(sheet.total)
-        number = sheet.next_url if is_news else ""
+        number = sheet.next_url if len(visit.listed) > seen else ""
     _finish(visit, url, totals)
 
 
@@ -83,7 +87,6 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
     """Follows next links, or else tries WordPress's `paged`. A feed is never a complete listing."""
     sheet, is_news = _turn(visit, url)
     is_linked = bool(sheet.next_url)
-    is_wordpress = "wordpress" in sheet.generator.lower()
     for number in count(2):
         yield from sheet.entries
         if not is_news or (is_linked and not sheet.next_url):
@@ -97,7 +100,7 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
         try:
             found = visit.sheet(with_query(url, paged=number), ends=(400, 404, 410))
         except FetchError:
-            if is_wordpress or number > 2:
+            if sheet.is_wordpress_feed or number > 2:
                 raise
             return
         if found is None:
@@ -105,10 +108,20 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
         sheet, is_news = found, len(visit.listed) > seen
 
 
-def _turn(visit: Visit, url: str, keyed: bool = False) -> tuple[Sheet, bool]:
+def _require_public(visit: Visit, post_url: str) -> None:
+    """Ghost's password guards its pages, but not its API."""
+    try:
+        visit.recheck(post_url, keyed=True)
+    except SignInError as error:
+        raise PrivateBlogError("Ghost has it behind a password") from error
+    except FetchError as error:
+        visit.problems.append(str(error))
+
+
+def _turn(visit: Visit, url: str) -> tuple[Sheet, bool]:
     """A page, and whether it lists a post that no earlier page did."""
     seen = len(visit.listed)
-    if (sheet := visit.sheet(url, keyed)) is None:
+    if (sheet := visit.sheet(url)) is None:
         raise FetchError(f"{shown(url)} ended early.")
     return sheet, len(visit.listed) > seen
 

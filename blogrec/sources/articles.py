@@ -10,13 +10,19 @@ from blogrec.formats.markup import read_body
 from blogrec.formats.pages import Page, could_be_post, undated_are_posts
 from blogrec.formats.records import Entry
 from blogrec.formats.sitemaps import read_sitemap
-from blogrec.sources.fetching import FetchError, RefusedError, Response, SlowDownError, shown
+from blogrec.sources.fetching import (
+    FetchError,
+    RefusedError,
+    Response,
+    SignInError,
+    SlowDownError,
+    shown,
+)
 from blogrec.sources.visit import Visit
 from recsite.core import limits
 from recsite.core.errors import UserError
 
 GONE = (404, 410)
-VALIDATORS = ("etag", "modified")
 _LISTS_NO_POSTS = re.compile(
     r"(^|[-_])(pages|posts-page|tags?|authors?|users|taxonomies|category|attachment)[-_.]|^page-"
 )
@@ -93,12 +99,11 @@ def find_gone(visit: Visit, urls: Iterable[str]) -> set[str]:
     """Those of `urls` whose pages say that they are no longer public."""
     gone, missing = set[str](), set[str]()
     for url in urls:
-        # Remembered under another name, so that a page seen here does not count as read.
-        name = f"{url}#checked"
-        visit.recalled.setdefault(name, {k: visit.recalled.get(url, {}).get(k) for k in VALIDATORS})
         try:
-            response = visit.get(name)
-        except FetchError:
+            response = visit.recheck(url)
+        except FetchError as error:
+            if isinstance(error, SignInError):
+                gone.add(url)
             continue
         if response is None:
             visit.pages_read += 1
@@ -129,6 +134,8 @@ def _read_listed(visit: Visit, url: str, lastmod: str, again: bool) -> Entry | N
             is_gone = response.status == 410 or _pages_work(visit)
             return Entry(url, withheld="gone") if is_gone else None
         page = _page(visit, response.require_ok()) if response else None
+    except SignInError:
+        return Entry(url, withheld="private")
     except FetchError as error:
         visit.problems.append(str(error))
         return None

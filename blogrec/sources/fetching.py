@@ -1,5 +1,6 @@
 """The only module that fetches from the web, so that every request meets the same limits."""
 
+import re
 import socket
 import ssl
 import threading
@@ -25,6 +26,8 @@ from recsite.core.errors import UserError
 
 USER_AGENT = "Recsite/1.0 (related posts)"
 REDIRECTS = (301, 302, 303, 307, 308)
+# Where Ghost, WordPress and Blogger send a reader who may not see a page.
+_SIGN_IN = re.compile(r"/private/\?r=|/wp-login\.php|/blogin\.g")
 
 Networks = Sequence[IPv4Network | IPv6Network]
 
@@ -35,6 +38,10 @@ class FetchError(UserError):
 
 class RefusedError(FetchError):
     """Asking again would get the same answer."""
+
+
+class SignInError(RefusedError):
+    """The address is not for the public."""
 
 
 class SlowDownError(UserError):
@@ -102,7 +109,9 @@ class Fetcher:
             response = self._request_patiently(target, headers or {})
             if response.status not in REDIRECTS or "location" not in response.headers:
                 return response
-            url = _follow(url, response.headers["location"])
+            asked, url = url, _follow(url, response.headers["location"])
+            if _SIGN_IN.search(url):
+                raise SignInError(f"{shown(asked)} asks its readers to sign in.")
         raise FetchError(f"{shown(url)} redirects more than {limits.FETCH_REDIRECTS} times.")
 
     def sitemaps(self, url: str) -> list[str]:
@@ -113,7 +122,8 @@ class Fetcher:
         robots = self._robots_of(target)
         if not robots.can_fetch(target.url, USER_AGENT):
             raise RefusedError(
-                f"The site's robots.txt does not let Recsite fetch {shown(target.url)}."
+                f"The site's robots.txt does not let Recsite fetch {shown(target.url)}. If the blog"
+                " is public, allow the user agent Recsite there."
             )
         host = str(target.netloc)
         delay = robots.crawl_delay(USER_AGENT) or 0
@@ -130,10 +140,12 @@ class Fetcher:
                 response = self.get(url, keyed=True)
                 if response.status >= 500:
                     response.require_ok()
+                rules = response.body[: limits.ROBOTS_BYTES] if response.status == 200 else b""
+            except SignInError:
+                rules = b""
             except FetchError as error:
                 self._failures[url] = error
                 raise
-            rules = response.body[: 512 * 1024] if response.status == 200 else b""
             self._robots[url] = Protego.parse(rules.decode("utf-8-sig", "replace"))
         return self._robots[url]
 
@@ -210,7 +222,9 @@ class Fetcher:
                     body += chunk
                     too_long = len(body) > limits.FETCH_BYTES
         if too_long:
-            raise FetchError(f"{shown(target.url)} is larger than {limits.FETCH_BYTES >> 20} MB.")
+            raise FetchError(
+                f"{shown(target.url)} is larger than {limits.FETCH_BYTES // limits.MB} MB."
+            )
         return Response(target.url, reply.status, reply.headers, bytes(body))
 
     @cached_property

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from urllib.parse import urljoin
 
 from blogrec.addresses import web_url, with_query
-from blogrec.formats import blogger, ghost, wordpress, xml
+from blogrec.formats import blogger, ghost, sitemaps, wordpress, xml
 from blogrec.formats.detection import first_character, read_document
 from blogrec.formats.pages import Page
-from blogrec.formats.records import Entry, Listing
-from blogrec.formats.sitemaps import unzip
+from blogrec.formats.records import Entry, Listing, PrivateBlogError
 from blogrec.sources import articles
 from blogrec.sources.archives import WALKS
-from blogrec.sources.fetching import FetchError, Response, SlowDownError, shown
+from blogrec.sources.fetching import FetchError, Response, SignInError, SlowDownError, shown
 from blogrec.sources.visit import Memo, Visit
 from recsite.core import limits
 from recsite.core.errors import UserError
@@ -61,10 +60,10 @@ def _make_plan(visit: Visit, address: str, ghost_key: str) -> Memo:
     response = _get_unless_same(visit, address)
     if response is None:
         return visit.recalled["plan"]
-    body = unzip(response.require_ok().body)
+    body = sitemaps.unzip(response.require_ok().body)
     if listing := _listing(visit, response):
         return _plan(_WALK_OF.get(listing.format, "feed"), address)
-    if first_character(body) == "<" and xml.root_name(body) in ("urlset", "sitemapindex"):
+    if first_character(body) == "<" and xml.root_name(body) in sitemaps.ROOTS:
         return _plan("", site_url=urljoin(response.url, ".")) | {"sitemaps": [address]}
     page = Page(body[: limits.PAGE_BYTES], response.url, response.charset)
     for url in _likely_listings(page, response):
@@ -89,7 +88,10 @@ def _make_plan(visit: Visit, address: str, ghost_key: str) -> Memo:
 def _get_unless_same(visit: Visit, address: str) -> Response | None:
     """An address that is itself the feed is asked for conditionally. A home page is read anew."""
     was_listing = visit.recalled.get("plan", {}).get("url") == address
-    return visit.get(address, again=not was_listing)
+    try:
+        return visit.get(address, again=not was_listing)
+    except SignInError as error:
+        raise PrivateBlogError("it asks its readers to sign in") from error
 
 
 def _listing(visit: Visit, response: Response) -> Listing | None:

@@ -28,6 +28,10 @@ class Sheet:
     total: int | None
     pages: int | None
 
+    @property
+    def is_wordpress_feed(self) -> bool:
+        return "wordpress" in self.generator.lower()
+
 
 @dataclass
 class Visit:
@@ -72,19 +76,31 @@ class Visit:
 
     def sheet(self, url: str, keyed: bool = False, ends: Collection[int] = ()) -> Sheet | None:
         """A page of a listing, or None if it answers with a status that `ends` the listing."""
-        response = self.get(url, keyed, again="sheet" not in self.recalled.get(url, {}))
+        old = self.recalled.get(url, {}).get("sheet")
+        # A post that it lists may have been withdrawn on other grounds, which no longer hold.
+        again = not old or (self.thorough and not self.known.issuperset(filter(None, old["urls"])))
+        response = self.get(url, keyed, again)
         if response is None:
             sheet = Sheet([], **self.memory[url]["sheet"])
         elif response.status in ends:
             return None
         else:
             sheet = self._read_sheet(url, response.require_ok())
+        if sheet.is_wordpress_feed:
+            # Its validators follow the newest public post, so taking another down gives a 304.
+            self.memory[url].update(etag=None, modified=None)
         self.format = self.format or sheet.format
         self.title, self.site_url = self.title or sheet.title, self.site_url or sheet.site_url
         self.listed.update(sheet.urls)
         if len(self.listed) > limits.POSTS_PER_BLOG:
             raise FetchError(f"{shown(url)} lists more than {limits.POSTS_PER_BLOG:,} posts.")
         return sheet
+
+    def recheck(self, url: str, keyed: bool = False) -> Response | None:
+        """Like `get`, but remembered under another name, so the page does not count as read."""
+        name, old = f"{url}#checked", self.recalled.get(url, {})
+        self.recalled.setdefault(name, {each: old.get(each) for each in ("etag", "modified")})
+        return self.get(name, keyed)
 
     def forget_sheets_with(self, url: str) -> None:
         """Has the next visit offer a post again, because this one could not finish with it."""

@@ -33,6 +33,10 @@ REJECTIONS_LISTED = 1_000
 
 # Blogs
 POSTS_PER_BLOG = 500_000
+HOST_ALIASES = 20
+GHOST_KEY_LENGTH = 100
+# A reader's address can be longer than any that is stored, with all its tracking parameters.
+READER_URL_LENGTH = 4 * URL_LENGTH
 RELATED_POSTS = 20
 PINS_PER_POST = 10
 TAGS_PER_POST = 100
@@ -46,6 +50,11 @@ FETCH_SECONDS = 30
 FETCH_REDIRECTS = 10
 # A longer Retry-After or Crawl-delay ends the visit, and puts off the next.
 FETCH_PAUSE_SECONDS = 60
+# No visit is put off for longer than this.
+REFRESH_DELAY = timedelta(days=7)
+REFRESH_MINUTES = 366 * 24 * 60
+# RFC 9309 asks for at least 500 KB.
+ROBOTS_BYTES = 512 * KB
 SITEMAPS = 500
 PAGES_CHECKED_PER_VISIT = 50
 

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 DEMO = json.loads(files("blogrec").joinpath("demo_posts.json").read_text())
 URLS = [f"https://notes.example/{number}/" for number in range(len(DEMO))]
+GHOST_KINDS = ("pages", "posts", "authors", "tags")
 RECORDS = [
     {"url": url, "title": title, "tags": tags, "text": text, "date": f"2020-01-{day:02}"}
     for day, (url, (title, tags, text)) in enumerate(zip(URLS, DEMO, strict=True), 1)
@@ -26,6 +27,7 @@ class Reply:
     body: object = ""  # Text, bytes, or a function that writes the whole reply itself.
     status: int = 200
     headers: dict = field(default_factory=dict)
+    etag: str | None = None  # By default it follows the reply. An empty one is not sent.
 
 
 class Web:
@@ -61,12 +63,14 @@ class Web:
         if callable(reply.body):
             return reply.body(handler.wfile)
         body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
-        etag = f'"{md5(body + str(reply.headers).encode()).hexdigest()}"'
+        digest = md5(body + str(reply.headers).encode()).hexdigest()
+        etag = f'"{digest}"' if reply.etag is None else reply.etag
         status = 304 if handler.headers["If-None-Match"] == etag else reply.status
         self.statuses.append(status)
         handler.send_response(status)
         for name, value in {"ETag": etag, "Content-Length": len(body), **reply.headers}.items():
-            handler.send_header(name, value)
+            if value != "":
+                handler.send_header(name, value)
         handler.end_headers()
         return handler.wfile.write(b"" if status == 304 else body)
 
@@ -121,14 +125,14 @@ def feed_link(path):
     return f'<link rel="alternate" type="application/rss+xml" href="{path}">'
 
 
-def blogger(web):
+def blogger(web, shown=lambda post: post["text"]):
     posts = publish(web, feed_link("/feeds/posts/default"))
 
     def feed(query):
         first = int(query.get("start-index", 1)) - 1
         entries = "".join(
             f"<entry><id>tag:blogger.com,1999:blog-1.post-{post['id']}</id>"
-            f"<title>{escape(post['title'])}</title><content>{escape(post['text'])}</content>"
+            f"<title>{escape(post['title'])}</title><content>{escape(shown(post))}</content>"
             f"<link rel='alternate' href='{post['url']}'/></entry>"
             for post in posts[first : first + (3 if first == 7 else 7)]
         )
@@ -143,12 +147,19 @@ def blogger(web):
     return posts
 
 
-def wordpress(web):
-    posts = publish(web, '<link rel="https://api.w.org/" href="/wp-json/">')
+def blogger_until_jump_break(web):
+    return blogger(web, lambda post: f'{post["text"][:9]}<a href="{post["url"]}#more">More</a>')
+
+
+def wordpress(web, root="/wp-json/"):
+    """Its pages are short, as if a plugin had lowered the size."""
+    posts = publish(web, f'<link rel="https://api.w.org/" href="{root}">')
 
     def api(query):
         number, pages = int(query.get("page", 1)), -(-len(posts) // 8)
-        if number > pages:
+        if int(query.get("per_page", 10)) > 100:
+            return Reply('{"code": "rest_invalid_param"}', 400)
+        if number > pages and posts:
             return Reply('{"code": "rest_post_invalid_page_number"}', 400)
         items = [
             {
@@ -164,16 +175,55 @@ def wordpress(web):
             items = [
                 {name: item.get(name) for name in query["_fields"].split(",")} for item in items
             ]
-        return Reply(
-            json.dumps(items), headers={"X-WP-Total": len(posts), "X-WP-TotalPages": pages}
-        )
+        totals = {"X-WP-Total": len(posts), "X-WP-TotalPages": pages}
+        return Reply(json.dumps(items), headers=totals, etag="")
 
     web.routes["/wp-json/wp/v2/posts"] = api
     return posts
 
 
+def wordpress_with_plain_addresses(web):
+    posts = wordpress(web, root="/index.php?rest_route=/")
+    api = web.routes.pop("/wp-json/wp/v2/posts")
+    web.routes["/index.php"] = lambda query: query["rest_route"] == "/wp/v2/posts" and api(query)
+    return posts
+
+
+def wordpress_feed(web):
+    """Every page has the one ETag, which changes only with the newest post."""
+    posts = publish(web, feed_link("/feed/"))
+    generator = "<generator>https://wordpress.org/?v=6.8</generator>"
+
+    def feed(query):
+        first = (int(query.get("paged", 1)) - 1) * 6
+        if first >= len(posts):
+            return Reply("", 404)
+        return Reply(
+            rss(web, posts[first : first + 6], extra=generator), etag=f'"{posts[0]["id"]}"'
+        )
+
+    web.routes["/feed/"] = feed
+    return posts
+
+
+def ghost_without_a_key(web):
+    """Its feed has 15 posts and no pages."""
+    posts = publish(web, feed_link("/rss/"))
+    kinds = "".join(f"<sitemap><loc>/sitemap-{each}.xml</loc></sitemap>" for each in GHOST_KINDS)
+    web.routes |= {
+        "/rss/": lambda _: rss(web, posts[:15]),
+        "/robots.txt": f"User-agent: *\nSitemap: {web.url}/sitemap.xml\nDisallow: /ghost/",
+        "/sitemap.xml": f"<sitemapindex>{kinds}</sitemapindex>",
+        "/sitemap-posts.xml": lambda _: sitemap(post["url"] for post in posts),
+        "/sitemap-pages.xml": sitemap([f"{web.url}/colophon/"]),
+        "/colophon/": page("Colophon", "How this site is made."),
+    }
+    return posts
+
+
 def ghost(web):
     posts = publish(web)
+    web.routes["/robots.txt"] = "User-agent: *\nDisallow: /ghost/"
 
     def api(query):
         if query.get("key") != "secret":
@@ -201,16 +251,20 @@ def paged_feed(web):
     return posts
 
 
-def linked_feed(web):
+def linked_feed(web, relation="next"):
     posts = publish(web, feed_link("/feed/"))
 
     def feed(query):
         first = int(query.get("from", 0))
-        link = f'<atom:link rel="next" href="?from={first + 6}"/>' if first + 6 < len(posts) else ""
+        link = f'<atom:link rel="{relation}" href="?from={first + 6}"/>' * (first + 6 < len(posts))
         return rss(web, posts[first : first + 6], extra=link)
 
     web.routes["/feed/"] = feed
     return posts
+
+
+def archived_feed(web):
+    return linked_feed(web, relation="prev-archive")
 
 
 def json_feed(web):
@@ -232,6 +286,15 @@ def sitemap_only(web):
     web.routes["/uses/"] = page("Uses", "The tools that I like to have on my desk.", date="")
     others = [f"{web.url}{path}" for path in ("/", "/about/", "/uses/", "/tags/bees/")]
     web.routes["/sitemap.xml"] = lambda _: sitemap([*others, *(post["url"] for post in posts)])
+    return posts
+
+
+def text_sitemap(web):
+    """robots.txt names a feed as a sitemap too."""
+    posts = publish(web)
+    web.routes["/robots.txt"] = "Sitemap: /pages.txt\nSitemap: /latest.xml"
+    web.routes["/pages.txt"] = lambda _: "\r\n".join(post["url"] for post in posts)
+    web.routes["/latest.xml"] = lambda _: rss(web, posts[:2])
     return posts
 
 

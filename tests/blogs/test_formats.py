@@ -283,3 +283,45 @@ def test_a_records_date_is_read_unless_it_is_ambiguous(date):
     plain_date, ambiguous = entries([{"url": SITE, "date": each} for each in (date, "03/02/2020")])
     assert str(plain_date.date.date()) == "2020-02-03"
     assert "YYYY-MM-DD" in ambiguous.problem
+
+
+def test_a_ghost_exports_parts_for_members_are_left_out():
+    block = "<!--kg-gated-block:begin nonMember:{} memberSegment:status:free -->{}"
+    html = "".join(
+        block.format(*each) + "<!--kg-gated-block:end-->"
+        for each in [("false", "Secret"), ("true", "Join us")]
+    )
+    tables = {"posts": [{"slug": "a", "status": "published", "html": html, "plaintext": "Secret"}]}
+    [post] = public({"data": tables}, site_url=SITE)
+    assert (read_body(post.html).text, post.text) == ("Join us", "")
+
+
+def test_a_wordpress_export_says_which_posts_are_for_subscribers():
+    item = (
+        "<link>/a</link><status>publish</status><post_type>post</post_type><postmeta>"
+        "<meta_key>_jetpack_newsletter_access</meta_key><meta_value>{}</meta_value></postmeta>"
+    )
+    items = map(item.format, ["everybody", "paid_subscribers"])
+    found = public(rss(*items, head="<!-- wordpress.org/export/ -->"))
+    assert [post.members_only for post in found] == [False, True]
+
+
+@pytest.mark.parametrize(("target", "is_excerpt"), [("a#more-7", True), ("b#more", False)])
+def test_a_feed_that_stops_at_a_posts_own_jump_break_has_an_excerpt(target, is_excerpt):
+    text = f"{'Soup. ' * 300}&lt;a href='{SITE}/{target}'>Go on&lt;/a>"
+    [post] = public(rss(f"<link>{SITE}/a</link><description>{text}</description>"))
+    assert post.is_excerpt == is_excerpt
+
+
+def test_an_atom_entrys_addresses_follow_its_xml_base():
+    [post] = public(
+        f"<feed xmlns='http://www.w3.org/2005/Atom' xml:base='{SITE}/blog/'><entry>"
+        "<link href='2020/a/'/><content type='html'>&lt;img src='i.png'></content></entry></feed>",
+        url=f"{SITE}/feed",
+    )
+    assert (post.url, post.image) == (f"{SITE}/blog/2020/a/", f"{SITE}/blog/i.png")
+
+
+def test_a_guid_stands_in_for_a_link_only_if_it_is_an_address():
+    items = (f"<guid>{SITE}/a</guid>", "<guid isPermaLink='false'>5dc112ea</guid>")
+    assert [post.url for post in entries(rss(*items))] == [f"{SITE}/a", ""]

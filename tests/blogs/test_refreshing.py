@@ -12,12 +12,16 @@ from tests.blogs.mock_blogs import Reply, related
 
 COMPLETE = [
     mock.blogger,
+    mock.blogger_until_jump_break,
     mock.wordpress,
+    mock.wordpress_with_plain_addresses,
     mock.ghost,
+    mock.ghost_without_a_key,
     mock.sitemap_only,
+    mock.text_sitemap,
     mock.short_feed_of_excerpts,
 ]
-FEEDS = [mock.paged_feed, mock.linked_feed, mock.json_feed]
+FEEDS = [mock.paged_feed, mock.linked_feed, mock.archived_feed, mock.json_feed]
 
 
 @pytest.fixture
@@ -43,6 +47,10 @@ def an_hour_passes(run_jobs, web):
     return run
 
 
+def redirect(location):
+    return Reply(status=302, headers={"Location": location})
+
+
 def urls(posts):
     return sorted(post["url"] for post in posts)
 
@@ -59,7 +67,7 @@ def test_an_address_gives_the_whole_archive_and_then_its_news(
 
     [job] = an_hour_passes()
     assert (job.state, job.report["stored"]) == ("done", 0)
-    assert 304 in web.statuses
+    assert 304 in web.statuses or "wordpress" in platform.__name__
     if platform in COMPLETE:
         asked = zip(web.requests, web.statuses, strict=True)
         assert {status for path, status in asked if path.startswith("/posts/")} <= {304}
@@ -207,7 +215,7 @@ def test_an_address_without_posts_leaves_no_blog(fetch, web):
 
 def test_a_wrong_ghost_key_is_not_repeated_in_the_message(command, web):
     mock.ghost(web)
-    with pytest.raises(CommandError, match="401") as raised:
+    with pytest.raises(CommandError, match="does not accept this Content API key") as raised:
         command("import_posts", "notes", web.url, "--ghost-key", "mistyped")
     assert "mistyped" not in str(raised.value)
 
@@ -226,3 +234,64 @@ def test_an_excerpt_is_filled_out_later_if_its_page_fails_but_not_if_it_is_refus
     assert list(texts) == [posts[0]["text"], posts[1]["text"][:30].strip()]
     an_hour_passes()
     assert (web.requests[1:], web.statuses[1:]) == (["/index.xml"], [304])
+
+
+def test_a_wordpress_feed_is_not_believed_when_it_says_that_nothing_changed(
+    fetch, web, listed, an_hour_passes
+):
+    posts = fetch(mock.wordpress_feed)
+    del posts[2], web.routes["/posts/2/"]
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts)
+
+
+def test_a_private_ghost_blog_is_refused_though_its_api_answers(command, web):
+    mock.ghost(web)
+    web.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
+    web.routes["/posts/0/"] = redirect("/private/?r=%2Fposts%2F0%2F")
+    with pytest.raises(CommandError, match="private"):
+        command("import_posts", "notes", web.url, "--ghost-key", "secret")
+    assert not Post.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("platform", "sign_in"),
+    [
+        (mock.ghost, "/private/?r=%2F"),
+        (mock.wordpress, "/wp-login.php?redirect_to=%2F"),
+        (mock.blogger, "/blogin.g?blogspotURL=x"),
+    ],
+)
+def test_a_blogs_posts_are_withdrawn_for_as_long_as_it_is_private(
+    fetch, web, listed, an_hour_passes, platform, sign_in
+):
+    posts, public = fetch(platform), web.routes
+    web.routes = {
+        path: reply if path.startswith("/ghost/") else redirect(sign_in)
+        for path, reply in public.items()
+    }
+    for _ in range(2):
+        for job in an_hour_passes():
+            job.delete()
+    assert listed() == [] and "private" in Blog.objects.get().refresh_error
+    web.routes = public
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts)
+
+
+def test_another_blogs_private_address_withdraws_nothing(fetch, web, listed):
+    fetch(mock.paged_feed)
+    web.routes["/family/"] = redirect("/wp-login.php")
+    with pytest.raises(CommandError, match="private"):
+        fetch(path="/family/")
+    assert len(listed()) == 20
+
+
+@pytest.mark.parametrize("platform", [mock.paged_feed, mock.sitemap_only])
+def test_a_post_that_moves_behind_a_sign_in_is_withdrawn(
+    fetch, web, listed, an_hour_passes, platform
+):
+    posts = fetch(platform)
+    web.routes["/posts/9/"] = redirect("/wp-login.php")
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts[:9] + posts[10:])

@@ -110,3 +110,8 @@ def test_any_failure_shows_nothing(page, web, recsite):
         page.goto(f"{web.url}/post", wait_until="networkidle")
         assert page.inner_text("body") == "Text"
     assert len(recsite.asked()) == 4
+
+
+def test_a_tag_in_a_ghost_sites_header_shows_in_the_column_of_text(page, show, recsite):
+    show(f"{recsite.tag}<main><article><section class=gh-content>Text</section></article></main>")
+    assert page.locator(".gh-content .recsite").count() == 1

@@ -106,11 +106,15 @@ margin:-.7em -.7em .7em;padding:0;border:0;aspect-ratio:16/10;object-fit:cover}`
     if (shown.get(place) === address) draw(place, results, options);
   }
 
+  // Outside .gh-content, a Ghost theme's article is as wide as the window.
+  const article = () =>
+    document.querySelector(".gh-content") || document.querySelector("article, main") || document.body;
+
   function placeBeside(tag) {
     if (!places.get(tag)?.isConnected) {
       places.set(tag, document.createElement("div"));
       if (document.body.contains(tag)) tag.after(places.get(tag));
-      else (document.querySelector("article, main") || document.body).append(places.get(tag));
+      else article().append(places.get(tag));
     }
     return places.get(tag);
   }
