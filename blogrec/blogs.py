@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -72,6 +73,11 @@ def describe(name: str, details: Mapping[str, Any]) -> Blog:
             LastVisit.objects.filter(blog=blog).delete()
         blog.save()
     return blog
+
+
+def note_listed(blog: Blog, when: datetime) -> None:
+    """Record that the blog's posts are known as they stood at this time."""
+    Blog.objects.filter(pk=blog.pk).exclude(listed__gte=when).update(listed=when)
 
 
 @contextmanager

@@ -55,6 +55,8 @@ class Blog(models.Model):
     refreshed = models.DateTimeField(null=True, editable=False)
     refresh_error = models.TextField(blank=True, editable=False)
     paused_until = models.DateTimeField(null=True, editable=False)
+    # The time of its latest export or complete listing. An export from before it is outdated.
+    listed = models.DateTimeField(null=True, editable=False)
 
     # Numbers from the log of changes: the last change to a post, the newest that any worker has
     # begun to write lists for, and the one that the stored lists reflect.
@@ -106,6 +108,7 @@ class Post(models.Model):
     checked = models.DateTimeField(default=timezone.now)  # When its page was last looked for.
 
     withdrawn = models.CharField(max_length=60, blank=True)  # The reason.
+    withdrawn_at = models.DateTimeField(null=True)
     hidden = models.BooleanField(default=False)  # Never suggested.
     shows_related = models.BooleanField(default=True)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from blogrec import blogs, lists
 from blogrec.addresses import Address, best_match, blog_hosts
@@ -40,7 +41,13 @@ def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
         with blogs.revising(blog) as revision:
             Content.objects.filter(post__in=some).delete()
             count += Post.objects.filter(pk__in=some, withdrawn="").update(
-                withdrawn=reason[:60], revision=revision, title="", image="", tags=[], digest=""
+                withdrawn=reason[:60],
+                withdrawn_at=timezone.now(),
+                revision=revision,
+                title="",
+                image="",
+                tags=[],
+                digest="",
             )
         database.let_writers_pass()
     return count

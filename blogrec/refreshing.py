@@ -1,11 +1,12 @@
 """Fetching a blog from its address: the first time, and again and again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
 
+from blogrec import blogs
 from blogrec.addresses import Address, blog_hosts, host_of
 from blogrec.formats.records import Entry, PrivateBlogError
 from blogrec.models import Blog, LastVisit
@@ -65,10 +66,27 @@ def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
         memory = visit.memory if visit.thorough else visit.recalled | visit.memory
         LastVisit.objects.update_or_create(blog=blog, defaults={"memory": memory})
         intake.finish(visit.title, visit.site_url)
+        if visit.complete:
+            blogs.note_listed(blog, now)
     intake.report.facts["format"] = visit.format
     if problems := list(dict.fromkeys(visit.problems)):
         intake.report.facts["not fetched"] = problems[:5]
     return intake.report
+
+
+def import_address(name: str, details: Mapping[str, str], work: Work) -> tuple[Blog, ImportReport]:
+    """Fetch a blog from the `source` in `details`, and keep that address if it works."""
+    before = Blog.objects.filter(public_id=name).first()
+    blog = blogs.describe(name, details)
+    try:
+        return blog, refresh(blog, work)
+    except UserError:
+        # A mistyped address leaves no blog behind, and does not replace one that works.
+        if not before and not blog.post_set.exists():
+            blogs.delete(blog)
+        elif before and before.source != blog.source:
+            blogs.describe(name, {detail: getattr(before, detail) for detail in details})
+        raise
 
 
 def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, work: Work) -> None:

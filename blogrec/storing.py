@@ -1,19 +1,14 @@
 """Storing what a source gives, whatever the source."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import UTC
-from hashlib import blake2b
 from itertools import islice
 
 from django.db.models import Q
-from django.utils.text import Truncator
 
 from blogrec import blogs, posts
-from blogrec.addresses import Address, blog_hosts, web_url
-from blogrec.formats.markup import Body, read_body
+from blogrec.addresses import Address, best_match, blog_hosts, web_url
+from blogrec.cleaning import digest_of, make_post, one_line
 from blogrec.formats.records import Entry
 from blogrec.models import Blog, Content, Post
 from recsite.core import database, limits
@@ -22,10 +17,10 @@ from recsite.core.reports import ImportReport
 
 STORED_AT_ONCE = 250
 SENT = "posts route"  # An origin.
-_DEFAULT_TAGS = ("", "uncategorized", "uncategorised")
+STAYS_WITHDRAWN = "withdrawn before"  # A reason to skip a post.
 _REWRITTEN = (
     *("url", "key", "title", "date", "image", "tags", "language"),
-    *("origin", "source_id", "digest", "is_excerpt", "revision", "withdrawn"),
+    *("origin", "source_id", "digest", "is_excerpt", "revision", "withdrawn", "withdrawn_at"),
 )
 
 
@@ -38,7 +33,9 @@ class Intake:
         self.report = ImportReport()
         self.public_urls: set[str] = set()
         self.withheld = 0
-        self._skipped = Counter[str]()
+        self.skipped = Counter[str]()
+        # Whether the source, in calling a withdrawn post public, knows better.
+        self.may_restore: Callable[[Post], bool] = lambda post: True
 
     def take(
         self, entries: Iterable[Entry], origin: str, file: str, at_once: int = STORED_AT_ONCE
@@ -57,9 +54,9 @@ class Intake:
                 return
 
     def skip(self, reason: str, count: int = 1) -> None:
-        self._skipped[reason] += count
+        self.skipped[reason] += count
         self.report.skipped += count
-        self.report.facts["left out"] = dict(self._skipped)
+        self.report.facts["left out"] = dict(self.skipped)
 
     def withdraw_where(self, is_gone: Callable[[str, str], bool], reason: str) -> None:
         """`is_gone` takes a stored post's URL and origin."""
@@ -70,7 +67,7 @@ class Intake:
     def finish(self, title: str = "", site_url: str = "") -> Blog:
         """Give the blog a title and a home page, if it has none."""
         self.blog = blog = self.blog or blogs.describe(self.name, {})
-        found = {"title": _line(title), "site_url": web_url(self.site_url or site_url)}
+        found = {"title": one_line(title), "site_url": web_url(self.site_url or site_url)}
         if missing := {
             name: each for name, each in found.items() if each and not getattr(blog, name)
         }:
@@ -80,8 +77,8 @@ class Intake:
     def _accept(self, entry: Entry, file: str, line: int) -> bool:
         written = entry.url
         entry.url = web_url(written, self.site_url)
-        entry.source_id = _line(entry.source_id)[: limits.ID_LENGTH]
-        entry.withheld = _line(entry.withheld) or ("scheduled" if entry.is_scheduled else "")
+        entry.source_id = one_line(entry.source_id)[: limits.ID_LENGTH]
+        entry.withheld = one_line(entry.withheld) or ("scheduled" if entry.is_scheduled else "")
         if entry.withheld:
             self.skip(entry.withheld)
             self.withheld += 1
@@ -107,17 +104,18 @@ class Intake:
 
     def _publish(self, entries: list[Entry], origin: str) -> None:
         blog = self.blog = self.blog or blogs.describe(self.name, {})
-        digests = {entry.url: _digest(entry) for entry in entries}
-        stored = self._match(entries)
+        digests = {entry.url: digest_of(entry) for entry in entries}
+        hosts = blog_hosts(blog.site_url, blog.aliases)
+        entries, stored = self._match(entries, hosts)
         news = [each for each in entries if _is_news(each, digests[each.url], stored.get(each.url))]
         self.report.unchanged += len(entries) - len(news)
         if not news:
             return
-        hosts = blog_hosts(blog.site_url, blog.aliases)
-        made = [_make(blog, entry, digests[entry.url], origin, hosts) for entry in news]
+        ready = {each.url: make_post(blog, each, digests[each.url], origin, hosts) for each in news}
         with blogs.revising(blog) as revision:
-            # Another import may have stored some since we looked.
-            stored = self._match(news)
+            # Some may have been stored or withdrawn since we looked.
+            news, stored = self._match(news, hosts)
+            made = [ready[entry.url] for entry in news]
             for post, _ in made:
                 post.revision = revision
                 if known := stored.get(post.url):
@@ -149,9 +147,14 @@ class Intake:
         )
         return list({post.pk: post for some in found for post in some}.values())
 
-    def _match(self, entries: list[Entry]) -> dict[str, Post]:
-        """The stored post for each URL: the one there, or else one that has moved there."""
+    def _match(self, entries: list[Entry], hosts: set[str]) -> tuple[list[Entry], dict[str, Post]]:
+        """The entries that may be stored, and by URL the post that is there or has moved there."""
         stored = self._stored_like(entries)
+        if kept_out := [post for post in stored if post.withdrawn and not self.may_restore(post)]:
+            allowed = [entry for entry in entries if not _is_among(entry, kept_out, stored, hosts)]
+            if len(allowed) < len(entries):
+                self.skip(STAYS_WITHDRAWN, len(entries) - len(allowed))
+            entries = allowed
         by_url = {post.url: post for post in stored}
         matched = {entry.url: by_url[entry.url] for entry in entries if entry.url in by_url}
         free = [post for post in stored if post.url not in self.public_urls]
@@ -162,7 +165,7 @@ class Intake:
                         matched[entry.url] = post
                         free.remove(post)
                         break
-        return matched
+        return entries, matched
 
     def _withdraw(self, ids: list[int], reason: str) -> None:
         if self.blog and (count := posts.withdraw(self.blog, ids, reason)):
@@ -176,10 +179,21 @@ def _names(withheld: Entry, post: Post) -> bool:
     return bool(withheld.url) and Address.of(withheld.url) == Address.of(post.url)
 
 
+def _is_among(entry: Entry, some: list[Post], stored: list[Post], hosts: set[str]) -> bool:
+    """Whether it has the id of one of `some`, or its address means one of them to a reader."""
+    key = Address.of(entry.url).key
+    meant = best_match(entry.url, (post.url for post in stored if post.key == key), hosts)
+    return any(
+        post.url == meant or (entry.source_id and post.source_id == entry.source_id)
+        for post in some
+    )
+
+
 def _has_moved(post: Post, entry: Entry) -> bool:
     if entry.source_id and post.source_id:
         return entry.source_id == post.source_id
-    return post.title == _line(entry.title) and Address.of(post.url) == Address.of(entry.url)
+    is_same = bool(post.withdrawn) or post.title == one_line(entry.title)
+    return is_same and Address.of(post.url) == Address.of(entry.url)
 
 
 def _is_news(entry: Entry, digest: str, post: Post | None) -> bool:
@@ -187,64 +201,3 @@ def _is_news(entry: Entry, digest: str, post: Post | None) -> bool:
         return True
     would_lose_text = entry.is_excerpt and not post.is_excerpt and not entry.members_only
     return post.digest != digest and not would_lose_text
-
-
-def _digest(entry: Entry) -> str:
-    date = entry.date and entry.date.replace(tzinfo=entry.date.tzinfo or UTC).timestamp()
-    details = (entry.title, date, list(entry.tags), entry.image, entry.language, entry.members_only)
-    content = f"{entry.url} {details!r} {entry.html} {entry.text}"
-    return blake2b(content.encode(errors="replace"), digest_size=16).hexdigest()
-
-
-def _make(blog: Blog, entry: Entry, digest: str, origin: str, hosts: set[str]) -> tuple[Post, Body]:
-    address = Address.of(entry.url)
-    body = (
-        read_body(entry.html[: limits.PAGE_BYTES]) if entry.html else Body(entry.text, "", [], "")
-    )
-    if entry.members_only:
-        body = Body("", "", [], "")
-    ours = re.compile("|".join(map(re.escape, [address.host, *hosts])))
-    links = [
-        (_text(href[: limits.URL_LENGTH]), _text(words[: limits.TITLE_LENGTH]))
-        for href, words in body.links
-        if not href.startswith("#") and ("//" not in href or ours.search(href))
-    ]
-    body = Body(_text(body.text), _text(body.code), links[: limits.LINKS_PER_POST], body.image)
-    tags = dict.fromkeys(
-        tag for each in entry.tags if (tag := _line(each)).lower() not in _DEFAULT_TAGS
-    )
-    post = Post(
-        blog=blog,
-        url=entry.url,
-        key=address.key,
-        title=_line(entry.title) or Truncator(_line(body.text)).chars(80),
-        date=entry.date and entry.date.replace(tzinfo=entry.date.tzinfo or UTC),
-        image=web_url(entry.image or body.image, entry.url),
-        tags=list(tags)[: limits.TAGS_PER_POST],
-        language=_language(entry.language),
-        origin=origin,
-        source_id=entry.source_id,
-        digest=digest,
-        is_excerpt=entry.is_excerpt,
-    )
-    return post, body
-
-
-def _language(stated: str) -> str:
-    """Regions do not count, except that Chinese has two scripts."""
-    language, *rest = re.split("[-_]", _line(stated).lower())
-    if language == "zh" and {"hant", "tw", "hk", "mo"} & set(rest):
-        return "zh-hant"
-    return "no" if language in ("nb", "nn") else language[:12]
-
-
-def _text(text: str) -> str:
-    """Without NULs and broken characters, which a database cannot hold."""
-    text = text[: limits.POST_CHARACTERS].replace("\0", "")
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", text.encode(errors="ignore").decode())
-
-
-def _line(text: str) -> str:
-    return " ".join(_text(text[: 4 * limits.TITLE_LENGTH]).split())[: limits.TITLE_LENGTH]

@@ -18,11 +18,11 @@ EVALUATION_AGE = timedelta(days=1)
 
 @jobs.job("Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS.name)
 def import_posts(
-    work: Work, path: Path, blog: str, site_url: str = "", **reading: str
+    work: Work, path: Path, blog: str, site_url: str = "", restore: bool = False, **reading: str
 ) -> jobs.Report:
     from blogrec import imports
 
-    found, report = imports.import_posts(blog, path, site_url, read_options(reading), work)
+    found, report = imports.import_posts(blog, path, site_url, read_options(reading), work, restore)
     snapshot.update_here(found, work)
     return report.as_json()
 

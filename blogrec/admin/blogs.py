@@ -36,6 +36,10 @@ class PostsForm(UploadForm):
         max_length=limits.URL_LENGTH,
         help_text="Only if the file holds no addresses, as with Ghost.",
     )
+    restore = forms.BooleanField(
+        required=False,
+        help_text="Believe the file even if it is old, so withdrawn posts that it lists come back.",
+    )
     decimal = None  # type: ignore[assignment]
 
 

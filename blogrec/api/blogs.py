@@ -51,6 +51,9 @@ class BlogSerializer(BlogDetailsSerializer):
 class UploadSerializer(StrictSerializer):
     file = serializers.FileField()
     site_url = _text(limits.URL_LENGTH)
+    restore = serializers.BooleanField(
+        required=False, help_text="Believe the file even if it is old: withdrawn posts come back."
+    )
     encoding = _text(40)
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
 

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
 from lxml import etree
@@ -17,6 +18,7 @@ from blogrec.formats.records import (
     dig_list,
     dig_text,
     read_date,
+    with_zone,
 )
 from recsite.core.errors import UserError
 
@@ -53,6 +55,7 @@ def read_atom(data: bytes, site_url: str = "", settings_csv: bytes = b"") -> Lis
         xml.text_of(feed, "title"),
         _link(feed),
         complete=is_export,
+        exported=_updated(feed) if is_export else None,
         total=_count(xml.text_of(feed, "totalResults")),
         others=others,
     )
@@ -116,7 +119,15 @@ def _read_takeout(feed: etree._Element, site_url: str, settings_csv: bytes) -> L
     if not site_url:
         raise UserError(f"This Takeout archive does not name the blog's domain: {NEEDS_SITE_URL}.")
     title = xml.text_of(feed, "title")
-    return Listing("Blogger Takeout", entries, title, site_url, complete=True, others=others)
+    return Listing(
+        "Blogger Takeout",
+        entries,
+        title,
+        site_url,
+        complete=True,
+        exported=_updated(feed),
+        others=others,
+    )
 
 
 def _read_entry(element: etree._Element, url: str) -> Entry:
@@ -136,6 +147,12 @@ def _read_entry(element: etree._Element, url: str) -> Entry:
         is_excerpt=not xml.children(element, "content") or is_cut_short(html, url),
         line=element.sourceline,
     )
+
+
+def _updated(feed: etree._Element) -> datetime | None:
+    """The last change to the blog. Its exports do not say when they were made."""
+    dates = (read_date(xml.text_of(each, "updated")) for each in (feed, *feed))
+    return max((with_zone(date) for date in dates if date), default=None)
 
 
 def _require_public(mode: str) -> None:

@@ -56,8 +56,8 @@ def _read_parsed(document: Any, site_url: str, url: str) -> Listing | None:
         return blogger.read_json(document)
     if "jsonfeed.org" in dig_text(document, "version"):
         return feeds.read_json(document, url or site_url)
-    if dig(tables := ghost.export_tables(document), "posts") is not None:
-        return ghost.read_export(tables, site_url)
+    if export := ghost.find_export(document):
+        return ghost.read_export(export, site_url)
     if dig(document, "posts", 0, "slug") or dig(document, "meta", "pagination"):
         return ghost.read_api(document)
     items = dig_list(document, "posts") or items

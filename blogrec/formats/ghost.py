@@ -24,11 +24,14 @@ _GATED = re.compile(
 )
 
 
-def export_tables(document: Any) -> Any:
-    return dig(document, "db", 0, "data") or dig(document, "data")
+def find_export(document: Any) -> Any:
+    """The export in parsed JSON, with or without its `db` wrapper, or else None."""
+    export = dig(document, "db", 0) or document
+    return export if dig(export, "data", "posts") is not None else None
 
 
-def read_export(tables: Any, site_url: str) -> Listing:
+def read_export(export: Any, site_url: str) -> Listing:
+    tables = export["data"]
     settings = {
         dig_text(row, "key"): dig_text(row, "value") for row in dig_list(tables, "settings")
     }
@@ -37,10 +40,8 @@ def read_export(tables: Any, site_url: str) -> Listing:
     if not site_url:
         raise UserError(f"A Ghost export holds no addresses: {NEEDS_SITE_URL}.")
     site_url = site_url.rstrip("/")
-    tags, tags_of = (
-        {dig_text(tag, "id"): tag for tag in dig_list(tables, "tags")},
-        defaultdict(list),
-    )
+    tags = {dig_text(tag, "id"): tag for tag in dig_list(tables, "tags")}
+    tags_of = defaultdict(list)
     for row in dig_list(tables, "posts_tags"):
         tags_of[dig_text(row, "post_id")].append(tags.get(dig_text(row, "tag_id")))
     entries, others = [], Counter[str]()
@@ -53,8 +54,15 @@ def read_export(tables: Any, site_url: str) -> Listing:
         entry.html = entry.html.replace("__GHOST_URL__", site_url)
         entry.image = entry.image.replace("__GHOST_URL__", site_url)
         entries.append(entry)
-    title = settings.get("title", "")
-    return Listing("Ghost export", entries, title, site_url, complete=True, others=others)
+    return Listing(
+        "Ghost export",
+        entries,
+        settings.get("title", ""),
+        site_url,
+        complete=True,
+        exported=read_date(dig_text(export, "meta", "exported_on")),
+        others=others,
+    )
 
 
 def read_api(document: Any) -> Listing:
@@ -73,7 +81,7 @@ def read_api(document: Any) -> Listing:
 
 
 def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry:
-    status, html = dig_text(post, "status") or usual_status, dig_text(post, "html")
+    status, html = dig_text(post, "status") or usual_status or "draft", dig_text(post, "html")
     return Entry(
         url,
         dig_text(post, "title"),
@@ -88,8 +96,6 @@ def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry
         ],
         dig_text(post, "feature_image"),
         source_id=dig_text(post, "id") and f"ghost:{dig_text(post, 'id')}",
-        withheld=""
-        if status == "published"
-        else {"sent": "e-mail only"}.get(status, status or "draft"),
+        withheld={"published": "", "sent": "e-mail only"}.get(status, status),
         members_only=dig_text(post, "visibility") not in ("", "public"),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from recsite.core.errors import UserError
 from recsite.core.tables.dates import parse_time
 
+BUILT_SITE = "static site"  # A format.
 NEEDS_SITE_URL = "give the blog's address with --site-url, or as its site URL in the admin"
 
 
@@ -42,7 +44,7 @@ class Entry:
             return False
         # A date without a zone may be local to one that is 14 hours ahead.
         slack = timedelta(minutes=10) if self.date.tzinfo else timedelta(hours=14)
-        return self.date.replace(tzinfo=self.date.tzinfo or UTC) > datetime.now(UTC) + slack
+        return with_zone(self.date) > datetime.now(UTC) + slack
 
 
 @dataclass
@@ -54,6 +56,7 @@ class Listing:
     title: str = ""
     site_url: str = ""
     complete: bool = False  # A post that it lacks is no longer public.
+    exported: datetime | None = None  # When an export was made, if it says.
     next_url: str = ""
     total: int | None = None  # Of all pages, where the source says.
     generator: str = ""
@@ -64,13 +67,18 @@ def read_date(value: object) -> datetime | None:
     """None for one that cannot be read, or can be read in two ways."""
     if not isinstance(value, str) or not value.strip():
         return None
-    try:
-        return checked_date(datetime.fromisoformat(value.strip()))
-    except ValueError:
-        try:
-            return checked_date(parse_time(value.strip()[:100]).replace(tzinfo=None))
-        except ValueError:
-            return None
+    text = value.strip()[:100]
+    # Some Unix times would pass for ISO 8601 without its punctuation.
+    if not text.isdecimal():
+        with suppress(ValueError):
+            return checked_date(datetime.fromisoformat(text))
+    with suppress(ValueError):
+        return checked_date(parse_time(text).replace(tzinfo=None))
+    return None
+
+
+def with_zone(date: datetime) -> datetime:
+    return date.replace(tzinfo=date.tzinfo or UTC)
 
 
 def checked_date(date: datetime) -> datetime | None:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from blogrec.addresses import Address, host_of
 from blogrec.formats.pages import Page, could_be_post, undated_are_posts
-from blogrec.formats.records import NEEDS_SITE_URL, Entry, Listing
+from blogrec.formats.records import BUILT_SITE, NEEDS_SITE_URL, Entry, Listing
 from recsite.core.errors import UserError
 
 
@@ -29,7 +29,7 @@ def read_pages(files: Iterable[tuple[str, bytes]], site_url: str) -> Listing:
     if not undated_are_posts(len(dated), len(posts) - len(dated)):
         others["page without a date"] += len(posts) - len(dated)
         posts = dated
-    return Listing("static site", posts, title, site_url, complete=True, others=+others)
+    return Listing(BUILT_SITE, posts, title, site_url, complete=True, others=+others)
 
 
 def _address(page: Page, site_url: str) -> str:

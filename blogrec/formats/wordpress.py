@@ -49,8 +49,14 @@ def read_export(data: bytes) -> Listing:
                 line=item.sourceline,
             )
         )
-    title = plain_line(xml.text_of(channel, "title"))
-    return Listing("WordPress export", entries, title, xml.text_of(channel, "link"), others=others)
+    return Listing(
+        "WordPress export",
+        entries,
+        plain_line(xml.text_of(channel, "title")),
+        xml.text_of(channel, "link"),
+        exported=read_date(xml.text_of(channel, "pubDate")),
+        others=others,
+    )
 
 
 def is_api_post(item: Any) -> bool:

@@ -325,3 +325,8 @@ def test_an_atom_entrys_addresses_follow_its_xml_base():
 def test_a_guid_stands_in_for_a_link_only_if_it_is_an_address():
     items = (f"<guid>{SITE}/a</guid>", "<guid isPermaLink='false'>5dc112ea</guid>")
     assert [post.url for post in entries(rss(*items))] == [f"{SITE}/a", ""]
+
+
+def test_a_unix_time_is_not_read_as_a_date_without_punctuation():
+    [post] = entries([{"url": SITE, "date": 1701011231015}])
+    assert str(post.date.date()) == "2023-11-26"

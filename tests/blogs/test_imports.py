@@ -101,10 +101,10 @@ def test_an_exported_table_imports_as_the_same_posts(load, command, write):
     assert stored("copy") == stored("notes")
 
 
-def test_a_post_that_becomes_a_draft_goes_and_can_come_back(notes, load, api):
+def test_a_post_that_becomes_a_draft_goes_and_can_be_restored(notes, load, api):
     assert "Withdrawn: 1" in load([RECORDS[1] | {"status": "draft"}]).err
     assert URLS[1] not in related(api, URLS[0])
-    load([RECORDS[1]])
+    load([RECORDS[1]], "--restore")
     assert URLS[1] in related(api, URLS[0])
 
 
@@ -157,7 +157,18 @@ def test_a_built_site_gives_its_posts_and_is_a_complete_listing(
     command("import_posts", "notes", shutil.make_archive(tmp_path / "s", "zip", tmp_path, "public"))
     assert listed() == [URLS[0], URLS[2], URLS[5]]
 
+    write(mock.page(RECORDS[1]["title"], RECORDS[1]["text"]), "public/1/index.html")
+    command("import_posts", "notes", tmp_path / "public")
+    assert listed() == [*URLS[:3], URLS[5]]
+
 
 def test_text_that_no_database_could_hold_is_cleaned(load):
     load([{"url": URLS[0], "title": "a\0b\ud800" * 900, "html": "<p>\0\ud800", "tags": ["\0"]}])
     assert Post.objects.get().title == "ab" * 250
+
+
+@pytest.mark.parametrize(("source", "hints"), [("notes.example/blog", True), ("posts.csv", False)])
+def test_an_address_without_its_scheme_is_not_taken_for_a_missing_file(command, source, hints):
+    with pytest.raises(CommandError) as raised:
+        command("import_posts", "notes", source)
+    assert (f"https://{source}" in str(raised.value)) == hints

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import blogs, imports, snapshot
-from blogrec.models import Blog
+from blogrec import imports, snapshot
 from recsite.core.commands import ImportCommand, file_path
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
 from recsite.core.tables.columns import read_options
 from recsite.core.work import Work
+
+HOST_NAME = re.compile(r"([\w-]+\.)+(?!csv|tsv|xml|xls|json|zip|gz|atom|rss)[a-z]{2,}(/|$)")
 
 
 class Command(ImportCommand):
@@ -22,35 +22,32 @@ class Command(ImportCommand):
             "--site-url", default="", metavar="URL", help="for a source that holds no addresses"
         )
         parser.add_argument("--ghost-key", metavar="KEY", help="a Ghost Content API key")
+        parser.add_argument(
+            "--restore",
+            action="store_true",
+            help="believe a file even if it is old, so withdrawn posts come back",
+        )
         super().add_arguments(parser)
 
     def run(self, work: Work, **options: Any) -> None:
-        if re.match("https?://", options["source"], re.IGNORECASE):
-            blog, report = self._fetch(work, options)
+        name, source = options["blog"], options["source"]
+        if re.match("https?://", source, re.IGNORECASE):
+            from blogrec import refreshing
+
+            given = {
+                key: options[key] for key in ("source", "site_url", "ghost_key") if options[key]
+            }
+            blog, report = refreshing.import_address(name, given, work)
         else:
-            path, reading = file_path(options["source"]), read_options(options)
+            path, reading = file_path(source), read_options(options)
+            if not path.exists() and HOST_NAME.match(source):
+                raise UserError(
+                    f"There is no file {source}. For an address, write https://{source}"
+                )
             blog, report = imports.import_posts(
-                options["blog"], path, options["site_url"], reading, work
+                name, path, options["site_url"], reading, work, options["restore"]
             )
         for line in report.lines():
             self.say(line)
         if not options["no_rebuild"]:
             snapshot.update_here(blog, work)
-
-    def _fetch(self, work: Work, options: dict[str, Any]) -> tuple[Blog, ImportReport]:
-        from blogrec import refreshing
-
-        before = Blog.objects.filter(public_id=options["blog"]).first()
-        given = {
-            name: options[name] for name in ("source", "site_url", "ghost_key") if options[name]
-        }
-        blog = blogs.describe(options["blog"], given)
-        try:
-            return blog, refreshing.refresh(blog, work)
-        except UserError:
-            # A mistyped address leaves no blog behind, and does not replace one that works.
-            if not before and not blog.post_set.exists():
-                blogs.delete(blog)
-            elif before and before.source != blog.source:
-                blogs.describe(blog.public_id, {name: getattr(before, name) for name in given})
-            raise
