@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.harness import seconds, show
 from benchmarks.services_data import columns, import_wsdream, kept_site, wsdream_facts
 from recommender.services.engine.data import Cells, predict_cells
-from recommender.services.engine.evaluation import baselines
+from recommender.services.engine.quality import baselines
 from recommender.services.engine.regionknn import RegionKNN
 
 STUDIES = {"response_time": "rt", "throughput": "tp", "newcomers": "rt"}

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.harness import show
 from benchmarks.services_data import columns, wsdream_facts
-from recommender.services.engine import evaluation
+from recommender.services.engine import quality
 from recommender.services.engine.data import predict_cells
 from recommender.services.engine.model import Model
 from recommender.services.engine.regionknn import RegionKNN, Settings
@@ -35,8 +35,8 @@ def error(method, known, truth):
 
 
 def all_methods(known, truth):
-    trial = evaluation.run_trial(Model.fit(known, {}), known, truth)
-    errors = {score.method: score.mae for score in evaluation.scores([trial], 1)}
+    trial = quality.run_trial(Model.fit(known, {}), known, truth)
+    errors = {score.method: score.mae for score in quality.scores([trial], 1)}
     reconstructed = error(RegionKNN.fit(known, {"repaired": False}), known, truth)
     return errors | {"regionknn, reconstructed": reconstructed}
 

@@ -1,23 +1,29 @@
 """One caller's question about one metric: own measurements first, and then the method's word."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
 
 import numpy as np
 
+from recommender.services.answers import Prediction, Recommendation
 from recommender.services.engine.data import UNKNOWN, Profile
 from recommender.services.engine.grouping import find, least
 from recommender.services.engine.history import VALUE, Pairs, own_estimates
 from recommender.services.engine.scorers import FROM_SERVICE, Scorer
 from recommender.services.engine.stored import Array
 from recommender.services.engine.validation import bounded, margins
-from recommender.services.kinds import METRICS, Prediction, Recommendation
+from recommender.services.kinds import METRICS
 from recommender.services.offering import Candidates, Offering
 
 # More would suggest a precision that no measurement has.
 DIGITS = 6
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+
+# Availability, samples and time: of a caller's own calls or, if they made none, of everybody's.
+Record = tuple[float | None, int, datetime | None]
 
 
 @dataclass(frozen=True)
@@ -28,14 +34,6 @@ class Asker:
     coordinates: Array
     pairs: Pairs
     scorers: dict[tuple[str, str], Scorer] = field(default_factory=dict)
-
-
-class Record(NamedTuple):
-    """Of a caller's own calls to a service or, if they made none, of everybody's."""
-
-    availability: float | None
-    samples: int
-    last_measured: datetime | None
 
 
 class Question:
@@ -67,27 +65,24 @@ class Question:
             answers |= self._named(learned, self._scorer.estimates(learned))
         for service, proxy in proxies.items():
             answers[service] = self._by_proxy(service, answers) if proxy else self._typical
-        return [_rounded(answers[service]) for service in services]
+        return [answers[service] for service in services]
 
     def recommend(
         self, category: str | None, min_availability: float, limit: int
     ) -> list[Recommendation]:
-        candidates, count = self.measured.candidates(category), limit
+        candidates, count, ids = self.measured.candidates(category), limit, self.offering.ids
         while True:
             ranked = self._best(candidates, count)
             records = self._records([service for service, _ in ranked])
             kept = [
-                (service, answer, record)
+                (ids[service], *answer, *record)
                 for (service, answer), record in zip(ranked, records, strict=True)
                 if self._expected_availability(service, record) >= min_availability
             ]
-            if len(kept) >= limit or len(ranked) < count:
+            if len(kept) >= limit or len(ranked) < count or count >= len(candidates.members):
                 break
             count *= 4
-        return [
-            Recommendation(rank, self.offering.ids[service], *_rounded(answer), *record)
-            for rank, (service, answer, record) in enumerate(kept[:limit], start=1)
-        ]
+        return [Recommendation._make((rank, *row)) for rank, row in enumerate(kept[:limit], 1)]
 
     def _best(self, candidates: Candidates, count: int) -> list[tuple[int, Prediction]]:
         sign = self.measured.sign
@@ -132,7 +127,7 @@ class Question:
     @cached_property
     def _typical(self) -> Prediction:
         if self.model:
-            return Prediction._make([*self.model.typical.tolist(), "none"])
+            return _prediction(self.model.typical, "none")
         medians = self.measured.medians[~np.isnan(self.measured.medians)]
         return _around_median(medians, medians, "none")
 
@@ -140,18 +135,11 @@ class Question:
         if not len(rows):
             return {}
         jitter = self.knowledge.jitters[METRICS.index(self.metric)]
-        estimates = own_estimates(self.own_figures[rows], jitter).tolist()
-        return {
-            service: Prediction(value, low, high, "own")
-            for service, (value, low, high) in zip(
-                self.own_services[rows].tolist(), estimates, strict=True
-            )
-        }
+        estimates = own_estimates(self.own_figures[rows], jitter)
+        return _by_service(self.own_services[rows], estimates, repeat("own"))
 
     def _named(self, services: Array, estimates: Array) -> dict[int, Prediction]:
-        bases = self._scorer.bases(services).tolist()
-        answers = map(Prediction, *estimates.T.tolist(), bases)
-        return dict(zip(services.tolist(), answers, strict=True))
+        return _by_service(services, estimates, self._scorer.bases(services).tolist())
 
     def _fresh(self, services: list[int]) -> dict[int, Prediction]:
         """For services that others have measured, but only since the snapshot."""
@@ -163,50 +151,62 @@ class Question:
 
     def _by_proxy(self, service: int, answers: dict[int, Prediction]) -> Prediction:
         proxy = self.measured.proxies[service]
-        return Prediction._make([*(answers[proxy.service][:3] * proxy.widening), proxy.basis])
+        return _prediction(answers[proxy.service][:3] * proxy.widening, proxy.basis)
 
     def _records(self, services: list[int]) -> list[Record]:
-        pairs, table = self.asker.pairs, self.knowledge.availability
-        wanted = np.array(services, int)
-        known = wanted[wanted < len(table.overall)]
+        wanted, table = np.array(services, int), self.knowledge.availability
+        pairs = self.asker.pairs
+        figures = np.full((3, len(wanted)), np.nan)
+        is_known = wanted < len(table.overall)
+        known = wanted[is_known]
         shares = table.of(self.asker.groups, known)
-        columns = (
-            shares.tolist(),
-            table.samples[known].tolist(),
-            table.last_measured[known].tolist(),
+        figures[:, is_known] = shares, table.samples[known], table.last_measured[known]
+        rows = find(pairs.services, wanted)
+        own = rows[rows >= 0]
+        figures[:, rows >= 0] = (
+            pairs.availability[own],
+            pairs.samples[own],
+            pairs.last_measured[own],
         )
-        of_others = dict(zip(known.tolist(), zip(*columns, strict=True), strict=True))
-        records = []
-        for service, own in zip(services, find(pairs.services, wanted).tolist(), strict=True):
-            if own < 0 and service in of_others and of_others[service][1]:
-                records.append(_record(*of_others[service]))
-            elif calls := [(pairs, own)] if own >= 0 else self.offering.recent_pairs(service):
-                share = sum(some.availability[row] for some, row in calls) / len(calls)
-                samples = sum(some.samples[row] for some, row in calls)
-                newest = max(some.last_measured[row] for some, row in calls)
-                records.append(_record(share, samples, newest))
-            else:
-                records.append(Record(None, 0, None))
-        return records
+        return [
+            _record(share, samples, newest) if samples > 0 else self._fresh_record(service)
+            for service, share, samples, newest in zip(services, *figures.tolist(), strict=True)
+        ]
+
+    def _fresh_record(self, service: int) -> Record:
+        """For a service that nobody had called when the snapshot was made."""
+        if not (calls := self.offering.recent_pairs(service)):
+            return None, 0, None
+        share = sum(some.availability[row] for some, row in calls) / len(calls)
+        samples = sum(some.samples[row] for some, row in calls)
+        return _record(share, samples, max(some.last_measured[row] for some, row in calls))
 
     def _expected_availability(self, service: int, record: Record) -> float:
-        if record.availability is None:
+        if record[0] is None:
             [record] = self._records([self.measured.proxies[service].service])
-        return record.availability or 0
+        return record[0] or 0
 
 
 def _around_median(values: Array, calls: Array, basis: str) -> Prediction:
     median = np.median(values, keepdims=True)
-    return Prediction._make([*bounded(median, margins(np.log(calls / median)))[0], basis])
+    return _prediction(bounded(median, margins(np.log(calls / median)))[0], basis)
 
 
 def _record(availability: float, samples: float, last_measured: float) -> Record:
     time = datetime.fromtimestamp(last_measured, UTC)
-    return Record(round(float(availability) * 1e4) / 1e4, int(samples), time)
+    return round(availability * 1e4) / 1e4, int(samples), time
 
 
-def _rounded(answer: Prediction) -> Prediction:
-    value, low, high, basis = answer
-    return Prediction(
-        float(f"{value:.{DIGITS}g}"), float(f"{low:.{DIGITS}g}"), float(f"{high:.{DIGITS}g}"), basis
-    )
+def _prediction(estimate: Array, basis: str) -> Prediction:
+    return Prediction._make([*_rounded(estimate).tolist(), basis])
+
+
+def _by_service(services: Array, estimates: Array, bases: Iterable[str]) -> dict[int, Prediction]:
+    answers = map(Prediction, *_rounded(estimates).T.tolist(), bases)
+    return dict(zip(services.tolist(), answers, strict=True))
+
+
+def _rounded(values: Array) -> Array:
+    """To DIGITS figures, or to a whole number. Dividing by an exact power prints shortest."""
+    scales = _POWERS_OF_TEN.take(DIGITS - 1 - np.floor(np.log10(values)).astype(int), mode="clip")
+    return np.rint(values * scales) / scales

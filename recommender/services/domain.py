@@ -87,9 +87,9 @@ class Services(Domain["Predictor"]):
         demo.create()
 
     def evaluate(self, subject: str | None, work: Work) -> Rows:
-        from recommender.services import quality
+        from recommender.services import evaluation
 
-        return quality.evaluate(work)
+        return evaluation.evaluate(work)
 
     def exports(self) -> Mapping[str, Callable[[], Rows]]:
         from recommender.services import exports

@@ -1,8 +1,5 @@
 """The words that questions and answers use."""
 
-from datetime import datetime
-from typing import NamedTuple
-
 RESPONSE_TIME, THROUGHPUT = METRICS = ("response_time", "throughput")
 UNITS = {RESPONSE_TIME: "s", THROUGHPUT: "kbit/s"}
 # A value times its metric's sign is a cost.
@@ -23,25 +20,6 @@ BASES = {
     "provider": "another service of the same provider",
     "none": "nothing about this service: the figures are those of all services",
 }
-
-
-class Prediction(NamedTuple):
-    prediction: float
-    low: float
-    high: float
-    basis: str
-
-
-class Recommendation(NamedTuple):
-    rank: int
-    service: str
-    prediction: float
-    low: float
-    high: float
-    basis: str
-    availability: float | None
-    samples: int
-    last_measured: datetime | None
 
 
 def in_words(metric: str) -> str:

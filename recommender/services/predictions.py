@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recommender.services import geoip
+from recommender.services.answers import Prediction, Recommendation
 from recommender.services.catalogue import NoSuchError
 from recommender.services.domain import SERVICES
-from recommender.services.kinds import Prediction, Recommendation, in_words
+from recommender.services.kinds import in_words
 from recommender.services.locations import Location, iso_country
 from recommender.services.models import Caller, Service
 from recsite.core import live
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from recommender.services.predictor import Predictor
 
 WHO = ("user", "ip", "asn", "country")
+CATEGORIES_SUGGESTED = 5
 
 
 class Who(NamedTuple):
@@ -48,9 +51,8 @@ def recommend(who: Who, state: State | None = None, **options: Any) -> list[Reco
     """The options are those of `Predictor.recommend`."""
     with live.serving(SERVICES, state) as predictor:
         asker = _asker(predictor, who)
-        category = options.get("category")
-        if category is not None and category.casefold() not in predictor.services.categories():
-            raise NotFoundError(f"No service has the category {category!r}.")
+        if (category := options.get("category")) is not None:
+            _require_category(predictor, category)
         return predictor.recommend(asker, **options)
 
 
@@ -96,6 +98,14 @@ def _asker(predictor: Predictor, who: Who) -> Asker:
     if country and not predictor.facts.callers.knows_country(country) and not iso_country(country):
         raise UserError(f"{country!r} is not a country. Give its two-letter code.")
     return predictor.stranger(geoip.completed(who.location))
+
+
+def _require_category(predictor: Predictor, category: str) -> None:
+    categories = predictor.services.categories()
+    if category.casefold() not in categories:
+        known = ", ".join(map(repr, islice(filter(None, categories), CATEGORIES_SUGGESTED)))
+        advice = f"Some have {known}." if known else "Give them one when you import them."
+        raise NotFoundError(f"No service has the category {category!r}. {advice}")
 
 
 def _require_measurements(predictor: Predictor, metric: str) -> None:

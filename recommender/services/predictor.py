@@ -8,20 +8,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from recommender.services.answers import Prediction, Recommendation
 from recommender.services.asking import Asker, Question
 from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, ranks
 from recommender.services.engine.history import Calls, Pairs
 from recommender.services.engine.stored import Array
-from recommender.services.kinds import (
-    BOOSTED,
-    LEAST_AVAILABILITY,
-    METHODS,
-    METRICS,
-    RESPONSE_TIME,
-    Prediction,
-    Recommendation,
-)
+from recommender.services.kinds import BOOSTED, LEAST_AVAILABILITY, METHODS, METRICS, RESPONSE_TIME
 from recommender.services.knowledge import Facts, Knowledge
 from recommender.services.locations import Location
 from recommender.services.offering import Offering
@@ -91,26 +84,19 @@ class Predictor:
         """`calls` are all of theirs since the snapshot. Callers are positions in `records`."""
         facts = self.facts
         indices = np.array([self._index_in_snapshot(record) for record in records], np.int32)
-        old_rows, owners = _rows_of_each(facts.calls.callers, indices)
-        remembered = (replace(facts.calls[old_rows], callers=owners) + calls).remembered()
-        keys = np.unique(pair_keys(remembered.callers, remembered.services))
-        new = np.bincount(find(keys, pair_keys(calls.callers, calls.services)), minlength=len(keys))
-        old_rows, owners = _rows_of_each(facts.pairs.callers, indices)
-        samples = new.copy()
-        samples[find(keys, pair_keys(owners, facts.pairs.services[old_rows]))] += (
-            facts.pairs.samples[old_rows]
-        )
-        every_pair = Pairs.summarise(remembered, samples)
+        called = np.unique(pair_keys(calls.callers, calls.services))
+        every_pair = _with_calls(facts, indices, calls, called)
+        is_called = find(called, pair_keys(every_pair.callers, every_pair.services)) >= 0
 
         for position, (record, index) in enumerate(zip(records, indices.tolist(), strict=True)):
             if (before := self._changed.get(record.id)) and before.key != record.key:
                 self.remove_caller(record.id)
             rows = _rows(every_pair.callers, position)
             pairs = every_pair[rows]
-            called = pairs.services[new[rows] > 0].tolist()
+            services = pairs.services[is_called[rows]].tolist()
             asker = Asker(*facts.callers.place(record.location, index), pairs)
-            self._changed[record.id] = _Changed(record.key, asker, called)
-            self.services.note_calls(record.id, called, pairs)
+            self._changed[record.id] = _Changed(record.key, asker, services)
+            self.services.note_calls(record.id, services, pairs)
 
     def remove_caller(self, caller: str) -> None:
         if before := self._changed.get(caller):
@@ -143,6 +129,22 @@ class Predictor:
 def _from_snapshot(facts: Facts, index: int) -> Asker:
     places, pairs = facts.callers.places, facts.pairs[_rows(facts.pairs.callers, index)]
     return Asker(places.groups[index], places.coordinates[index], pairs)
+
+
+def _with_calls(facts: Facts, indices: Array, calls: Calls, called: Array) -> Pairs:
+    """These callers' pairs, by position. Only those whose keys are `called` are worked out anew."""
+    rows, owners = _rows_of_each(facts.calls.callers, indices)
+    again = find(called, pair_keys(owners, facts.calls.services[rows])) >= 0
+    history = replace(facts.calls[rows[again]], callers=owners[again]) + calls
+
+    rows, owners = _rows_of_each(facts.pairs.callers, indices)
+    places = find(called, pair_keys(owners, facts.pairs.services[rows]))
+    again = places >= 0
+    samples = np.bincount(find(called, pair_keys(calls.callers, calls.services)))
+    samples[places[again]] += facts.pairs.samples[rows[again]]
+    untouched = replace(facts.pairs[rows[~again]], callers=owners[~again])
+    pairs = untouched + Pairs.summarise(history.remembered(), samples)
+    return pairs[pair_keys(pairs.callers, pairs.services).argsort(kind="stable")]
 
 
 def _rows(sorted_callers: Array, index: int) -> slice:

@@ -3,7 +3,7 @@ import pytest
 from django.core.management import CommandError
 
 from recommender.services import demo
-from recommender.services.engine import evaluation
+from recommender.services.engine import quality
 from recommender.services.engine.data import Cells
 from tests.services import worlds
 
@@ -25,7 +25,7 @@ def test_the_baselines_equal_their_definitions():
     data, wanted = worlds.data(matrix), np.flatnonzero(np.isnan(matrix[0]))
     answers = {
         name: method.predict(data.profile(0), wanted)
-        for name, method in evaluation.baselines(data).items()
+        for name, method in quality.baselines(data).items()
     }
     assert answers["umean"] == pytest.approx(np.nanmean(matrix[0]))
     assert answers["imean"] == pytest.approx(np.nanmean(matrix, axis=0)[wanted])
@@ -40,12 +40,12 @@ def test_the_baselines_equal_their_definitions():
 def test_scores_of_a_worked_trial(sign, regret):
     truth = Cells.of(np.array([0, 0, 0, 1]), np.arange(4), np.array([1, 3, 4, 5]))
     estimates = np.array([[4, 0, 5], [1, 0, 2], [2, 1, 4], [5, 4, 6]])
-    [score] = evaluation.scores([evaluation.Trial(truth, {"m": estimates})], sign)
+    [score] = quality.scores([quality.Trial(truth, {"m": estimates})], sign)
     assert score == ("m", 7 / 4, pytest.approx(np.sqrt(17 / 4)), 0.75, regret, 4)
 
 
 def test_no_cell_under_test_is_learned_from():
-    for known, truth in evaluation.splits(worlds.data(worlds.geography(6, 6, 3)[0])):
+    for known, truth in quality.splits(worlds.data(worlds.geography(6, 6, 3)[0])):
         assert len(known.cells) + len(truth) == 36
         assert not set(known.cells.values) & set(truth.values)
 

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.services.engine.data import Places
 from recommender.services.engine.grouping import find
 from recommender.services.engine.history import Pairs, freshness
-from recommender.services.engine.nearby import closest, level_keys
+from recommender.services.engine.nearby import by_level, closest, level_keys
 from recommender.services.engine.stored import Array, Stored
 
 # A group's record is blended with this many calls' worth of the service's overall record, so
@@ -36,12 +36,14 @@ class Availability(Stored):
         overall = np.bincount(services, successes, service_count) / np.where(totals, totals, np.nan)
 
         # A service that has never failed needs no table.
-        keys = level_keys(callers.groups[pairs.callers], services)
-        wanted = (keys >= 0) & (overall[services] < 1)[:, None]
-        rows = np.nonzero(wanted)[0]
-        keys, numbers = np.unique(keys[wanted], return_inverse=True)
-        shares = np.bincount(numbers, successes[rows]) + _PRIOR_CALLS * overall[keys >> 32]
-        shares /= np.bincount(numbers, weights[rows]) + _PRIOR_CALLS
+        failing = np.flatnonzero(overall[services] < 1)
+
+        def summarise(rows: Array, keys: Array) -> tuple[Array, Array]:
+            keys, numbers = np.unique(keys, return_inverse=True)
+            good, every = (np.bincount(numbers, of[failing[rows]]) for of in (successes, weights))
+            return keys, (good + _PRIOR_CALLS * overall[keys >> 32]) / (every + _PRIOR_CALLS)
+
+        keys, shares = by_level(callers, pairs.callers[failing], services[failing], summarise)
 
         last_measured = np.full(service_count, np.nan)
         np.fmax.at(last_measured, services, pairs.last_measured)

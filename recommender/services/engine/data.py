@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from recommender.services.engine.grouping import runs
-from recommender.services.engine.stored import Array, Stored
+from recommender.services.engine.stored import Array, Columns, Stored
 
 # The columns of `Places.groups` for a caller, from the closest neighbours to the furthest.
 SELF, SUBNET, NETWORK, REGION, AS, COUNTRY, BLOCK, EVERYBODY = range(8)
@@ -18,14 +18,11 @@ UNKNOWN = -1
 
 
 @dataclass(frozen=True)
-class Places(Stored):
+class Places(Columns):
     """Where the callers are, or the services."""
 
     groups: Array  # (n, 8) int32: a code that no other column uses, or UNKNOWN
     coordinates: Array  # (n, 2) float32: latitude and longitude in degrees, or NaN
-
-    def __len__(self) -> int:
-        return len(self.groups)
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Profile(Stored):
 
 
 @dataclass(frozen=True)
-class Cells(Stored):
+class Cells(Columns):
     """One metric's caller-by-service matrix: the cells that have a value, sorted by caller."""
 
     callers: Array  # int32
@@ -56,12 +53,6 @@ class Cells(Stored):
         callers, services = callers[order].astype(np.int32), services[order].astype(np.int32)
         return cls(callers, services, values, np.ones(len(order)), values)
 
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def __getitem__(self, rows: Array | slice) -> "Cells":
-        return Cells(*(column[rows] for column in vars(self).values()))
-
     def by_caller(self) -> Iterator[tuple[int, slice]]:
         for start, count in zip(*runs(self.callers), strict=True):
             yield int(self.callers[start]), slice(start, start + count)
@@ -75,12 +66,10 @@ class Data:
     sign: int = 1  # a value times this is a cost: -1 where more is better
 
     def equals(self, other: "Data") -> bool:
-        return all(
-            np.array_equal(ours, theirs, equal_nan=True)
-            for name in ("cells", "callers", "services")
-            for ours, theirs in zip(
-                *(vars(getattr(each, name)).values() for each in (self, other)), strict=True
-            )
+        return (
+            self.cells.equals(other.cells)
+            and self.callers.equals(other.callers)
+            and self.services.equals(other.services)
         )
 
     def keeping(self, rows: Array) -> "Data":

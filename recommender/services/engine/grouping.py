@@ -19,7 +19,7 @@ class Groups(NamedTuple):
 
 def group(keys: Array, values: Array, weights: Array | None = None) -> Groups:
     """One row for each distinct key, in key order. Equal weights give the ordinary median."""
-    order = _order(keys, values)
+    order = sort_order(keys, values)
     keys, values = keys[order], values[order]
     starts, counts = runs(keys)
     last = starts + counts - 1
@@ -31,11 +31,13 @@ def group(keys: Array, values: Array, weights: Array | None = None) -> Groups:
     return Groups(keys[starts], counts, medians, values[starts], values[last])
 
 
-def _order(keys: Array, values: Array) -> Array:
-    """By key and then by value. Three plain sorts take a fraction of the time of `lexsort`."""
-    by_value = values.argsort()
-    numbers = np.unique(keys[by_value], return_inverse=True)[1]
-    return by_value[split_keys(np.sort(pair_keys(numbers, np.arange(len(keys)))))[1]]
+def sort_order(keys: Array, values: Array) -> Array:
+    """By key and then by value. Plain sorts of packed positions are far quicker than `lexsort`."""
+    order, positions = values.argsort(), np.arange(len(keys))
+    for half in reversed(split_keys(keys.astype(np.int64, copy=False))):
+        if half.any():
+            order = order[np.sort(pair_keys(half[order], positions)) & 0xFFFFFFFF]
+    return order
 
 
 def runs(*columns: Array) -> tuple[Array, Array]:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from recommender.services.engine.data import Cells
-from recommender.services.engine.grouping import group, ranks, runs
-from recommender.services.engine.stored import Array, Stored
+from recommender.services.engine.grouping import group, pair_keys, ranks, runs
+from recommender.services.engine.stored import Array, Columns
 from recommender.services.engine.validation import ENOUGH_FOR_TAILS, TAIL
 
 REMEMBERED_CALLS = 100  # of each pair; an older one would weigh less than a millionth
@@ -23,26 +23,16 @@ VALUE, LOW, HIGH, LATEST, COUNT, TIME = range(6)
 
 
 @dataclass(frozen=True)
-class Calls(Stored):
+class Calls(Columns):
     callers: Array  # int32
     services: Array  # int32
     times: Array  # seconds since 1970
     ok: Array
     values: Array  # (calls, metrics), NaN where not measured
 
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def __getitem__(self, rows: Array | slice) -> "Calls":
-        return Calls(*(column[rows] for column in vars(self).values()))
-
-    def __add__(self, later: "Calls") -> "Calls":
-        columns = zip(vars(self).values(), vars(later).values(), strict=True)
-        return Calls(*(np.concatenate(both) for both in columns))
-
     def remembered(self) -> "Calls":
         """Each pair's newest calls, by caller, service and time. Ties keep their order."""
-        calls = self[np.lexsort((self.times, self.services, self.callers))]
+        calls = self[np.lexsort((self.times, pair_keys(self.callers, self.services)))]
         return calls[_newer(calls) < REMEMBERED_CALLS]
 
     def jitter(self, metric: int) -> float:
@@ -90,7 +80,7 @@ def _figures(calls: Calls, pairs: Array, values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Pairs(Stored):
+class Pairs(Columns):
     """A row for each caller and service that have a call, sorted by both."""
 
     callers: Array
@@ -115,16 +105,11 @@ class Pairs(Stored):
         newest = calls[starts + counts - 1]
         return cls(newest.callers, newest.services, samples, newest.times, availability, figures)
 
-    def __len__(self) -> int:
-        return len(self.callers)
-
-    def __getitem__(self, rows: Array | slice) -> "Pairs":
-        return Pairs(*(column[rows] for column in vars(self).values()))
-
     def cells(self, metric: int) -> Cells:
-        pairs = self[~np.isnan(self.figures[:, metric, VALUE])]
-        value, latest, times = pairs.figures[:, metric, [VALUE, LATEST, TIME]].T.copy()
-        return Cells(pairs.callers, pairs.services, value, freshness(pairs.services, times), latest)
+        rows = ~np.isnan(self.figures[:, metric, VALUE])
+        value, latest, times = (self.figures[:, metric, at][rows] for at in (VALUE, LATEST, TIME))
+        services = self.services[rows]
+        return Cells(self.callers[rows], services, value, freshness(services, times), latest)
 
 
 def freshness(services: Array, times: Array) -> Array:

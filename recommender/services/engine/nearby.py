@@ -1,5 +1,6 @@
 """What each group of callers has seen of each service, and the medians that thin data allows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,7 @@ from recommender.services.engine.data import (
     SUBNET,
     Cells,
     Data,
+    Places,
     Profile,
 )
 from recommender.services.engine.grouping import find, group, pair_keys
@@ -31,6 +33,27 @@ def level_keys(groups: Array, services: Array) -> Array:
     return pair_keys(services[:, None], groups[..., LEVELS])
 
 
+def by_level(
+    places: Places,
+    callers: Array,
+    services: Array,
+    summarise: Callable[[Array, Array], tuple[Array, Array]],
+) -> tuple[Array, Array]:
+    """The sorted keys of every level, and a row for each. Levels take turns, to spare memory.
+
+    `summarise` takes some rows and their keys, and returns the distinct keys and their figures.
+    """
+    parts = []
+    for level in LEVELS:
+        keys = pair_keys(services, places.groups[:, level][callers])
+        rows = np.flatnonzero(keys >= 0)
+        parts.append(summarise(rows, keys[rows]))
+    keys, figures = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    order = keys.argsort(kind="stable")
+    return keys[order], figures[order]
+
+
 def closest(rows: Array) -> Array:
     """Of a table's rows for each service and level, the first that exists, or -1."""
     return rows[np.arange(len(rows)), (rows >= 0).argmax(axis=1)]
@@ -44,11 +67,14 @@ class Nearby(Stored):
     @classmethod
     def build(cls, data: Data) -> Self:
         cells = data.cells
-        keys = level_keys(data.callers.groups[cells.callers], cells.services)
-        rows = np.nonzero(keys >= 0)[0]
-        groups = group(keys[keys >= 0], cells.values[rows], cells.weights[rows])
-        figures = np.column_stack([groups.medians, groups.lowest, groups.highest, groups.counts])
-        return cls(groups.keys, np.vstack([figures, np.full(4, np.nan)]).astype(np.float32))
+
+        def summarise(rows: Array, keys: Array) -> tuple[Array, Array]:
+            groups = group(keys, cells.values[rows], cells.weights[rows])
+            figures = groups.medians, groups.lowest, groups.highest, groups.counts
+            return groups.keys, np.stack(figures, axis=1, dtype=np.float32)
+
+        keys, figures = by_level(data.callers, cells.callers, cells.services, summarise)
+        return cls(keys, np.vstack([figures, np.full(4, np.nan)], dtype=np.float32))
 
     def rows(self, groups: Array, services: Array) -> Array:
         """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""

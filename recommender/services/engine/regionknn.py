@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -76,7 +76,8 @@ class RegionKNN(Stored):
             return cls.build(data, best)
         known, truth = sample.keeping(~held), sample.cells[held]
 
-        @cache
+        # The trials of k use one of the models of the trials of prefixes. The rest can go.
+        @lru_cache(len(CHOICES["prefix"]))
         def offline(prefix: int, lam: float, mu: float) -> RegionKNN:
             return cls.build(known, Settings(prefix=prefix, lam=lam, mu=mu))
 
@@ -90,6 +91,7 @@ class RegionKNN(Stored):
                 trials = [best, *(replace(best, **{name: choice}) for choice in choices)]
                 best = min(trials, key=lambda it: np.abs(predictions(it) - truth.values).mean())
         errors = np.log(truth.latest / predictions(best))
+        offline.cache_clear()
         return replace(cls.build(data, best), margins=margins(errors))
 
     def cells_of(self, region: int) -> Array:

@@ -19,7 +19,15 @@ from recommender.services.engine.data import (
     Data,
     Places,
 )
-from recommender.services.engine.grouping import find, group, pair_keys, row_starts, split_keys
+from recommender.services.engine.grouping import (
+    find,
+    group,
+    pair_keys,
+    row_starts,
+    runs,
+    sort_order,
+    split_keys,
+)
 from recommender.services.engine.stored import Array, Stored
 
 PREFIX_COLUMNS = {24: SUBNET, 16: NETWORK, 8: BLOCK}
@@ -122,7 +130,10 @@ class _Aggregation:
     """Regions while they merge. A merged region keeps the lower number."""
 
     def __init__(self, data: Data, cell_regions: Array, count: int, bad: Array, lam: float) -> None:
-        self.data, self.bad, self.lam = data, bad, lam
+        self.lam = lam
+        # Cells are numbered by service and value, so a region's medians need only sorted numbers.
+        order = sort_order(data.cells.services, data.cells.values)
+        self.ordered, self.bad = data.cells[order], bad[order]
         self.measured = len(np.unique(data.cells.services))
         start = Centres.build(data, cell_regions, count, bad)
         self.regions, self.values = start.regions.copy(), start.values.copy()
@@ -137,7 +148,7 @@ class _Aggregation:
             self.sizes.view(),
         )
         self.services = start.services(np.arange(len(start.values)))
-        self.cells = _members(cell_regions, count)
+        self.cells = _members(cell_regions[order], count)
         self.slots = _members(start.regions, count)
         self.open = np.array([not self._is_sensitive(region) for region in range(count)])
         self.versions = [0] * count
@@ -172,8 +183,10 @@ class _Aggregation:
         return pairs
 
     def _merge(self, kept: int, gone: int) -> None:
-        cells = self.cells[kept] = np.r_[self.cells[kept], self.cells[gone]]
-        centre = group(self.data.cells.services[cells], self.data.cells.values[cells]).medians
+        cells = self.cells[kept] = np.sort(np.r_[self.cells[kept], self.cells[gone]], kind="stable")
+        starts, counts = runs(self.ordered.services[cells])
+        middles = cells[starts + np.array([counts - 1, counts]) // 2]
+        centre = self.ordered.values[middles].mean(axis=0)
         slots = np.r_[self.slots[kept], self.slots[gone]]
         self.regions[slots] = UNKNOWN
         slots = self.slots[kept] = slots[np.unique(self.services[slots], return_index=True)[1]]
@@ -185,7 +198,7 @@ class _Aggregation:
 
     def _is_sensitive(self, region: int) -> bool:
         cells = self.cells[region]
-        sensitive = np.unique(self.data.cells.services[cells[self.bad[cells]]])
+        sensitive = runs(self.ordered.services[cells[self.bad[cells]]])[0]
         return len(sensitive) / self.measured > self.lam
 
 

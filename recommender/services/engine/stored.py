@@ -1,6 +1,6 @@
 """Immutable bundles of arrays that go into a snapshot, and come out of it without a copy."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Self, get_args, get_type_hints
@@ -46,6 +46,26 @@ class Stored:
             else:
                 values[name] = None
         return cls(**values)
+
+
+@dataclass(frozen=True)
+class Columns(Stored):
+    """A table: every field is an array with a row for each of the same things."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, later: Self) -> Self:
+        return type(self)(*map(np.concatenate, self._beside(later)))
+
+    def equals(self, other: Self) -> bool:
+        return all(np.array_equal(*both, equal_nan=True) for both in self._beside(other))
+
+    def _beside(self, other: Self) -> Iterator[tuple[Array, Array]]:
+        return zip(vars(self).values(), vars(other).values(), strict=True)
 
 
 _field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)

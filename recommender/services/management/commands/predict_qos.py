@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.services import predictions
+from recommender.services.answers import Prediction
 from recommender.services.domain import SERVICES
 from recommender.services.formats.table import read_pairs
-from recommender.services.kinds import Prediction
 from recommender.services.management.options import add_metric_and_method
 from recsite.core.commands import SiteCommand, add_format, file_path
 from recsite.core.domains import Rows

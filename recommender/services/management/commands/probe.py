@@ -33,7 +33,7 @@ class Command(SiteCommand):
         )
         parser.add_argument(
             "--timeout",
-            type=number(0.01, 600),
+            type=number(0.01, limits.PROBE_SECONDS),
             default=10,
             help="seconds until a call fails (default: 10)",
         )

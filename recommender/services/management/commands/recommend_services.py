@@ -3,8 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.services import predictions
+from recommender.services.answers import Recommendation
 from recommender.services.domain import SERVICES
-from recommender.services.kinds import LEAST_AVAILABILITY, Recommendation
+from recommender.services.kinds import LEAST_AVAILABILITY, in_words
 from recommender.services.locations import parse_asn, parse_country, parse_ip
 from recommender.services.management.options import add_metric_and_method, checked, number
 from recsite.core.commands import SiteCommand, add_format, add_limit
@@ -39,5 +40,13 @@ class Command(SiteCommand):
         who = predictions.Who.take_from(options)
         ranked = predictions.recommend(who, **{name: options[name] for name in PASSED_ON})
         if not ranked:
-            self.say("No service has this metric measured, and enough of its calls succeeding.")
+            self.say(
+                f"Nothing to rank: no service has a measured {in_words(options['metric'])} and"
+                f" an availability of {options['min_availability']:g} or more."
+            )
+        elif all(row.basis == "service" for row in ranked):
+            self.say(
+                "These are the figures of all callers. It takes more callers with a known"
+                " location to show what differs from there."
+            )
         return Rows(Recommendation._fields, ranked)
