@@ -3,7 +3,10 @@
 import logging
 import os
 import sqlite3
+import ssl
 from contextlib import closing, suppress
+from typing import Any
+from urllib.parse import urlsplit
 
 from celery import Celery
 from django.conf import settings
@@ -16,20 +19,31 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 5
 QUEUE_FILE = "queue.db"
+# With none, a broker that has stopped reading, as RabbitMQ does when it is short of memory or
+# disk, would hold a request for good.
+TIMEOUTS = {
+    "redis": {"socket_connect_timeout": 1, "socket_timeout": 5},
+    "amqp": {"read_timeout": 2, "write_timeout": 2},
+}
+# Left alone, kombu takes any certificate from Redis, and one for any host from RabbitMQ.
+TLS_CHECKS: dict[str, dict[str, Any]] = {
+    "rediss": {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True},
+    # None stands for the URL's host.
+    "amqps": {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": None},
+}
 
-if settings.BROKER_URL:
-    broker_url = settings.BROKER_URL
-    transport_options = {"socket_connect_timeout": 1, "socket_timeout": 5}
-else:
-    broker_url = f"sqla+sqlite:///{data_folder.folder() / QUEUE_FILE}"
-    transport_options = {}
+broker_url = settings.BROKER_URL or f"sqla+sqlite:///{data_folder.folder() / QUEUE_FILE}"
+scheme = urlsplit(broker_url).scheme
 # Celery prefers these to its configuration, and would lead the demo to a real site's broker.
 for name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):
     os.environ.pop(name, None)
 
 app = Celery("recsite", broker=broker_url, fixups=[])
 app.conf.update(
-    broker_transport_options=transport_options,
+    broker_transport_options=TIMEOUTS.get(scheme.removesuffix("s"), {}),
+    broker_use_ssl=TLS_CHECKS.get(scheme),
+    # RabbitMQ closes the channel when a message has waited 30 minutes behind long jobs.
+    broker_channel_error_retry=True,
     broker_connection_timeout=1,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
@@ -47,14 +61,13 @@ app.conf.update(
 
 @app.task(name="run")
 def run(job_id: str) -> None:
-    try:
-        jobs.run(job_id)
-    finally:
-        close_old_connections()
+    close_old_connections()
+    jobs.run(job_id)
 
 
 @app.task(name="tick")
 def tick() -> None:
+    close_old_connections()
     schedule.run_due()
     _delete_delivered_messages()
 
@@ -63,8 +76,7 @@ def send(job_id: str, queue: str) -> None:
     """Try once, briefly. The job's row is safe, and is sent again if this message is lost."""
     try:
         create_embedded_queue()
-        options = transport_options | {"max_retries": 0}
-        with app.connection_for_write(transport_options=options) as connection:
+        with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
             run.apply_async([job_id], queue=queue, connection=connection, retry=False)
     except Exception as error:
         logger.warning(

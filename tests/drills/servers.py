@@ -17,6 +17,8 @@ def program(name):
     folders = [
         os.environ["PATH"],
         "/usr/sbin",
+        # Debian's own wrapper would run the system's node.
+        "/usr/lib/rabbitmq/bin",
         *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
     ]
     return shutil.which(name, path=os.pathsep.join(folders[::-1])) or pytest.skip(f"needs {name}")
@@ -75,12 +77,58 @@ class Server:
 
 
 class Redis(Server):
+    def __init__(self, *options):
+        super().__init__()
+        self.options = options
+
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
 
     def command(self):
-        return [program("redis-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        address = ["--bind", "127.0.0.1", "--port", self.port]
+        return [program("redis-server"), *address, "--save", "", *self.options]
+
+
+class PortMapper(Server):
+    """Erlang's, which RabbitMQ would otherwise start on every interface, and leave running."""
+
+    def command(self):
+        return [program("epmd"), "-address", "127.0.0.1", "-port", self.port]
+
+
+class RabbitMQ(Server):
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, port_mapper, *settings):
+        super().__init__()
+        self.port_mapper, self.settings = port_mapper, settings
+        self.cluster_port = free_port()
+
+    @property
+    def url(self):
+        return f"amqp://guest:guest@127.0.0.1:{self.port}/"
+
+    def environment(self):
+        return {
+            "HOME": str(self.folder),
+            "ERL_AFLAGS": "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(self.port_mapper.port),
+            "RABBITMQ_CONFIG_FILE": str(self.folder / "rabbitmq.conf"),
+            "RABBITMQ_DIST_PORT": str(self.cluster_port),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(self.folder / "plugins"),
+            "RABBITMQ_LOGS": "-",
+            "RABBITMQ_MNESIA_BASE": str(self.folder),
+            "RABBITMQ_NODENAME": "drill@localhost",
+            # How often it looks for overdue acknowledgements, in milliseconds.
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-rabbit channel_tick_interval 500",
+        }
+
+    def command(self):
+        lines = [f"listeners.tcp.1 = 127.0.0.1:{self.port}", *self.settings, ""]
+        (self.folder / "rabbitmq.conf").write_text("\n".join(lines))
+        return [program("rabbitmq-server")]
 
 
 class Postgres(Server):
@@ -135,6 +183,7 @@ class S3(Server):
         return self.environment() | {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
             "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
             "RECSITE_STORAGE_URL": "s3://recsite/drill",
             "RECSITE_SECRET_KEY": "the-same-on-every-host-of-this-drill",
         }
@@ -169,6 +218,21 @@ class S3(Server):
     def files(self):
         listing = self.client.list_objects_v2(Bucket="recsite", Prefix="drill/")
         return [each["Key"].removeprefix("drill/") for each in listing.get("Contents", [])]
+
+
+def share_storage(settings, port):
+    """Have the site in this process use the store on this port."""
+    options = {
+        "endpoint_url": f"http://127.0.0.1:{port}",
+        "region_name": "us-east-1",
+        "access_key": "drill",
+        "secret_key": "drill-secret",
+        "bucket_name": "recsite",
+        "location": "drill",
+    }
+    shared = {"BACKEND": "recsite.core.s3.ImpatientS3Storage", "OPTIONS": options}
+    settings.STORAGES = settings.STORAGES | {"default": shared}
+    settings.SHARED_STORAGE = True
 
 
 class Nginx(Server):
