@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
@@ -18,6 +19,9 @@ from recsite.core.errors import UnavailableError
 # A file is written before the row that names it, so a young stray may yet be claimed.
 STRAY_AGE = timedelta(minutes=30)
 
+# With shared storage, this is an `s3.ImpatientS3Storage`.
+_shared: Any = default_storage
+
 
 def local_path(name: str) -> Path:
     folder, file = name.split("/")
@@ -28,7 +32,7 @@ def share(name: str) -> None:
     """Make a file that was written at its local path available to every host."""
     if settings.SHARED_STORAGE:
         with _reaching_storage(), local_path(name).open("rb") as file:
-            default_storage.save(name, File(file))
+            _shared.save(name, File(file))
 
 
 def fetch(name: str) -> Path:
@@ -67,23 +71,22 @@ def delete_local_strays(folder: str, wanted: Collection[str]) -> None:
                 path.unlink()
 
 
-def delete_strays(folder: str, wanted: Collection[str]) -> None:
-    delete_local_strays(folder, wanted)
+def delete_shared_strays(folder: str, wanted: Collection[str]) -> None:
     if not settings.SHARED_STORAGE:
         return
-    written_before = timezone.now() - STRAY_AGE
+    cutoff = timezone.now() - STRAY_AGE
     with _reaching_storage():
-        for file in default_storage.listdir(folder)[1]:
-            name = f"{folder}/{file}"
-            if name not in wanted and default_storage.get_modified_time(name) < written_before:
-                default_storage.delete(name)
+        for name in _shared.written_before(folder, cutoff):
+            if name not in wanted:
+                _shared.delete(name)
+        _shared.abort_unfinished(folder, idle_since=cutoff)
 
 
 def _download(name: str, path: Path) -> None:
     draft = path.with_name(f"{uuid.uuid4().hex}.draft")
     try:
         with _reaching_storage(), draft.open("wb") as copy:
-            default_storage.download(name, copy)  # type: ignore[attr-defined]
+            _shared.download(name, copy)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,9 +3,10 @@
 from datetime import timedelta
 
 from django.core.management import call_command
+from django.db import connection
 from django.utils import timezone
 
-from recsite.core import domains, jobs, rebuilds, snapshots, storage, uploads
+from recsite.core import database, domains, jobs, rebuilds, snapshots, storage, uploads
 from recsite.core.models import Job
 from recsite.core.schedule import on_tick
 from recsite.core.work import Work
@@ -30,11 +31,27 @@ def request_clean_up() -> None:
         clean_up.enqueue()
 
 
+@on_tick
+def delete_local_strays() -> None:
+    """Every worker's host has copies of its own. Ticks reach them all, and a job only one."""
+    for folder, wanted in _files_in_use().items():
+        storage.delete_local_strays(folder, wanted)
+
+
 @jobs.job("Clean up")
 def clean_up(work: Work) -> jobs.Report:
     deleted, _ = Job.objects.filter(finished__lt=timezone.now() - JOBS_KEPT).delete()
-    unfinished = Job.objects.filter(state__in=jobs.UNFINISHED)
-    storage.delete_strays(uploads.FOLDER, set(unfinished.values_list("upload", flat=True)))
-    storage.delete_strays(snapshots.FOLDER, snapshots.files_in_use())
     call_command("clearsessions")
+    if not database.is_postgres():
+        connection.empty_log()  # type: ignore[attr-defined]
+    for folder, wanted in _files_in_use().items():
+        storage.delete_shared_strays(folder, wanted)
     return {"old jobs deleted": deleted}
+
+
+def _files_in_use() -> dict[str, set[str]]:
+    unfinished = Job.objects.filter(state__in=jobs.UNFINISHED)
+    return {
+        uploads.FOLDER: set(unfinished.values_list("upload", flat=True)),
+        snapshots.FOLDER: snapshots.files_in_use(),
+    }

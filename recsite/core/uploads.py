@@ -1,5 +1,6 @@
 """Uploaded files, kept only until their job ends."""
 
+import os
 import re
 import tempfile
 import uuid
@@ -21,6 +22,9 @@ def save(upload: UploadedFile) -> str:
     try:
         with storage.local_path(name).open("wb") as file:
             file.writelines(upload.chunks())
+            # After a power cut, the job must not find a part of the file and take it for all.
+            file.flush()
+            os.fsync(file.fileno())
         storage.share(name)
     except BaseException:
         storage.delete(name)

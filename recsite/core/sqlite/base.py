@@ -3,11 +3,11 @@
 import fcntl
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from django.conf import settings
-from django.db.backends.sqlite3 import base, schema
+from django.db.backends.sqlite3 import base, features, schema
 from django.db.models import CompositePrimaryKey, Model
 from filelock import FileLock
 
@@ -25,8 +25,14 @@ class SchemaEditor(schema.DatabaseSchemaEditor):
         return sql + " WITHOUT ROWID" * is_composite, params
 
 
+class DatabaseFeatures(features.DatabaseFeatures):
+    # For RETURNING. Django refuses an older one when it connects.
+    minimum_database_version = (3, 35)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     SchemaEditorClass = SchemaEditor
+    features_class = DatabaseFeatures
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
         # Switching a new file to WAL fails at once, with no waiting, if two processes try it.
@@ -44,6 +50,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
         with (settings.DATA_DIR / "locks" / WAITING).open("a") as waiting:
             fcntl.flock(waiting, fcntl.LOCK_SH)
             super()._start_transaction_under_autocommit()  # type: ignore[misc]
+
+    def empty_log(self) -> None:
+        """The write-ahead log is reused from its start, so erased rows can last in its tail.
+
+        Writers wait while this waits for readers, so it soon gives way to a long one.
+        """
+        name = self.settings_dict["NAME"]
+        with closing(sqlite3.connect(name, timeout=LONGEST_YIELD_SECONDS)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def let_writers_pass(self) -> None:
         """SQLite's writers poll for its one lock, so a run of transactions would starve them."""
