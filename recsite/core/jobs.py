@@ -10,7 +10,7 @@ import logging
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,7 @@ from django.utils.text import Truncator
 
 from recsite.core import storage, uploads
 from recsite.core.errors import UnavailableError, UserError
+from recsite.core.ids import UNSTORABLE
 from recsite.core.leases import LEASE, LeasedWork, LeaseLostError
 from recsite.core.models import Job
 from recsite.core.work import Work
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 SHORT, LONG = "short", "long"
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 MOST_ATTEMPTS = 5
+LONGEST_PATIENCE = timedelta(minutes=5)
 # An upload may name a user who has since been erased.
 UPLOAD_KEPT = timedelta(hours=20)
 
@@ -150,8 +152,15 @@ def resend_overdue() -> None:
             error = f"Given up after {late.attempt} attempts: {reason}"
             if still_late.update(state=Job.State.FAILED, error=error, finished=now):
                 _delete_upload(late)
-        elif still_late.update(state=Job.State.QUEUED, lease_until=now + LEASE):
+        elif still_late.update(state=Job.State.QUEUED, lease_until=now + _patience(late, now)):
             _send(late)
+
+
+def _patience(job: Job, now: datetime) -> timedelta:
+    """A job may only be waiting behind long ones, and each spare message costs a process."""
+    if job.state == Job.State.RUNNING:
+        return LEASE
+    return min(max(LEASE, (now - job.created) / 4), LONGEST_PATIENCE)
 
 
 def _attempt(job: Job, within: Work) -> Report:
@@ -183,8 +192,20 @@ def _explain(error: Exception) -> str:
 
 
 def _finish(work: LeasedWork, state: str, **outcome: Any) -> None:
-    if work.row.update(state=state, step="", finished=timezone.now(), **outcome):
+    if work.row.update(state=state, step="", finished=timezone.now(), **_storable(outcome)):
         _delete_upload(work.job)
+
+
+def _storable(value: Any) -> Any:
+    """Reports and errors quote users' files, and Postgres takes no NUL, even in JSON."""
+    match value:
+        case str():
+            return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", value)
+        case dict():
+            return {_storable(key): _storable(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_storable(each) for each in value]
+    return value
 
 
 def _delete_upload(job: Job) -> None:

@@ -1,5 +1,6 @@
 import os
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -109,7 +110,30 @@ def test_old_jobs_and_stray_files_are_cleaned_up(run_jobs):
         path.touch()
         os.utime(path, (old.timestamp(), old.timestamp()))
     for _ in range(2):
+        tasks.delete_local_strays()
         tasks.request_clean_up()
         run_jobs()
     assert sorted(Job.objects.values_list("title", flat=True)) == ["Clean up", "Scripted a.csv"]
     assert [path.exists() for path in paths] == [True, False, False]
+
+
+def test_a_job_that_waits_long_is_sent_ever_more_rarely(monkeypatch):
+    start, sent = timezone.now(), []
+    scripted.enqueue()
+    monkeypatch.setattr(jobs, "_send", lambda job: sent.append(second))
+    for second in range(0, 3_600, 5):
+        monkeypatch.setattr(timezone, "now", lambda at=second: start + timedelta(seconds=at))
+        jobs.resend_overdue()
+    assert sent[:2] == [25, 50]
+    assert len(sent) < 25
+    assert max(later - earlier for earlier, later in pairwise(sent)) == 305
+
+
+def test_a_report_or_an_error_may_quote_any_text(run_jobs):
+    script[:] = [lambda work, which: {"a\0": ["b\0\udc80"]}, failing(UserError("c\0"))]
+    scripted.enqueue(which=1)
+    scripted.enqueue(which=2)
+    assert [(job.report, job.error) for job in run_jobs()] == [
+        ({"a\ufffd": ["b\ufffd\ufffd"]}, ""),
+        ({}, "c\ufffd"),
+    ]
