@@ -15,6 +15,15 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 SHORTEST_SECRET = 32
 # The demo ignores these, so that it can never reach a real site's data.
 REAL_SITE_ONLY = ("DATABASE_URL", "CELERY_BROKER_URL", "RECSITE_STORAGE_URL", "RECSITE_SECRET_KEY")
+# Connections stay open. Probes keep a gateway from dropping an idle one, and give up on a server
+# that has vanished in about a minute, where the system would take two hours.
+POSTGRES_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 
 
 class Environment:
@@ -37,7 +46,11 @@ class Environment:
         )
         if url is None:
             return {"ENGINE": "django.db.backends.sqlite3", "NAME": self.data_dir / "recsite.db"}
-        return dict(dj_database_url.parse(self._variables["DATABASE_URL"]))
+        database: dict[str, Any] = dict(dj_database_url.parse(self._variables["DATABASE_URL"]))
+        if url.scheme != "sqlite":
+            database["ENGINE"] = "recsite.core.postgres"
+            database["OPTIONS"] = POSTGRES_OPTIONS | database.get("OPTIONS", {})
+        return database
 
     def broker_url(self) -> str | None:
         schemes = ("redis", "rediss", "amqp", "amqps")

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
 ERRORS_LISTED = 20
+# Postgres's codes. It is read-only in a failover, and on managed hosts that are short of disk.
+DISK_FULL, READ_ONLY = "53100", "25006"
 
 
 @dataclass
@@ -55,7 +57,7 @@ def foreseen(error: Exception) -> Problem | None:
     if _is_disk_full(error):
         logger.error("The disk is full: %s", error)
         return Problem(507, "The disk is full. Nothing was stored.")
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OperationalError | InterfaceError) or _sqlstate(error) == READ_ONLY:
         logger.error("The database failed: %s", error)
         return Problem(503, "The database is not available.")
     return None
@@ -93,12 +95,15 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse:
 
 
 def _is_disk_full(error: Exception) -> bool:
-    cause = error.__cause__
     return (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(cause, "sqlstate", None) == "53100"
+        or getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_FULL"
+        or _sqlstate(error) == DISK_FULL
     )
+
+
+def _sqlstate(error: Exception) -> str | None:
+    return getattr(error.__cause__, "sqlstate", None)
 
 
 def _field_errors(detail: Any, path: str = "") -> Iterator[dict[str, str]]:

@@ -1,0 +1,74 @@
+"""What is particular to SQLite, and to Postgres."""
+
+import select
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from django.db import NotSupportedError, close_old_connections, connection
+
+from recsite.core import database, tasks
+from recsite.core.models import ImportedFile
+from recsite.core.work import Work
+from recsite.environment import Environment
+
+on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="needs SQLite")
+on_postgres = pytest.mark.skipif(connection.vendor != "postgresql", reason="needs Postgres")
+
+
+@on_sqlite
+def test_a_sqlite_without_returning_is_refused_by_name(monkeypatch):
+    monkeypatch.setattr(connection, "get_database_version", lambda: (3, 34, 1))
+    with pytest.raises(NotSupportedError, match=r"SQLite 3\.35 or later is required"):
+        connection.check_database_version_supported()
+
+
+@on_sqlite
+def test_a_deleted_row_leaves_sqlites_files_at_the_next_clean_up(site):
+    def is_on_disk():
+        path = Path(connection.settings_dict["NAME"])
+        return any(b"forget-me" in Path(f"{path}{end}").read_bytes() for end in ("", "-wal"))
+
+    ImportedFile.objects.create(digest="forget-me").delete()
+    assert is_on_disk()
+    tasks.clean_up.function(Work())
+    assert not is_on_disk()
+
+
+@on_sqlite
+def test_the_clean_up_gives_way_to_a_backup(site):
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+        reader.executescript("BEGIN; SELECT * FROM core_counter")
+        ImportedFile.objects.create(digest="later")
+        began = time.monotonic()
+        tasks.clean_up.function(Work())
+    assert time.monotonic() - began < connection.settings_dict["OPTIONS"]["timeout"] / 2
+
+
+@on_postgres
+def test_a_read_only_postgres_is_an_outage_for_writes_alone(api):
+    database.execute("SET default_transaction_read_only = on")
+    statuses = [api("PUT", "users/ann/likes/1").status_code, api("GET", "users").status_code]
+    connection.close()
+    assert statuses == [503, 200]
+
+
+@on_postgres
+def test_a_connection_is_replaced_only_when_postgres_has_dropped_it(site):
+    def backend():
+        close_old_connections()
+        return database.fetch("SELECT pg_backend_pid()")
+
+    first = backend()
+    assert backend() == first
+    database.execute("SET idle_session_timeout = 1")
+    assert select.select([connection.connection], [], [], 30)[0]
+    assert backend() != first
+
+
+def test_postgres_connections_are_probed_unless_the_url_says_otherwise():
+    url = "postgres://host/name?keepalives_idle=600"
+    options = Environment({"DATABASE_URL": url}).database()["OPTIONS"]
+    assert (options["keepalives_idle"], options["keepalives_count"]) == (600, 3)
