@@ -10,7 +10,7 @@ from django.db import connection
 from recommender.movies import opinions
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Movie, Opinion, User
-from recsite.core import domains
+from recsite.core import database, domains
 from recsite.core.backups import backup, restore
 from recsite.core.work import Work
 from tests.real_site import RealSite
@@ -134,3 +134,18 @@ def test_a_backup_moves_a_site_to_a_new_database(saved, api, command, real_site,
         "ann,1,cy,1",
         "ann,2,bo,1",
     ]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only Postgres has these")
+def test_a_restore_has_no_time_limit_and_leaves_statistics(saved):
+    limits = []
+
+    def note_limit(work):
+        if work.done:
+            limits.extend(database.fetch("SHOW statement_timeout")[0])
+
+    database.execute("SET statement_timeout = '1min'")
+    restore.restore(saved, overwrite=True, work=Work(note_limit))
+    connection.close()
+    assert set(limits) == {"0"}
+    assert database.fetch("SELECT reltuples FROM pg_class WHERE relname = 'movies_user'") == [(2,)]

@@ -65,10 +65,11 @@ class Archive:
 
     def batches(self, name: str) -> Iterator[pa.Table]:
         table = self._table(name)
-        return (table.read_row_group(group) for group in range(table.num_row_groups))
+        # In order: a step back in a zip's member reads it again from its start.
+        return (table.read_row_group(at, use_threads=False) for at in range(table.num_row_groups))
 
     def _table(self, name: str) -> pq.ParquetFile:
-        return pq.ParquetFile(self._members.open(f"{name}.parquet"))
+        return pq.ParquetFile(self._members.open(f"{name}.parquet"), pre_buffer=False)
 
 
 @contextmanager

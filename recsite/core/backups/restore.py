@@ -1,6 +1,7 @@
 """Putting a backup's rows in place of the database's, whole or not at all."""
 
 from collections import Counter as Tally
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ from recsite.core.work import Work
 SELF_FILLED = ("auth.permission", "contenttypes.contenttype")
 # These describe the data that is being replaced.
 OUTDATED = ("core.change", "core.job", "core.snapshot", "sessions.session")
+# About twice as fast as one at a time, and far below the 32,766 values that a statement takes.
+SQLITE_ROWS_PER_STATEMENT = 200
 
 
 def restore(path: Path, overwrite: bool, work: Work) -> int:
@@ -32,6 +35,9 @@ def restore(path: Path, overwrite: bool, work: Work) -> int:
             raise UserError(f"{path.name} does not have the tables that its version should.")
         work.step("Restoring", total=sum(archive.row_counts.values()))
         with transaction.atomic():
+            if database.is_postgres():
+                # Managed hosts often set one, and emptying a large table takes minutes.
+                database.execute("SET LOCAL statement_timeout = 0")
             # Writers wait here. Numbers only ever rise, so that running workers drop their models.
             counters = registry.get_model("core.counter").objects
             counters.update(number=F("number") + 1, floor=F("number") + 1)
@@ -51,6 +57,7 @@ def restore(path: Path, overwrite: bool, work: Work) -> int:
     for file in outdated_files:
         storage.delete(file)
     database.migrate()
+    database.refresh_statistics()
     return sum(archive.row_counts.values())
 
 
@@ -101,14 +108,17 @@ def _insert(model: type[Model], batch: pa.Table) -> None:
         f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
     )
     rows = zip(*columns, strict=True)
-    with link.cursor() as cursor, link.wrap_database_errors:
+    with link.wrap_database_errors:
         if database.is_postgres():
-            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            with link.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-        else:
-            places = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {table} VALUES ({places})", list(rows))
+            return
+        places = f"({', '.join('?' * len(fields))})"
+        while some := list(islice(rows, SQLITE_ROWS_PER_STATEMENT)):
+            # OR FAIL spares a journal for each statement. An error undoes the transaction.
+            sql = f"INSERT OR FAIL INTO {table} VALUES {', '.join([places] * len(some))}"
+            link.connection.execute(sql, list(chain.from_iterable(some)))
 
 
 def _highest_keys(model: type[Model], batch: pa.Table) -> Tally[type[Model]]:
