@@ -208,3 +208,32 @@ def test_a_terminal_gets_aligned_text_with_no_markup_or_escapes():
         ["[red]a", "[2J", "0.5000"],
         ["b", "12.2500"],
     ]
+
+
+def with_far_cell(**cell):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["user", "value"])
+    book.active.append(["ann", 1])
+    for name, value in cell.items():
+        setattr(book.active["AA1000000"], name, value)
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("value", ["stray", 7])
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_laid_out(value, monkeypatch):
+    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
+    with pytest.raises(UserError, match="over 25,000,000 cells"):
+        read(with_far_cell(value=value))
+
+
+def test_a_far_cell_that_is_only_styled_does_no_harm():
+    assert read(with_far_cell(number_format="0.00")) == [("ann", 1.0)]
+
+
+def test_the_cells_of_all_sheets_count_together(monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK_CELLS", 7)
+    sheet = [["user", "value"], ["ann", 0]]
+    assert read(workbook(sheet)) == [("ann", 0.0)]
+    with pytest.raises(UserError, match="over 7 cells"):
+        read(workbook(sheet, sheet))

@@ -34,7 +34,7 @@ def zip_bomb():
 def workbook_with_a_distant_cell():
     book, content = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["user", "movie"])
-    book.active["XFD1048576"] = "stray"
+    book.active["CL1048576"] = "stray"
     book.save(content)
     return content.getvalue()
 
@@ -48,7 +48,7 @@ CASES = [
     ("import_likes", gzip_bomb, "unpacks to"),
     ("import_likes", zip_bomb, "unpacks to"),
     ("import_movies", lambda: "x" * (limits.ROW_CHARACTERS + 9), "line of over"),
-    ("import_measurements", workbook_with_a_distant_cell, "Cell limit exceeded"),
+    ("import_measurements", workbook_with_a_distant_cell, "stray cell"),
     ("import_posts notes", entity_bomb, "entities"),
     ("import_posts notes", lambda: '{"items": ' + "[" * 1_000_000, "JSON"),
 ]

@@ -1,6 +1,8 @@
 """A spreadsheet's rows."""
 
+import fnmatch
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from datetime import date
@@ -8,8 +10,11 @@ from typing import Any
 
 from recsite.core import limits
 from recsite.core.errors import TooLargeError, UserError
-from recsite.core.sources import SourceFile
+from recsite.core.sources import UNPACKING_ERRORS, SourceFile
 from recsite.core.tables.blocks import Block, Line, OnRead, block_of
+
+# The column and row of an .xlsx cell that holds more than a style.
+FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*><[^/]')
 
 
 class WorkbookGrid:
@@ -18,9 +23,11 @@ class WorkbookGrid:
     encoding = "workbook"
 
     def __init__(self, sheet: Any) -> None:
-        numbered = enumerate(sheet.to_python(), start=sheet.start[0] + 1)
-        lines = (Line(number, list(map(_cell_text, cells))) for number, cells in numbered)
-        self._rows = [line for line in lines if any(line.cells)]
+        self._rows = [
+            Line(number, list(map(_cell_text, cells)))
+            for number, cells in enumerate(sheet.to_python(), start=sheet.start[0] + 1)
+            if cells.count("") < len(cells)
+        ]
 
     def head(self, separator: str) -> list[Line]:
         return self._rows[: limits.ROWS_ABOVE_HEADER]
@@ -39,17 +46,45 @@ def sheets_of(file: SourceFile) -> list[WorkbookGrid]:
     content = io.BytesIO(file.read(limits.WORKBOOK_UNPACKED_BYTES))
     try:
         if zipfile.is_zipfile(content):
-            unpacked = sum(each.file_size for each in zipfile.ZipFile(content).infolist())
-            if unpacked > limits.WORKBOOK_UNPACKED_BYTES:
-                raise TooLargeError(f"{file.name} is too large a workbook. Save it as CSV.")
+            _check_zipped(file.name, zipfile.ZipFile(content))
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        sheets = (
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        )
-        return [WorkbookGrid(sheet) for sheet in sheets if sheet.start]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        grids, cells = [], 0
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            cells += sheet.height * sheet.width
+            _check_cells(file.name, cells)
+            if sheet.start:
+                grids.append(WorkbookGrid(sheet))
+        return grids
+    except (CalamineError, RuntimeError, *UNPACKING_ERRORS) as error:
         raise UserError(f"{file.name} cannot be read as a workbook: {error}.") from None
+
+
+def _check_zipped(name: str, archive: zipfile.ZipFile) -> None:
+    """calamine lays a sheet out in memory before it tells the size, so look at an .xlsx first."""
+    if sum(each.file_size for each in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
+        raise TooLargeError(f"{name} is too large a workbook. Save it as CSV.")
+    for member in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+        height = width = 0
+        with archive.open(member) as sheet:
+            while part := sheet.read(limits.MB):
+                if found := FILLED_CELL.findall(part):
+                    height = max(height, *(int(row) for _, row in found))
+                    width = max(width, *map(_column_number, {column for column, _ in found}))
+                    _check_cells(name, height * width)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
+def _check_cells(name: str, cells: int) -> None:
+    if cells > limits.WORKBOOK_CELLS:
+        raise TooLargeError(
+            f"{name} spans over {limits.WORKBOOK_CELLS:,} cells, counting empty ones."
+            " Delete any stray cell far from the table, or save it as CSV."
+        )
 
 
 def _cell_text(value: Any) -> str:
