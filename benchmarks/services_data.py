@@ -23,13 +23,13 @@ def columns(name):
 
 
 def kept_site(name):
-    """A site on SQLite that later runs find again, since training it takes a minute."""
+    """A site on SQLite that later runs find again, since training it is slow."""
     return RealSite(work_folder() / f"services-{name}")
 
 
-def import_wsdream(site, measurements):
+def import_wsdream(site, measurements, *options):
     lists = "--users", wsdream("userlist.txt"), "--services", wsdream("wslist.txt")
-    site.run("import_measurements", measurements, *lists)
+    site.run("import_measurements", measurements, *lists, *options)
 
 
 def open_in_this_process(site):

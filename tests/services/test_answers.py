@@ -171,6 +171,16 @@ def test_the_commands_print_the_documented_columns(command, write, demo_site):
         assert "Unknown users, taken to be anywhere: 1" in printed.err
 
 
+def test_a_thin_answer_says_what_it_lacks(command, measure):
+    measure(("ann", "s", 0.1), category="mirror")
+    assert "same for every place" in command("recommend_services", "--country", "US").err
+    assert not command("recommend_services", "--user", "ann").err
+    empty = command("recommend_services", "--user", "ann", "--metric", "throughput")
+    assert "no service has a measured throughput" in empty.err
+    with pytest.raises(CommandError, match=r"category 'mirrors'\. Some have 'mirror'"):
+        command("recommend_services", "--user", "ann", "--category", "mirrors")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -46,7 +46,7 @@ class Command(SiteCommand):
             )
         elif all(row.basis == "service" for row in ranked):
             self.say(
-                "These are the figures of all callers. It takes more callers with a known"
-                " location to show what differs from there."
+                "These figures are the same for every place. To tell what differs from there"
+                " takes measurements by more callers nearby."
             )
         return Rows(Recommendation._fields, ranked)
