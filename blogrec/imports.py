@@ -51,7 +51,9 @@ def import_posts(
             if last.complete and not report.rejected:
                 _withdraw_missing(intake, last)
     if doubted := intake.skipped[OUTDATED] + intake.skipped[STAYS_WITHDRAWN]:
-        report.facts["note"] = "If the file is right about these posts, import it with --restore."
+        report.facts["note"] = (
+            "If the file is right, import it with --restore (Restore, in the admin)."
+        )
     report.require_understood(
         path.name, report.stored + report.unchanged + intake.withheld + doubted
     )

@@ -45,7 +45,7 @@ def check_page(blog: Blog, url: str) -> Verdict:
         return _why_unknown(blog, url)
     if not post.shows_related:
         return Verdict("You have turned related posts off under this post.", post)
-    if count := len(related.related_to(blog.public_id, post.url, 5)):
+    if count := len(related.related_to(blog.public_id, post.url, related.DEFAULT_LIMIT)):
         return Verdict(
             f"This address gets {count} related post{'s' * (count > 1)}. If the page shows none,"
             " check that its source has the script tag, that its canonical link is this address,"

@@ -6,6 +6,8 @@ from blogrec import blogs, posts
 from blogrec.addresses import Address, best_match, blog_hosts
 from recsite.core import database, limits
 
+DEFAULT_LIMIT = 5
+
 # The join with each suggested post is what makes a withdrawal hold at once. Dates come as
 # text, in UTC, since making objects of them would take a tenth of the request.
 _QUERY = """

@@ -17,7 +17,7 @@ from recsite.core.reports import ImportReport
 
 STORED_AT_ONCE = 250
 SENT = "posts route"  # An origin.
-STAYS_WITHDRAWN = "withdrawn before"  # A reason to skip a post.
+STAYS_WITHDRAWN = "already withdrawn"  # A reason to skip a post.
 _REWRITTEN = (
     *("url", "key", "title", "date", "image", "tags", "language"),
     *("origin", "source_id", "digest", "is_excerpt", "revision", "withdrawn", "withdrawn_at"),

@@ -8,7 +8,7 @@ from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
 from blogrec import blogs, reasons, tasks, widget
-from blogrec.models import Blog, Suggestion
+from blogrec.models import Blog, Post, Suggestion
 from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, UploadForm, watch
 from recsite.core.errors import UserError
@@ -136,7 +136,7 @@ class BlogAdmin(SiteAdmin):
         )
 
 
-def _good_example(blog: Blog) -> Any:
+def _good_example(blog: Blog) -> Post | None:
     """One of the first posts, with a list to show if any has."""
     some = list(blog.public_posts.filter(shows_related=True)[:20])
     listed = set(Suggestion.objects.filter(post__in=some, place=0).values_list("post", flat=True))

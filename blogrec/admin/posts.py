@@ -36,13 +36,9 @@ class PostAdmin(SiteAdmin):
         return str(post)
 
     def state(self, post: Post) -> str:
-        return (
-            f"withdrawn: {post.withdrawn}"
-            if post.withdrawn
-            else "hidden"
-            if post.hidden
-            else "public"
-        )
+        if post.withdrawn:
+            return f"withdrawn: {post.withdrawn}"
+        return "hidden" if post.hidden else "public"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -8,13 +8,12 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from blogrec import related
+from blogrec.related import DEFAULT_LIMIT, related_to
 from recsite.core import limits
 from recsite.core.api.fields import StrictSerializer, limit_field
 from recsite.core.api.views import PUBLIC, ApiView, endpoint, results_of
 from recsite.core.ids import check_id
 
-DEFAULT_LIMIT = 5
 USUAL_QUERY = re.compile(r"url=(http[!-%'-~]{1,2000})(?:&limit=([1-9][0-9]?))?")
 # A withdrawn post can stay in a reader's or a CDN's cache for this long.
 CACHE_CONTROL = {200: "public, max-age=300", 304: "public, max-age=300", 404: "public, max-age=60"}
@@ -51,7 +50,7 @@ class RelatedView(ApiView):
     )
     def get(self, request: Request, blog: str) -> HttpResponse:
         """The posts to show under the one at `url`. There are at most 20. Needs no key."""
-        results = related.related_to(blog, self.query["url"], self.query["limit"])
+        results = related_to(blog, self.query["url"], self.query["limit"])
         body = json.dumps({"results": results}).encode()
         etag = f'"{len(body):x}-{crc32(body):x}"'
         if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):

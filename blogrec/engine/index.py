@@ -10,6 +10,10 @@ from blogrec.engine.languages import Clues, name_languages
 from blogrec.engine.terms import Counts, Document, count_terms
 from blogrec.engine.vectors import Vectors, Vocabulary, collect_vocabulary, stack, weigh
 
+# A new post is offered to more posts than it lists, since it may be among the best matches of a
+# post that is not among its own.
+NEW_POST_REACH = 5 * neighbours.CANDIDATES
+
 
 class Facts(NamedTuple):
     """A row for each post."""
@@ -101,11 +105,6 @@ class Index(NamedTuple):
         posts[found] += known.posts[numbers[found]]
         numbers[~found] = len(known.terms) + np.arange(np.count_nonzero(~found))
         return Vocabulary(terms, posts.astype(np.int32)), numbers
-
-
-# A new post is offered to more posts than it lists, since it may be among the best matches of a
-# post that is not among its own.
-NEW_POST_REACH = 5 * neighbours.CANDIDATES
 
 
 def _offer(matches: Matches, row: int, others: np.ndarray, measures: np.ndarray) -> None:

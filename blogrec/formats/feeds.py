@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
-import feedparser
-
 from blogrec.addresses import host_of, web_url
 from blogrec.formats.markup import is_cut_short, plain_line, read_body
 from blogrec.formats.records import Entry, Listing, checked_date, dig_list, dig_text, read_date
@@ -18,6 +16,8 @@ _PASSWORD_MARKS = ('name="post_password"', "no excerpt because this is a protect
 
 def read_xml(data: bytes, url: str = "", content_type: str = "") -> Listing:
     """`data` must have passed `xml.root_name`, since feedparser would expand some entities."""
+    import feedparser
+
     headers = {"content-location": url, "content-type": content_type or "application/xml"}
     parsed = feedparser.parse(
         BytesIO(data.lstrip()),

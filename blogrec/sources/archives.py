@@ -88,8 +88,11 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
     sheet, is_news = _turn(visit, url)
     is_linked = bool(sheet.next_url)
     for number in count(2):
+        # A feed without pages, such as Ghost's, gives its first again.
+        if not is_news:
+            return
         yield from sheet.entries
-        if not is_news or (is_linked and not sheet.next_url):
+        if is_linked and not sheet.next_url:
             return
         if not visit.thorough and not any(each not in visit.known for each in sheet.urls if each):
             return

@@ -130,3 +130,9 @@ def test_hiding_a_post_on_a_large_blog_lets_the_next_move_up(large, api, command
     api("PATCH", "blogs/notes/posts", {"hidden": True}, url=before[0])
     assert related(api, URLS[0], limit=1) == before[1:2]
     assert command("related_posts", "notes", URLS[0]).rows[0]["related_url"] == before[1]
+
+
+def test_the_command_says_why_a_post_has_no_list(notes, command):
+    result = command("related_posts", "notes", URLS[0], URLS[19])
+    assert {row["url"] for row in result.rows} == {URLS[0]}
+    assert result.err.startswith(f"{URLS[19]}: No other post")

@@ -94,7 +94,7 @@ def test_only_an_export_made_after_a_withdrawal_undoes_it(export, api):
     api("DELETE", "blogs/notes/posts", url=URLS[2])
     Post.objects.exclude(withdrawn="").update(withdrawn_at=timezone.now() - timedelta(5))
     for days_ago in (7, -400):
-        assert "withdrawn before 1" in export(days_ago, posts)
+        assert "already withdrawn 1" in export(days_ago, posts)
         assert titles() == ["One"]
     export(3, posts)
     assert titles() == ["One", "Two"]

@@ -29,7 +29,7 @@ def fetch(command, web):
     def run(platform=None, path=""):
         posts = platform and platform(web)
         key = ["--ghost-key", "secret"] if platform is mock.ghost else []
-        command("import_posts", "notes", web.url + path, *key)
+        assert "0 skipped" in command("import_posts", "notes", web.url + path, *key).err
         return posts
 
     return run

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import blogs, exports, snapshot
+from blogrec import blogs, exports, reasons, related, snapshot
 from blogrec.models import Method
 from recsite.core.commands import SiteCommand, add_format, add_limit
 from recsite.core.domains import Rows
@@ -17,7 +17,7 @@ class Command(SiteCommand):
         parser.add_argument("blog")
         parser.add_argument("urls", nargs="*", metavar="URL")
         parser.add_argument("--all", action="store_true", help="every post")
-        add_limit(parser, default=5)
+        add_limit(parser, default=related.DEFAULT_LIMIT)
         parser.add_argument(
             "--method", choices=Method.values, help="default: the blog's, which starts as hybrid"
         )
@@ -30,4 +30,7 @@ class Command(SiteCommand):
         method = options["method"] or blog.method
         if method == blog.method:
             snapshot.update_here(blog, work)
+            for url in options["urls"]:
+                if not (verdict := reasons.check_page(blog, url)).is_shown:
+                    self.say(f"{url}: {verdict.text}")
         return exports.related(blog, options["urls"] or None, method, options["limit"], work)
