@@ -29,7 +29,8 @@ fi
 # Commands run as the site's user, with its settings.
 install -m 755 /dev/stdin /usr/local/bin/recsite <<'WRAPPER'
 #!/usr/bin/env bash
-mapfile -t settings < <(grep -E '^[A-Z0-9_]+=' /etc/recsite.env)
+# Quotes around a value come off, as they do for systemd.
+mapfile -t settings < <(grep -E '^[A-Z0-9_]+=' /etc/recsite.env | sed -E "s/^(\w+=)([\"'])(.*)\2\$/\1\3/")
 exec runuser -u recsite -- env "${settings[@]}" /opt/recsite/bin/recsite "$@"
 WRAPPER
 
