@@ -6,7 +6,7 @@ import sqlite3
 import ssl
 from contextlib import closing, suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from celery import Celery
 from django.conf import settings
@@ -32,7 +32,9 @@ TLS_CHECKS: dict[str, dict[str, Any]] = {
     "amqps": {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": None},
 }
 
-broker_url = settings.BROKER_URL or f"sqla+sqlite:///{data_folder.folder() / QUEUE_FILE}"
+broker_url = (
+    settings.BROKER_URL or f"sqla+sqlite:///{quote(str(data_folder.folder()))}/{QUEUE_FILE}"
+)
 scheme = urlsplit(broker_url).scheme
 # Celery prefers these to its configuration, and would lead the demo to a real site's broker.
 for name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from recsite.core import jobs, leases, storage, tasks
 from recsite.core.errors import UserError
 from recsite.core.models import Job
-from tests.real_site import wait_for
+from tests.real_site import RealSite, wait_for
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -137,3 +137,9 @@ def test_a_report_or_an_error_may_quote_any_text(run_jobs):
         ({"a\ufffd": ["b\ufffd\ufffd"]}, ""),
         ({}, "c\ufffd"),
     ]
+
+
+def test_the_embedded_queue_is_in_the_data_folder_whatever_its_name(tmp_path):
+    with RealSite(tmp_path / "a;b?c %41") as odd:
+        odd.run("shell", "-c", "from recsite.core import queue; queue.create_embedded_queue()")
+    assert (odd.data / "queue.db").exists()
