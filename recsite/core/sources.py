@@ -32,10 +32,6 @@ class SourceFile:
     # What it takes up where it is stored, which bounds what it may unpack to.
     packed_size: int
 
-    @classmethod
-    def of_bytes(cls, name: str, content: bytes) -> "SourceFile":
-        return cls(PurePosixPath(name), len(content), partial(io.BytesIO, content), len(content))
-
     @property
     def name(self) -> str:
         return self.path.name

@@ -2,6 +2,7 @@ import csv
 import io
 import math
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 import openpyxl
 import pytest
@@ -24,9 +25,13 @@ CLEAN = "user,value\nZoë,4.5\n007,1200\n"
 EXPECTED = [("Zoë", 4.5), ("007", 1200.0)]
 
 
+def file_of(data):
+    return SourceFile(PurePosixPath("t.csv"), len(data), lambda: io.BytesIO(data), len(data))
+
+
 def read(content, how="numbers", report=None, **options):
     data = content if isinstance(content, bytes) else content.encode()
-    table = open_table(SourceFile.of_bytes("t.csv", data), COLUMNS, ReadOptions(**options))
+    table = open_table(file_of(data), COLUMNS, ReadOptions(**options))
     return [
         row
         for batch in table.batches(report or ImportReport())
@@ -178,7 +183,7 @@ def test_what_is_written_is_read_back_with_its_line_wherever_blocks_end(rows, bl
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_module, "BLOCK_CHARACTERS", block)
-        table = open_table(SourceFile.of_bytes("t.csv", out.getvalue().encode()), COLUMNS)
+        table = open_table(file_of(out.getvalue().encode()), COLUMNS)
         found = [
             row
             for batch in table.batches(ImportReport())
