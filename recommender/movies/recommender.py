@@ -1,7 +1,6 @@
 """The movie recommender as Python sees it. It owns ids and ties, and knows nothing of Django."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from threading import RLock
@@ -24,7 +23,7 @@ from recommender.movies.engine.index import Index, Layout
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
 from recommender.movies.engine.links import PARTS, Model
 from recommender.movies.engine.overlay import NO_MOVIES
-from recommender.movies.engine.ranking import METRICS, OVERLAP, score
+from recommender.movies.engine.ranking import METRICS, OVERLAP
 from recommender.movies.engine.rows import Rows, count_movies
 from recommender.movies.ids import IdTable, Names, as_id, as_ids, number_column
 from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
@@ -126,7 +125,7 @@ class Recommender:
         """Flat numeric arrays, with every change folded in. The model is kept as it was learned."""
         with self._lock:
             users, movies, likes, hidden = self._users, self._movies, self._likes, self._hidden
-            if not (likes.overlay.users or users.changed or movies.changed or hidden.changed):
+            if not (likes.overlay.slots or users.changed or movies.changed or hidden.changed):
                 return dict(self._arrays)
             return Contents(
                 users.all(),
@@ -179,7 +178,7 @@ class Recommender:
     def warm_up(self) -> None:
         """Compile or load the kernels, so that the first query does not wait for them."""
         with self._lock:
-            self._likes.nearest(-1, NO_MOVIES, OVERLAP, 1)
+            self._likes.nearest(self._users.end, OVERLAP, 1)
             if self._adviser:
                 self._movies.add_all([])
                 self.recommend_for_likes([], 1)
@@ -269,16 +268,13 @@ class Recommender:
         if kind is None:
             raise ValueError(f"The metric must be one of {', '.join(METRICS)}, not {metric!r}.")
         with self._lock:
-            number, likes = self._number_of(user), self._likes
-            query = likes.movies_of(number)
-            shared, sizes, others = likes.nearest(number, query, kind, limit)
-            names = list(map(self._name_of, others))
-            if likes.overlay.users and len(names) > 1:
+            others, scores, sizes = self._likes.nearest(self._number_of(user), kind, limit)
+            matches = list(map(new_match, zip(map(self._name_of, others), scores)))  # noqa: B905
+            if self._likes.overlay.slots and len(matches) > 1:
                 # The index numbers tied users in the order of their ids, but the overlay cannot.
-                ties = groupby(zip(shared, sizes, names, strict=True), itemgetter(0, 1))
-                names = [row[2] for _, tied in ties for row in sorted(tied)][:limit]
-        scores = shared if kind == OVERLAP else map(partial(score, kind, len(query)), shared, sizes)
-        return list(map(new_match, zip(names, scores)))  # noqa: B905
+                ties = groupby(zip(matches, scores, sizes, strict=False), itemgetter(1, 2))
+                return [row[0] for _, tied in ties for row in sorted(tied)][:limit]
+            return matches
 
     def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
         """The best movies that the user has not liked, disliked or seen.

@@ -1,5 +1,8 @@
 """Everybody's likes as they stand now: an index, and the changes laid over it."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from recommender.movies.engine.arrays import aligned_zeros, grown
@@ -7,7 +10,7 @@ from recommender.movies.engine.index import WORDS, Index, Layout
 from recommender.movies.engine.kernels import bind
 from recommender.movies.engine.nearest import State, search
 from recommender.movies.engine.overlay import NO_MOVIES, Overlay
-from recommender.movies.engine.ranking import USER
+from recommender.movies.engine.ranking import OVERLAP, SHARED, SIZE, USER
 from recommender.movies.engine.rows import Rows
 from recommender.movies.engine.strips import STRIP_WORDS, WORD
 from recommender.movies.engine.tally import Tally
@@ -65,36 +68,39 @@ class LiveLikes:
         self.popularity = grown(self.popularity, movie_count)
 
     def rows(self, user_count: int) -> Rows:
-        changed = dict(zip(self.overlay.users, self.overlay.rows, strict=True))
+        changed = dict(zip(self.overlay.slots, self.overlay.rows, strict=True))
         return Rows.with_changes(self.index.row_starts, self.index.rows, changed, user_count)
 
-    def nearest(self, user: int, query: np.ndarray, metric: int, limit: int) -> list[list[int]]:
-        """Shared movies, sizes and numbers of the users most like `query` but `user`, best first.
+    def nearest(self, user: int, metric: int, limit: int) -> tuple[Sequence[int], Any, Any]:
+        """The other users who are most like `user`, best first, and their scores and sizes.
 
-        Changed users who tie on both counts are in no set order, and may run past `limit`.
+        These hold until the next search, and the last two are longer than the first. Changed
+        users who tie on both are in no set order, and may run past `limit`.
         """
-        overlay = self.overlay
         if self._stale:
             self._prepare()
-        used = self._search(query, user, overlay.slots.get(user, -1), metric, limit)
-        found = self._columns[:, :used].tolist()
-        if overlay.users:
-            first = self._indexed_users
-            found[USER] = [n if n < first else overlay.users[n - first] for n in found[USER]]
-        return found
+        slot = self.overlay.slots.get(user, -1)
+        changed = NO_MOVIES if slot < 0 else self.overlay.rows[slot]
+        used = self._search(user, slot, changed, metric, limit)
+        return self._users[:used], self._shared if metric == OVERLAP else self._scores, self._sizes
 
     def _prepare(self) -> None:
         """Gather the kernel's arguments, as they are until one of the arrays in them grows."""
         index, overlay = self.index, self.overlay.likers
         blocks = np.concatenate([index.likers.blocks, index.crowds.blocks, overlay.blocks])
-        self._state = State(
+        rows = np.zeros((MAX_LIMIT + len(overlay.sizes), 3), np.int64)
+        state = State(
             index,
             self._current,
             overlay,
+            self.overlay.users,
             int(self._layout.crowd_budget * len(index.crowd_starts)) + 1,
-            np.zeros((MAX_LIMIT + len(overlay.sizes), 3), np.int64),
+            rows,
+            np.zeros(len(rows)),
             np.zeros(len(overlay.list_starts), np.uint8),
             Tally.with_room(blocks[:, WORDS].max()),
         )
-        self._columns, self._stale = self._state.rows.T, False
-        self._search = bind(search, self._state, NO_MOVIES, 0, 0, 0, 0)
+        # A few items are read much faster from a memoryview than from an array.
+        self._users, self._shared, self._sizes = (rows[:, n].data for n in (USER, SHARED, SIZE))
+        self._scores = state.scores.data
+        self._search, self._stale = bind(search, state, 0, 0, NO_MOVIES, 0, 0), False

@@ -20,6 +20,7 @@ from recommender.movies.engine.ranking import (
     needed,
     offer,
     put,
+    score,
 )
 from recommender.movies.engine.strips import (
     STRIP,
@@ -48,8 +49,10 @@ class State(NamedTuple):
     base: Index
     current: np.ndarray  # a bit for each user of the index, set unless the overlay replaces them
     overlay: Likers
+    overlay_users: np.ndarray  # by slot
     crowd_budget: int  # how many crowds are quicker to read user by user than all the blocks
     rows: np.ndarray  # of the ranking: one for each place and each slot
+    scores: np.ndarray  # of the same rows
     in_query: np.ndarray  # a byte for each movie, zero between searches
     tally: Tally
 
@@ -136,12 +139,12 @@ def _rank_members(pointer: Any, crowd: int, own: int, ranking: Ranking) -> None:
     for like in range(starts[first], starts[end], 16):
         prefetch(address(rows, like))
     for user in range(first, end):
-        if user != own and state.current[user // WORD] >> user % WORD & 1:
-            shared = 0
-            for like in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
-                shared += state.in_query[np.uint32(rows[like])]
-            if shared:
-                offer(ranking, shared, starts[user + 1] - starts[user], user)
+        shared, size = 0, starts[user + 1] - starts[user]
+        for like in range(np.uint64(starts[user]), np.uint64(starts[user + 1])):
+            shared += state.in_query[np.uint32(rows[like])]
+        is_wanted = shared >= needed(ranking, size, size)
+        if is_wanted and user != own and state.current[user // WORD] >> user % WORD & 1:
+            offer(ranking, shared, size, user)
 
 
 @step
@@ -152,12 +155,15 @@ def _search_crowds(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) 
     counted = _count(crowds, np.int64(0), query, tally.everybody, nobody, ranking, tally)
     budget = state.crowd_budget
     for strip in tally.open_strips[: counted.strips]:
-        for word in tally.counters[first_word(strip, counted.digits) :][:STRIP_WORDS]:
-            while word:
-                word &= word - 1
+        for word in range(STRIP_WORDS):
+            left = tally.counters[first_word(strip, counted.digits) + word]
+            while left:
+                if not budget:
+                    return False
+                leader = state.base.crowd_starts[strip * STRIP + word * WORD + lowest_bit(left)]
+                prefetch(address(state.base.rows, state.base.row_starts[leader]))
+                left &= left - 1
                 budget -= 1
-    if budget < 0:
-        return False
 
     for movie in query:
         state.in_query[movie] = 1
@@ -206,17 +212,26 @@ def _search_overlay(pointer: Any, query: np.ndarray, own: int, ranking: Ranking)
 
 
 @kernel
-def search(pointer: Any, query: np.ndarray, user: int, slot: int, metric: int, limit: int) -> int:
-    """Rank the users most like `query` (movies, ascending), and return how many rows that fills.
+def search(pointer: Any, user: int, slot: int, query: np.ndarray, metric: int, limit: int) -> int:
+    """Rank the other users who are most like `user`, and return how many rows that fills.
 
-    `user` and `slot` are left out. An overlay's user is numbered after the index's, by slot, which
-    says nothing of how they should be ordered; so all of them who tie for the last place are added.
+    A user of the overlay comes with their `slot` and their movies, ascending. A slot says nothing
+    of the order of ties, so all of the overlay's users who tie for the last place are added.
     """
-    ranking = Ranking(pointer[0].rows, limit - 1, metric, len(query))
+    state: State = pointer[0]
+    indexed = len(state.base.likers.sizes)
+    if slot < 0 and user < indexed:
+        query = state.base.rows[state.base.row_starts[user] : state.base.row_starts[user + 1]]
+    ranking = Ranking(state.rows, limit - 1, metric, len(query))
     for row in range(limit):
         ranking.rows[row, SHARED], ranking.rows[row, SIZE] = 0, 1
     _search_index(pointer, query, user, ranking)
     used = _search_overlay(pointer, query, slot, ranking)
     while used and not ranking.rows[used - 1, SHARED]:
         used -= 1
+    for row in range(used):
+        state.scores[row] = score(ranking, row)
+        # So far, the overlay's users were numbered after the index's, by slot.
+        if ranking.rows[row, USER] >= indexed:
+            ranking.rows[row, USER] = state.overlay_users[ranking.rows[row, USER] - indexed]
     return used

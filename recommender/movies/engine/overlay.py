@@ -14,7 +14,7 @@ class Overlay:
 
     def __init__(self, movie_count: int, bitmap_count: int) -> None:
         self.slots: dict[int, int] = {}
-        self.users: list[int] = []
+        self.users = np.zeros(0, np.int64)
         self.rows: list[np.ndarray] = []
         self._bitmaps = np.zeros((bitmap_count, 0), np.int64)
         self._sizes = np.zeros(0, np.int32)
@@ -50,14 +50,15 @@ class Overlay:
     def users_of(self, movie: int) -> list[int]:
         if movie >= len(self._spans):
             return []
-        return [self.users[slot] for slot in self.likers.users_of(movie)]
+        return self.users[self.likers.users_of(movie)].tolist()
 
     def _add_slot(self, user: int) -> None:
-        if len(self.users) == len(self._sizes):
-            self._sizes = grown(self._sizes, len(self._sizes) + STRIP)
+        slot = self.slots[user] = len(self.slots)
+        if slot == len(self._sizes):
+            self._sizes = grown(self._sizes, slot + STRIP)
+            self.users = grown(self.users, len(self._sizes))
             self._bitmaps = grown(self._bitmaps.T, len(self._sizes) // WORD).T.copy()
-        self.slots[user] = len(self.users)
-        self.users.append(user)
+        self.users[slot] = user
         self.rows.append(NO_MOVIES)
 
     def _list(self, slot: int, movies: np.ndarray) -> None:

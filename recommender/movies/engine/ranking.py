@@ -24,12 +24,14 @@ class Ranking(NamedTuple):
     query_size: int
 
 
-def score(metric: int, query_size: int, shared: int, size: int) -> float:
-    """The cosine or Jaccard. The overlap is `shared` itself."""
-    if metric == COSINE:
+@step
+def score(ranking: Ranking, row: int) -> float:
+    """The cosine or Jaccard. The overlap is `SHARED` itself."""
+    shared, size = ranking.rows[row, SHARED], ranking.rows[row, SIZE]
+    if ranking.metric == COSINE:
         # One division of whole numbers, so that equal scores are equal floats.
-        return math.sqrt(shared * shared / (size * query_size))
-    return shared / (size + query_size - shared)
+        return math.sqrt(shared * shared / (size * ranking.query_size))
+    return shared / (size + ranking.query_size - shared)
 
 
 @step

@@ -27,6 +27,8 @@ from recommender.movies.engine.strips import (
 # Movies that are counted in one pass over a block, and the digits that such a pass works on.
 GROUP, GROUP_DIGITS = 8, 3
 MAX_DIGITS = 31
+# The processor takes about this long to see for itself that a bitmap is being read.
+PREFETCHED_WORDS = 256
 
 
 class Tally(NamedTuple):
@@ -165,7 +167,8 @@ def count_block(
     # Nobody is out before the allowance is spent, so these movies are sure to be read.
     for movie in query[max(0, len(query) - (allowance // GROUP + 1) * GROUP) :][::-1]:
         if movie < bitmap_count:
-            prefetch(bitmaps + movie * words * 8)
+            for word in range(0, min(words, PREFETCHED_WORDS), STRIP_WORDS):
+                prefetch(bitmaps + (movie * words + word) * 8)
         elif movie < len(likers.list_starts):
             prefetch(address(likers.lists, likers.list_starts[movie, block]))
 
