@@ -124,8 +124,6 @@ _database = _environment.database()
 if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "recsite.core.sqlite"
     _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
-else:
-    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 # Connections stay open: reconnecting for each request is ten times slower.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from recommender.movies.domain import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES
 from recommender.movies.formats.details import PARSERS
@@ -114,18 +114,14 @@ def sweep(work: Work, movie: str, key: int) -> jobs.Report:
     for users in user_ranges(work, "Deleting opinions"):
         database.let_writers_pass()
         deleted += Opinion.objects.filter(user__in=users, movie_id=key).delete()[0]
-    if rebuilds.lacks_an_import(MOVIES):
-        rebuilds.rebuild(MOVIES, work)
+    rebuilds.rebuild_if_asked(MOVIES, work)
     return {"opinions deleted": deleted}
 
 
 def user_ranges(work: Work, label: str) -> Iterator[QuerySet[User]]:
     """There is no index by movie, so work on one movie goes through the users a few at a time."""
-    last_user = User.objects.aggregate(last=Max("pk", default=0))["last"]
-    work.step(label, total=last_user)
-    for after in range(0, last_user, USERS_PER_SWEEP):
-        yield User.objects.filter(pk__gt=after, pk__lte=after + USERS_PER_SWEEP)
-        work.advance(USERS_PER_SWEEP)
+    for after, last in database.key_ranges(User, USERS_PER_SWEEP, work, label):
+        yield User.objects.filter(pk__gt=after, pk__lte=last)
 
 
 def _write(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from recsite.core import changes, snapshots
 from recsite.core.changes import Touched
 from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
 from recsite.core.errors import UserError
@@ -16,8 +17,12 @@ if TYPE_CHECKING:
 
 # What a write can touch.
 USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
+# One new opinion, as "user/movie", which workers can take in without asking the database.
+LIKES, HIDES = "likes", "hides"
 # An import that touches more waits for a rebuild, since every worker would have to reread it.
 MOST_OVERLAID = 2_000
+# With fewer, a build takes a few seconds, so every import ends with one.
+QUICKLY_BUILT_LIKES = 1_000_000
 # How long a model may outlive a user whom it learned from. Waiting lets erasures share a training.
 ERASURE_DELAY = timedelta(hours=6)
 
@@ -54,15 +59,21 @@ class Movies(Domain["Recommender"]):
     def overlay(self, model: Recommender, touched: Touched) -> None:
         from recommender.movies import snapshot
 
-        for movie in touched[DELETED_MOVIES]:
-            model.remove_movie(movie)
-        snapshot.reread_movies(model, touched[CATALOGUE])
-        snapshot.reread_users(model, touched[USERS])
+        snapshot.overlay(model, touched)
 
     def fold(self, model: Recommender, summary: Summary, work: Work) -> Built:
         from recommender.movies import snapshot
 
         return snapshot.pack(model, summary, work)
+
+    def is_worth_a_build(self, rows: int) -> bool:
+        snapshot = snapshots.newest(self.name)
+        # Commands can run with no worker to fold, so what waits must stay small.
+        return (
+            snapshot is None
+            or snapshot.summary["likes"] < max(QUICKLY_BUILT_LIKES, 100 * rows)
+            or changes.waiting(self.name, snapshot.counter).size > MOST_OVERLAID
+        )
 
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()

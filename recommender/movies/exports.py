@@ -5,10 +5,11 @@ from typing import Any
 
 from recommender.movies.catalogue import DETAILS
 from recommender.movies.kinds import Kind
-from recommender.movies.models import Movie, Opinion, User
+from recommender.movies.models import Movie, User
 from recsite.core import database
 from recsite.core.domains import Rows
 from recsite.core.tables.dates import from_microseconds
+from recsite.core.work import Work
 
 USERS_PER_QUERY = 1_000
 
@@ -24,11 +25,12 @@ def likes() -> Rows:
 
 def _opinions() -> Iterator[tuple[Any, ...]]:
     words = {kind.value: kind.word for kind in Kind}
-    last_user = User.objects.order_by("pk").values_list("pk", flat=True).last() or 0
-    for after in range(0, last_user, USERS_PER_QUERY):
-        rows = Opinion.objects.filter(user__gt=after, user__lte=after + USERS_PER_QUERY)
-        columns = rows.order_by("pk").values_list(
-            "user__public_id", "movie__public_id", "kind", "time"
-        )
-        for user, movie, kind, time in columns:
+    query = (
+        "SELECT u.public_id, m.public_id, kind, time FROM movies_user u"
+        " CROSS JOIN movies_opinion o CROSS JOIN movies_movie m"
+        " WHERE u.id > %s AND u.id <= %s AND o.user_id = u.id AND m.id = o.movie_id"
+        " ORDER BY u.id, o.movie_id"
+    )
+    for span in database.key_ranges(User, USERS_PER_QUERY, Work(), "Reading likes"):
+        for user, movie, kind, time in database.fetch(query, span):
             yield user, movie, words[kind], from_microseconds(time)

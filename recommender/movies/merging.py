@@ -34,8 +34,7 @@ def move_opinions(work: Work, movie: str, into: str) -> jobs.Report:
                 moved += count
                 _move(source, opinions, overlay=moved <= MOST_OVERLAID)
         _retire(source)
-    if rebuilds.lacks_an_import(MOVIES):
-        rebuilds.rebuild(MOVIES, work)
+    rebuilds.rebuild_if_asked(MOVIES, work)
     return {"opinions moved": moved}
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from recommender.movies.engine.arrays import frozen, grown
 from recommender.movies.engine.traits import Traits
 from recommender.movies.ids import IdTable, pack_ids
+from recsite.core import limits
 
-MAX_YEAR = 9999
 REMEMBERED_FILTERS = 32
 
 
@@ -23,8 +23,8 @@ class MovieDetails(NamedTuple):
 
 
 def checked_details(title: str, year: int | None, genres: Iterable[str]) -> MovieDetails:
-    if year is not None and year not in range(1, MAX_YEAR + 1):
-        raise ValueError(f"A year is a whole number from 1 to {MAX_YEAR}, not {year!r}.")
+    if year is not None and year not in range(1, limits.YEAR + 1):
+        raise ValueError(f"A year is a whole number from 1 to {limits.YEAR}, not {year!r}.")
     return MovieDetails(title, year and int(year), genre_names(genres))
 
 

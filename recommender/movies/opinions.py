@@ -3,15 +3,30 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recommender.movies import catalogue
-from recommender.movies.domain import MOVIES, USERS
+from recommender.movies.domain import HIDES, LIKES, MOVIES, USERS
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Opinion, User
-from recsite.core import changes, database
+from recsite.core import changes
 from recsite.core.tables.dates import to_microseconds
 
+_USER_KEY = "(SELECT id FROM movies_user WHERE public_id = %(user)s)"
+_MOVIE_KEY = """COALESCE(
+    (SELECT movie_id FROM movies_alias WHERE public_id = %(movie)s),
+    (SELECT id FROM movies_movie WHERE public_id = %(movie)s))"""
+_PAIR = f"%(user)s || '/' || (SELECT public_id FROM movies_movie WHERE id = {_MOVIE_KEY})"
 # A write made now outdates the stored row, even if another host's clock was ahead of ours.
-LATER_TIME = "CASE WHEN movies_opinion.time < %s THEN %s ELSE movies_opinion.time + 1 END"
+_LATER_TIME = "CASE WHEN o.time < %(now)s THEN %(now)s ELSE o.time + 1 END"
+_PUT = [
+    f"INSERT INTO movies_user (public_id) SELECT %(user)s WHERE {_USER_KEY} IS NULL",
+    f"INSERT INTO movies_movie (public_id) SELECT %(movie)s WHERE {_MOVIE_KEY} IS NULL",
+    f"""INSERT INTO movies_opinion AS o (user_id, movie_id, kind, time)
+    VALUES ({_USER_KEY}, {_MOVIE_KEY}, %(kind)s, %(now)s)
+    ON CONFLICT (user_id, movie_id) DO UPDATE SET kind = %(kind)s, time = {_LATER_TIME}""",
+]
+_CLEAR = [
+    f"""UPDATE movies_opinion AS o SET kind = {Kind.NONE}, time = {_LATER_TIME}
+    WHERE user_id = {_USER_KEY} AND movie_id = {_MOVIE_KEY} AND kind = %(kind)s"""
+]
 
 
 def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
@@ -20,26 +35,15 @@ def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
 
 def put(user: str, movie: str, kind: Kind) -> None:
     """Replace the user's opinion of the movie, creating either if it is new."""
-    with changes.writing(MOVIES.name) as entry:
-        [user_key], [movie_key] = database.keys_for(User, [user]), catalogue.keys_for([movie])
-        now = to_microseconds(timezone.now())
-        database.execute(
-            "INSERT INTO movies_opinion (user_id, movie_id, kind, time) VALUES (%s, %s, %s, %s)"
-            " ON CONFLICT (user_id, movie_id)"
-            f" DO UPDATE SET kind = excluded.kind, time = {LATER_TIME}",
-            [user_key, movie_key, kind.value, now, now, now],
-        )
-        entry.touch(USERS, [user])
+    touched = LIKES if kind == Kind.LIKE else HIDES
+    changes.write_one(MOVIES.name, _PUT, _values(user, movie, kind), touched, _PAIR)
 
 
 def clear(user: str, movie: str, kind: Kind) -> None:
     """Withdraw this opinion, if it is the one that the user has."""
-    with changes.writing(MOVIES.name) as entry:
-        now = to_microseconds(timezone.now())
-        if database.execute(
-            f"UPDATE movies_opinion SET kind = {Kind.NONE}, time = {LATER_TIME} WHERE kind = %s"
-            " AND user_id = (SELECT id FROM movies_user WHERE public_id = %s)"
-            " AND movie_id = (SELECT id FROM movies_movie WHERE public_id = %s)",
-            [now, now, kind.value, user, catalogue.merged_into([movie]).get(movie, movie)],
-        ):
-            entry.touch(USERS, [user])
+    changes.write_one(MOVIES.name, _CLEAR, _values(user, movie, kind), USERS, "%(user)s")
+
+
+def _values(user: str, movie: str, kind: Kind) -> dict[str, object]:
+    now = to_microseconds(timezone.now())
+    return {"user": user, "movie": movie, "kind": kind.value, "now": now}

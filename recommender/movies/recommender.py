@@ -195,6 +195,14 @@ class Recommender:
         with self._lock:
             self._hidden.set(self._users.add(user), self._add_movies(hidden))
 
+    def set_opinion(self, user: str, movie: str, liked: bool) -> None:
+        """Make one movie liked, or else hidden. The user's other opinions stay."""
+        user, movie = as_id(user), as_id(movie)
+        with self._lock:
+            number, [which] = self._users.add(user), self._add_movies([movie]).tolist()
+            self._likes.set_movies(number, _with(self._likes.movies_of(number), which, liked))
+            self._hidden.set(number, _with(self._hidden.of(number), which, not liked))
+
     def describe_movie(
         self, movie: str, title: str = "", year: int | None = None, genres: Iterable[str] = ()
     ) -> None:
@@ -354,6 +362,10 @@ class Recommender:
 
 def _row(movies: Iterable[int]) -> np.ndarray:
     return frozen(np.array(sorted(set(movies)), np.int32))
+
+
+def _with(row: np.ndarray, movie: int, included: bool) -> np.ndarray:
+    return _row([*row.tolist(), movie]) if included else frozen(row[row != movie])
 
 
 def _checked_limit(limit: Any) -> int:

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.utils import timezone
 
-from recommender.movies.domain import ERASURE_DELAY
+from recommender.movies.domain import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
 from recommender.movies.kinds import Kind
+from recommender.movies.models import User
 from recommender.movies.recommender import Recommender
-from recsite.core import database, pacing
+from recsite.core import database
+from recsite.core.changes import Touched
 from recsite.core.domains import Built, Summary
 from recsite.core.work import Work
 
 USERS_PER_QUERY = 2_000
+USERS_PER_REREAD = 100
 MOVIE_COLUMNS = "public_id, title, year, genres"
 
 
@@ -78,7 +81,24 @@ def read_dated_likes(work: Work) -> tuple[Any, np.ndarray]:
     return csr_array(entries, (len(indptr) - 1, len(keys))), np.concatenate(times)
 
 
-def reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
+def overlay(recommender: Recommender, touched: Touched) -> None:
+    """Writes come in no order, so the database settles any that may have undone each other."""
+    for movie in touched[DELETED_MOVIES]:
+        recommender.remove_movie(movie)
+    _reread_movies(recommender, touched[CATALOGUE])
+    users, contested = set(touched[USERS]), touched[LIKES] & touched[HIDES]
+    for pair in touched[LIKES] | touched[HIDES]:
+        user, _, movie = pair.rpartition("/")
+        if pair in contested or movie in touched[DELETED_MOVIES]:
+            users.add(user)
+        if movie not in touched[DELETED_MOVIES]:
+            recommender.set_opinion(user, movie, liked=pair in touched[LIKES])
+    ids = list(users)
+    for start in range(0, len(ids), USERS_PER_REREAD):
+        _reread_users(recommender, ids[start : start + USERS_PER_REREAD])
+
+
+def _reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
     if not movies:
         return
     given, values = database.text_rows(movies)
@@ -87,15 +107,13 @@ def reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
         recommender.describe_movie(movie, *_details(*details))
 
 
-def reread_users(recommender: Recommender, users: Collection[str]) -> None:
-    if not users:
-        return
+def _reread_users(recommender: Recommender, users: list[str]) -> None:
     given, values = database.text_rows(users)
     # Movie ids cannot hold a slash.
     # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
     movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
     movies = f"SELECT {database.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
-    found = database.fetch(
+    found = database.fetch_prepared(
         f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
         f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
         f" FROM {given} JOIN movies_user u ON public_id = value",
@@ -142,18 +160,14 @@ def _chunks(value: str, condition: str, work: Work, width: int = 1) -> Iterator[
 
     They come as one string for each user: a Python row for each opinion is five times slower.
     """
-    [(last_user,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM movies_user")
-    work.step("Reading likes", total=last_user)
     # A 0, which is no movie's key, ends each user's opinions.
     end = "0," * width
     query = (
         f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
         f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s"
     )
-    for after in range(0, last_user, USERS_PER_QUERY):
-        with pacing.resting_afterwards():
-            rows = database.fetch(query, [after, after + USERS_PER_QUERY])
+    for span in database.key_ranges(User, USERS_PER_QUERY, work, "Reading likes"):
+        rows = database.fetch(query, span)
         text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
         numbers = np.fromstring(text, np.int64, sep=",")
         yield Chunk([user for user, _ in rows], numbers, numbers[::width] == 0)
-        work.advance(USERS_PER_QUERY)

@@ -32,8 +32,7 @@ def import_export(work: Work, path: Path, user: str, **reading: str) -> jobs.Rep
     from recommender.movies import imports
 
     report = imports.import_likes(path, read_options(reading), work, user)
-    if rebuilds.lacks_an_import(MOVIES):
-        rebuilds.rebuild(MOVIES, work)
+    rebuilds.rebuild_if_asked(MOVIES, work)
     return report.as_json()
 
 

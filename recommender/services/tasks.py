@@ -19,6 +19,4 @@ def import_measurements(work: Work, path: Path, holds: str, **given: Any) -> job
     report = imports.import_measurements(
         calls, details, imports.options_of(given), read_options(given), work
     )
-    if rebuilds.lacks_an_import(SERVICES):
-        rebuilds.rebuild(SERVICES, work)
-    return report.as_json()
+    return rebuilds.finish_import(SERVICES, report, work)

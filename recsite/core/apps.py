@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
 from django.utils.module_loading import autodiscover_modules
 
@@ -13,14 +12,6 @@ class CoreConfig(AppConfig):
     def ready(self) -> None:
         autodiscover_modules("domain", "tasks")
         post_migrate.connect(create_counters, sender=self)
-        connection_created.connect(turn_off_jit)
-
-
-def turn_off_jit(connection: Any, **_: Any) -> None:
-    """Postgres overrates look-ups in large tables, and is far slower to compile than run them."""
-    if connection.vendor == "postgresql":
-        with connection.wrap_database_errors:
-            connection.connection.execute("SET jit = off")
 
 
 def create_counters(**_: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import Max, Min, Q, Sum
@@ -18,6 +18,15 @@ from recsite.core.models import Change
 # The ids that changed, by kind: {"users": {"ann", "bo"}}. A kind that did not change is empty.
 Touched = defaultdict[str, set[str]]
 
+MOST_READ_WITH_STATE = 20
+
+_TAKE_NUMBER = "UPDATE core_counter SET number = number + 1 WHERE domain = %(domain)s"
+_LOG = """
+INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)
+SELECT domain, number, {touched}, %(size)s, %(needs_rebuild)s, %(created)s
+FROM core_counter WHERE domain = %(domain)s
+"""
+
 
 class State(NamedTuple):
     """A domain's counter row, as one request saw it."""
@@ -25,6 +34,12 @@ class State(NamedTuple):
     number: int
     newest_snapshot: int
     floor: int
+    # The last few entries of the log, one a line, if they came with the row.
+    latest: str | None = None
+
+    def as_of(self, number: int) -> "State":
+        """Without the writes after this one."""
+        return State(min(number, self.number), self.newest_snapshot, self.floor)
 
 
 class Waiting(NamedTuple):
@@ -59,24 +74,28 @@ def writing(domain: str) -> Iterator[Entry]:
     Do not ask the live model from inside one: it would take in changes that may be rolled back.
     """
     with transaction.atomic():
-        [(number,)] = database.fetch(
-            "UPDATE core_counter SET number = number + 1 WHERE domain = %s RETURNING number",
-            [domain],
-        )
+        [(number,)] = database.fetch(f"{_TAKE_NUMBER} RETURNING number", {"domain": domain})
         entry = Entry(number)
         yield entry
-        database.execute(
-            "INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)"
-            " VALUES (%s, %s, %s, %s, %s, %s)",
-            [
-                domain,
-                number,
-                json.dumps(entry.touched, default=list),
-                sum(map(len, entry.touched.values())),
-                entry.needs_rebuild,
-                connection.ops.adapt_datetimefield_value(timezone.now()),
-            ],
-        )
+        values = _log_values(domain, sum(map(len, entry.touched.values())), entry.needs_rebuild)
+        touched = json.dumps(entry.touched, default=list)
+        database.execute(_LOG.format(touched="%(touched)s"), values | {"touched": touched})
+
+
+def write_one(
+    domain: str, statements: Iterable[str], values: dict[str, Any], kind: str, id_sql: str
+) -> None:
+    """A write that is all SQL, so that other writers never wait for Python while it runs.
+
+    It touches one thing of this kind, whose id the SQL gives after the statements have run.
+    """
+    log = _LOG.format(touched=database.json_list_under(kind, id_sql))
+    database.execute_together([_TAKE_NUMBER, *statements, log], values | _log_values(domain, 1))
+
+
+def _log_values(domain: str, size: int, needs_rebuild: bool = False) -> dict[str, Any]:
+    created = connection.ops.adapt_datetimefield_value(timezone.now())
+    return {"domain": domain, "size": size, "needs_rebuild": needs_rebuild, "created": created}
 
 
 def state(domain: str) -> State:
@@ -84,16 +103,28 @@ def state(domain: str) -> State:
     return State(*database.fetch(sql, [domain])[0])
 
 
-def touched_between(domain: str, after: int, up_to: int) -> Touched | None:
-    """What these writes touched, or None if some of them have left the log."""
-    rows = database.fetch(
-        "SELECT touched FROM core_change WHERE domain = %s AND number > %s AND number <= %s",
-        [domain, after, up_to],
-    )
-    if len(rows) < up_to - after:
+def state_columns() -> str:
+    """SQL for a `State` from `core_counter`, with the log after the number `%(held)s`.
+
+    That spares a worker a query while its other requests wait.
+    """
+    entries = database.joined("touched", "\n")
+    return f"""number, newest_snapshot, floor,
+    CASE WHEN number - %(held)s BETWEEN 1 AND {MOST_READ_WITH_STATE} THEN (
+        SELECT {entries} FROM core_change c WHERE c.domain = %(domain)s AND c.number > %(held)s
+    ) END"""
+
+
+def touched_since(domain: str, after: int, up_to: State) -> Touched | None:
+    """What these writes touched, and perhaps some before. None if any has left the log."""
+    entries = up_to.latest.split("\n") if up_to.latest else []
+    if len(entries) < up_to.number - after:
+        sql = "SELECT touched FROM core_change WHERE domain = %s AND number > %s AND number <= %s"
+        entries = [text for (text,) in database.fetch(sql, [domain, after, up_to.number])]
+    if len(entries) < up_to.number - after:
         return None
     touched: Touched = defaultdict(set)
-    for (text,) in rows:
+    for text in entries:
         for kind, ids in json.loads(text).items():
             touched[kind].update(ids)
     return touched

@@ -91,8 +91,15 @@ class ImportCommand(SiteCommand):
         report = self.load(work, **options)
         for line in report.lines():
             self.say(line)
-        if not options["no_rebuild"] and rebuilds.follows_import(self.domain, report):
+        if options["no_rebuild"]:
+            return
+        if rebuilds.follows_import(self.domain, report):
             self.rebuild(self.domain, work)
+        elif report.stored:
+            self.say(
+                "These are in the answers now, and too few to build for."
+                f" To have the model learn from them at once, run `rebuild {self.domain.name}`."
+            )
 
 
 def add_format(parser: CommandParser) -> None:

@@ -2,33 +2,36 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model, Q, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Max, Model, Q, QuerySet
 from filelock import FileLock
 
 from recsite.core import data_folder
+from recsite.core.work import Work
 
 MIGRATION_LOCK = 0x7265_6373
 ROWS_PER_QUERY = 10_000
+
+Params = Sequence[Any] | Mapping[str, Any]
 
 
 def is_postgres() -> bool:
     return connection.vendor == "postgresql"
 
 
-def fetch(sql: str, params: Sequence[Any] = ()) -> list[Any]:
+def fetch(sql: str, params: Params = ()) -> list[Any]:
     """Rows of a query. For hot paths, where the ORM would cost more than the database."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.fetchall()
 
 
-def fetch_prepared(sql: str, params: Sequence[Any]) -> list[Any]:
+def fetch_prepared(sql: str, params: Params) -> list[Any]:
     """The same, for a join that Postgres would take longer to plan than to run."""
     wrapper = connections[DEFAULT_DB_ALIAS]
     if wrapper.vendor != "postgresql":
@@ -44,11 +47,21 @@ def fetch_prepared(sql: str, params: Sequence[Any]) -> list[Any]:
         return cursor.fetchall()
 
 
-def execute(sql: str, params: Sequence[Any] = ()) -> int:
+def execute(sql: str, params: Params = ()) -> int:
     """Run a statement, and return how many rows it changed."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.rowcount
+
+
+def execute_together(statements: Iterable[str], params: Mapping[str, Any]) -> None:
+    """Run statements in one transaction. On Postgres they take one round trip."""
+    if is_postgres():
+        execute(";".join(statements), params)
+        return
+    with transaction.atomic():
+        for statement in statements:
+            execute(statement, params)
 
 
 def text_rows(values: Iterable[str]) -> tuple[str, Any]:
@@ -64,12 +77,27 @@ def joined(column: str, separator: str) -> str:
     return f"group_concat({column}, '{separator}')"
 
 
+def json_list_under(key: str, item: str) -> str:
+    """SQL for the JSON `{key: [item]}`. The item is SQL too."""
+    prefix = "jsonb_build" if is_postgres() else "json"
+    return f"{prefix}_object('{key}', {prefix}_array({item}))"
+
+
 def in_key_order(rows: QuerySet[Any, Any]) -> Iterator[Any]:
     """Every row of a `values_list("pk", …)`, in short queries that hold nothing open."""
     page = list(rows.order_by("pk")[:ROWS_PER_QUERY])
     while page:
         yield from page
         page = list(rows.filter(pk__gt=page[-1][0]).order_by("pk")[:ROWS_PER_QUERY])
+
+
+def key_ranges(model: type[Model], size: int, work: Work, label: str) -> Iterator[tuple[int, int]]:
+    """Spans of primary keys, each after one key and up to another, that cover the table."""
+    last = model._default_manager.aggregate(last=Max("pk", default=0))["last"]
+    work.step(label, total=last)
+    for after in range(0, last, size):
+        yield after, after + size
+        work.advance(size)
 
 
 def starting_with(field: str, prefix: str) -> Q:
@@ -113,16 +141,20 @@ def keys_for(model: type[Model], public_ids: Sequence[str]) -> list[int]:
 
 def migrate() -> None:
     """Create or upgrade the tables, if they need it. Safe to call from several processes."""
+    if not _is_up_to_date():
+        with _migration_lock():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _is_up_to_date() -> bool:
     from django.db.migrations.executor import MigrationExecutor
 
     from recsite.core import domains
     from recsite.core.models import Counter
 
-    with _migration_lock():
-        executor = MigrationExecutor(connection)
-        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
-        if pending or Counter.objects.count() < len(domains.every()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    executor = MigrationExecutor(connection)
+    pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return not pending and Counter.objects.count() >= len(domains.every())
 
 
 @contextmanager
@@ -131,8 +163,8 @@ def _migration_lock() -> Iterator[None]:
         with FileLock(data_folder.folder("locks") / "migrate"):
             yield
         return
-    fetch("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    try:
+    # Held by a transaction, since a pooler may move a session to another server connection.
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as other:
+        other.set_autocommit(False)
+        other.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
         yield
-    finally:
-        fetch("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

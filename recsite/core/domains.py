@@ -86,6 +86,10 @@ class Domain(ABC, Generic[Model]):
         """The next snapshot, given an up-to-date model and the summary of the last one."""
         return self.build(work)
 
+    def is_worth_a_build(self, rows: int) -> bool:
+        """Whether to learn now from an import that was overlaid, and not at the next fold."""
+        return False
+
     @abstractmethod
     def warm_up(self, model: Model) -> None:
         """Compile or load whatever would slow the first answer."""

@@ -6,19 +6,18 @@ import secrets
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recsite.core import database
+from recsite.core import changes, database, limits
 from recsite.core.changes import State
 from recsite.core.errors import UserError
 from recsite.core.models import ApiKey
 
-LONGEST_NAME = 100
 SHOWN_CHARACTERS = 9
 
 
 def create_key(name: str, scope: str) -> str:
     """Make a key and return it. It cannot be read again."""
-    if not 0 < len(name.strip()) <= LONGEST_NAME or not name.isprintable():
-        raise UserError(f"A key's name takes 1 to {LONGEST_NAME} printable characters.")
+    if not 0 < len(name.strip()) <= limits.KEY_NAME_LENGTH or not name.isprintable():
+        raise UserError(f"A key's name takes 1 to {limits.KEY_NAME_LENGTH} printable characters.")
     key = f"rs_{secrets.token_urlsafe(32)}"
     ApiKey.objects.create(
         name=name.strip(), scope=scope, prefix=key[:SHOWN_CHARACTERS], digest=_digest(key)
@@ -30,12 +29,15 @@ def revoke(keys: QuerySet[ApiKey]) -> int:
     return keys.filter(revoked=None).update(revoked=timezone.now())
 
 
-def check(key: str, domain: str) -> tuple[str, State] | None:
-    """A live key's scope, with the domain's state: one statement is all that a read needs."""
+def check(key: str, domain: str = "", held: int = 0) -> tuple[str, State] | None:
+    """A live key's scope, with the domain's state: one statement is all that a read needs.
+
+    `held` is the last write that the caller's model holds.
+    """
     rows = database.fetch_prepared(
-        "SELECT scope, number, newest_snapshot, floor FROM core_apikey"
-        " LEFT JOIN core_counter ON domain = %s WHERE digest = %s AND revoked IS NULL",
-        [domain, _digest(key)],
+        f"SELECT scope, {changes.state_columns()} FROM core_apikey LEFT JOIN core_counter"
+        " ON domain = %(domain)s WHERE digest = %(digest)s AND revoked IS NULL",
+        {"domain": domain, "held": held, "digest": _digest(key)},
     )
     return (rows[0][0], State(*rows[0][1:])) if rows else None
 

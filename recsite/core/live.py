@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from django.db import close_old_connections
 
-from recsite.core import changes, domains, limits, rebuilds, snapshots, storage
+from recsite.core import changes, domains, limits, pacing, rebuilds, snapshots, storage
 from recsite.core.changes import State
 from recsite.core.domains import Domain, Model
 from recsite.core.errors import UnavailableError
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
 KEEPER_SECONDS = 2
+CHANGES_PER_STEP = 200
 # A smaller snapshot opens in a few milliseconds, so the request that finds it new opens it.
 OPENED_AHEAD_BYTES = 32 * limits.MB
 
@@ -27,13 +28,13 @@ class Live(Generic[Model]):
         self.domain = domain
         self.lock = threading.RLock()
         self._opening = threading.Lock()
-        self._current: Overlaid[Model] | None = None
+        self.current: Overlaid[Model] | None = None
         self._failed_snapshot = -1
         self._retry_at = 0.0
 
     def model(self, state: State) -> Model:
         """The model, with every write up to `state`. The caller holds the lock."""
-        current = self._current
+        current = self.current
         if (
             current
             and current.snapshot.pk < state.newest_snapshot
@@ -41,33 +42,49 @@ class Live(Generic[Model]):
         ):
             current = self._open(state, newer_than=current.snapshot.pk) or current
         if current is None or not current.catch_up(state):
-            self._current = None
+            self.current = None
             current = self._open(state)
         if current is None:
             raise UnavailableError(f"The {self.domain.name} snapshot is being built.")
-        self._current = current
+        self.current = current
         return current.model
 
     def keep_up(self) -> None:
         """Open a new snapshot and take in new writes, so that no request has to."""
-        state = changes.state(self.domain.name)
-        held = self._current.snapshot.pk if self._current else 0
-        newer = self._open(state, newer_than=held) if held < state.newest_snapshot else None
+        state, held, newer = changes.state(self.domain.name), self.current, None
+        if held and held.snapshot.pk < state.newest_snapshot:
+            newer = self._open(state, newer_than=held.snapshot.pk, catching_up=False)
+        if newer:
+            self._work_off_backlog(newer, held)
         with self.lock:
-            if newer and not (self._current and self._current.snapshot.pk >= newer.snapshot.pk):
-                self._current = newer
+            if newer and self.current is held:
+                self.current = newer
             self.model(changes.state(self.domain.name))
+
+    def _work_off_backlog(self, newer: Overlaid[Model], held: Overlaid[Model] | None) -> None:
+        """Take in what was written during a build, in small steps, while `held` still answers."""
+        pace = pacing.Pace(time.thread_time)
+        while (state := changes.state(self.domain.name)).number > newer.number + CHANGES_PER_STEP:
+            while newer.number < state.number:
+                step = state.as_of(newer.number + CHANGES_PER_STEP)
+                if self.current is not held or not newer.catch_up(step):
+                    return
+                pace.give_way()
+            # Or else the writes that come meanwhile could keep ahead of us for ever.
+            pace.rest /= 2
 
     def reopen(self) -> bool:
         with self.lock:
-            self._current = open_newest(self.domain)
-            return self._current is not None
+            self.current = open_newest(self.domain)
+            return self.current is not None
 
-    def _open(self, state: State, newer_than: int = 0) -> Overlaid[Model] | None:
+    def _open(
+        self, state: State, newer_than: int = 0, catching_up: bool = True
+    ) -> Overlaid[Model] | None:
         with self._opening:
             if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
                 return None
-            opened = open_newest(self.domain, newer_than)
+            opened = open_newest(self.domain, newer_than, catching_up)
             if opened is None or opened.snapshot.pk < state.newest_snapshot:
                 self._failed_snapshot = state.newest_snapshot
                 self._retry_at = time.monotonic() + RETRY_SECONDS
@@ -105,6 +122,12 @@ _keeper: threading.Thread | None = None
 
 def _live(domain: Domain[Model]) -> Live[Model]:
     return _models.get(domain.name) or _models.setdefault(domain.name, Live(domain))
+
+
+def number_held(domain: str) -> int:
+    """The last write that this process's model holds."""
+    current = _models[domain].current if domain in _models else None
+    return current.number if current else 0
 
 
 def ensure_built(domain: Domain[Any], work: Work) -> None:

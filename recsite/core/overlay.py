@@ -25,7 +25,7 @@ class Overlaid(Generic[Model]):
         if self.snapshot.counter < state.floor or not self.file.is_intact():
             return False
         if state.number > self.number:
-            touched = changes.touched_between(self.domain.name, self.number, state.number)
+            touched = changes.touched_since(self.domain.name, self.number, state)
             if touched is None:
                 return False
             self.domain.overlay(self.model, touched)
@@ -33,8 +33,10 @@ class Overlaid(Generic[Model]):
         return True
 
 
-def open_newest(domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] | None:
-    """The newest snapshot that can serve, brought up to date."""
+def open_newest(
+    domain: Domain[Model], newer_than: int = 0, catching_up: bool = True
+) -> Overlaid[Model] | None:
+    """The newest snapshot that can serve, brought up to date unless the caller will do that."""
     while True:
         before = changes.state(domain.name)
         usable = snapshots.newest_first(domain.name).filter(
@@ -46,7 +48,8 @@ def open_newest(domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] |
             except (OSError, UnavailableError) as error:
                 logger.warning("Snapshot %s cannot be used: %s", snapshot, error)
                 continue
-            if overlaid.catch_up(changes.state(domain.name)):
+            state = changes.state(domain.name)
+            if overlaid.catch_up(state if catching_up else state.as_of(overlaid.number)):
                 return overlaid
         # A snapshot published meanwhile may have taken the place of those that we tried.
         if changes.state(domain.name).newest_snapshot == before.newest_snapshot:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from recsite.core import changes, database, domains, jobs, snapshots, storage
+from recsite.core import changes, database, domains, jobs, pacing, snapshots, storage
 from recsite.core.domains import Domain, Summary
 from recsite.core.models import Change
 from recsite.core.overlay import open_newest
@@ -19,11 +19,13 @@ ERASURE_AGE = timedelta(hours=6)
 
 
 @jobs.job("Rebuild {domain}", queue=jobs.LONG)
+@pacing.in_turns()
 def full_build(work: Work, domain: str) -> Summary:
     return _build(domains.named(domain), work)
 
 
 @jobs.job("Fold changes into {domain}", queue=jobs.LONG)
+@pacing.in_turns()
 def fold(work: Work, domain: str) -> Summary:
     subject = domains.named(domain)
     work.step("Reading recent changes")
@@ -46,9 +48,15 @@ def lacks_an_import(domain: Domain[Any]) -> bool:
     return bool(changes.waiting(domain.name, snapshot.counter if snapshot else 0).rebuild_asked)
 
 
+def rebuild_if_asked(domain: Domain[Any], work: Work) -> None:
+    """End a job whose writes may have been too many to overlay."""
+    if lacks_an_import(domain):
+        rebuild(domain, work)
+
+
 def follows_import(domain: Domain[Any], report: ImportReport) -> bool:
-    """Whether an import should end with a build: it changed something, or an earlier run did."""
-    return report.stored > 0 or lacks_an_import(domain)
+    """Whether an import should end with a build. A small one is in the answers without."""
+    return lacks_an_import(domain) or (report.stored > 0 and domain.is_worth_a_build(report.stored))
 
 
 def finish_import(domain: Domain[Any], report: ImportReport, work: Work) -> jobs.Report:

@@ -10,13 +10,11 @@ from typing import Any
 
 from django.conf import settings
 
-from recsite.core import jobs, limits
+from recsite.core import jobs, limits, pacing
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
 SHARED_MEMORY = "/dev/shm"
-# Builds yield to requests, but still get a share of a busy processor.
-NICENESS = {jobs.SHORT: 0, jobs.LONG: 10}
 
 
 @contextmanager
@@ -60,7 +58,8 @@ def web(
 
 
 def worker(queue: str) -> None:
-    os.nice(NICENESS[queue])
+    if queue == jobs.LONG:
+        pacing.become_background()
     # Celery announces its shutdown there, past the logging set-up.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     app = _celery()

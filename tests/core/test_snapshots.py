@@ -150,6 +150,27 @@ def test_on_a_quiet_site_a_change_still_leaves_the_log_and_every_older_file(tall
     assert due(tally, run_jobs) == 0
 
 
+def test_the_old_snapshot_answers_while_the_new_one_takes_in_its_backlog(tally, monkeypatch):
+    build(tally)
+    worker, answers = live.Live(tally), []
+    worker.keep_up()
+    old, built, counter = worker.current, tally.build(Work()), changes.state(tally.name).number
+    for _ in range(5):
+        tally.add()
+    snapshots.publish(tally, built, counter, Work())
+
+    def request(_):
+        answers.append((worker.model(changes.state(tally.name))["count"][0], worker.current is old))
+
+    monkeypatch.setattr(live, "CHANGES_PER_STEP", 2)
+    monkeypatch.setattr(live, "OPENED_AHEAD_BYTES", 0)
+    monkeypatch.setattr(live, "_keeper", True)
+    monkeypatch.setattr(live.pacing.Pace, "give_way", request)
+    worker.keep_up()
+    assert answers == [(5, True)] * 3
+    assert (worker.current.snapshot, worker.current.number) == (snapshots.newest(tally.name), 5)
+
+
 def test_requests_for_one_rebuild_share_a_job(tally):
     for _ in range(3):
         rebuilds.full_build.enqueue(domain=tally.name)

@@ -35,6 +35,26 @@ def test_a_write_is_in_the_very_next_answer(api):
     assert api.results("users/U1/similar") == [{"user": "U3", "score": 2}]
 
 
+def test_an_answer_after_new_opinions_still_takes_one_query(api, django_assert_num_queries):
+    api.results("users/U1/similar")
+    for route in ("U2/likes/1", "U2/likes/7", "U3/seen/1"):
+        api("PUT", f"users/{route}")
+    with django_assert_num_queries(1):
+        assert api.results("users/U1/similar", limit=2) == [
+            {"user": "U2", "score": 3},
+            {"user": "U3", "score": 1},
+        ]
+
+
+@pytest.mark.parametrize("user", ["it's; --", '"\\n"', "a\nb", "%s %(user)s", "张😀"])
+def test_any_id_passes_through_a_write_and_the_log_as_text(api, user):
+    api.results("users/U1/similar")
+    for each in ("U1", user):
+        assert api("PUT", f"users/{quote(each)}/likes/{quote(user)}").status_code == 204
+    assert api.results(f"users/{quote(user)}/similar") == [{"user": "U1", "score": 1}]
+    assert movies_of(api, quote(user)) == [user]
+
+
 def test_an_unknown_user_is_404_and_a_lonely_one_has_no_match(api):
     assert api("GET", "users/nobody/similar").status_code == 404
     api("PUT", "users/lonely/likes/obscure")

@@ -42,3 +42,13 @@ def test_asking_builds_an_import_that_was_left_unbuilt(
     path = write("user,movie\ntwin,1\ntwin,3\ntwin,7\n")
     assert "Rebuilt" not in command("import_likes", path, "--no-rebuild").err
     assert command("similar_users", "U1").rows[0]["similar_user"] == "twin"
+
+
+def test_a_small_import_into_a_large_site_is_live_without_a_build(command, write, monkeypatch):
+    monkeypatch.setattr("recommender.movies.domain.QUICKLY_BUILT_LIKES", 0)
+    many = "".join(f"u{number % 20},m{number}\n" for number in range(200))
+    assert "Rebuilt movies" in command("import_likes", write("user,movie\n" + many)).err
+    assert "Rebuilt movies" not in command("import_likes", write("user,movie\nann,m7\n")).err
+    assert [row["similar_user"] for row in command("similar_users", "ann").rows] == ["u7"]
+    more = "user,movie\nbo,m1\nbo,m2\nbo,m3\n"
+    assert "Rebuilt movies" in command("import_likes", write(more)).err

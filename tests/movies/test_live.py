@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from recommender.movies import bulk, catalogue, loading, opinions, users
+from recommender.movies import bulk, catalogue, loading, merging, opinions, users
 from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import METRICS, Kind
 from recommender.movies.models import Movie
-from recsite.core import changes, rebuilds, snapshots
+from recsite.core import changes, keys, rebuilds, snapshots
 from recsite.core.live import Live
 from recsite.core.work import Work
 from tests.movies.test_similar_users import brute_force
@@ -96,13 +96,43 @@ def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
         site.start_build: 1,
         site.advance_build: 3,
     }
-    busy, idle = Live(MOVIES), Live(MOVIES)
+    busy, idle, key = Live(MOVIES), Live(MOVIES), keys.create_key("tests", "read")
     for step in site.chance.choices(list(weights), list(weights.values()), k=120):
         step()
         for worker in [busy, idle] if site.chance.random() < 0.1 else [busy]:
-            recommender = worker.model(changes.state(MOVIES.name))
+            # Another thread may have taken in more since the key was checked.
+            held = worker.current.number - site.chance.choice([0, 0, 5]) if worker.current else 0
+            recommender = worker.model(keys.check(key, MOVIES.name, held)[1])
             assert {user for user in USERS if user in recommender} == site.likes.keys()
             for user in site.likes:
                 limit, metric = site.chance.choice([1, 3, 100]), site.chance.choice(METRICS)
                 expected = brute_force(site.likes, user, limit, metric)
                 assert recommender.find_similar_users(user, limit, metric) == expected
+
+
+def like(user="a", movie="1"):
+    opinions.put(user, movie, Kind.LIKE)
+
+
+@pytest.mark.parametrize(
+    ("writes", "likes"),
+    [
+        ([like, lambda: opinions.put("a", "1", Kind.SEEN)], []),
+        ([lambda: opinions.put("a", "1", Kind.SEEN), like], ["1"]),
+        ([like, lambda: opinions.clear("a", "1", Kind.LIKE)], []),
+        ([like, lambda: catalogue.delete("1")], []),
+        ([like, lambda: catalogue.delete("1"), like], ["1"]),
+        ([like, lambda: users.erase("a"), lambda: like(movie="2")], ["2"]),
+        (
+            [lambda: like("b", "1"), lambda: like("b", "2"), lambda: merging.merge("1", "2"), like],
+            ["2"],
+        ),
+    ],
+)
+def test_writes_that_reach_a_worker_together_count_in_their_order(command, writes, likes):
+    command("rebuild", "movies")
+    worker = Live(MOVIES)
+    worker.model(changes.state(MOVIES.name))
+    for write in writes:
+        write()
+    assert worker.model(changes.state(MOVIES.name)).likes_of("a") == likes

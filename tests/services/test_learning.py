@@ -81,7 +81,7 @@ def test_a_rebuild_starts_from_nothing(command, learned):
 
 def test_a_small_import_is_live_with_no_build(load, large, ranking):
     said = load("user,service,rt,ip", [("ann", "new", 0.001, "10.0.0.1")], "--category", "cdn")
-    assert "in their callers' answers now" in said
+    assert "in the answers now" in said
     assert ranking("basis", user="ann", category="cdn") == [("new", "own")]
     assert ranking(user="u1", limit=1) == ["new"]
     assert snapshots.newest("services") == large

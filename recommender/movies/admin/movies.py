@@ -12,6 +12,7 @@ from recommender.movies import catalogue, matching, merging, recommendations, ta
 from recommender.movies.admin.advice import shown
 from recommender.movies.formats import details
 from recommender.movies.models import Movie
+from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, StyledForm, UploadForm, watch
 from recsite.core.errors import NotFoundError, UnavailableError
 from recsite.core.ids import check_id
@@ -52,7 +53,7 @@ class SearchForm(StyledForm):
 class PickForm(SearchForm):
     genres = forms.CharField(label="Recommend only this genre", required=False, max_length=200)
     year_from = forms.IntegerField(
-        label="From the year", required=False, min_value=0, max_value=9999
+        label="From the year", required=False, min_value=0, max_value=limits.YEAR
     )
 
 

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from recommender.movies import catalogue
 from recommender.movies.formats import details
 from recommender.movies.models import Movie
+from recsite.core import limits
 from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
@@ -18,7 +19,7 @@ class MovieDetailsSerializer(StrictSerializer):
     title = serializers.CharField(required=False, allow_blank=True)
     year = serializers.IntegerField(required=False, allow_null=True, min_value=1000, max_value=2999)
     genres = serializers.ListField(
-        source="genre_list", child=serializers.CharField(), required=False, max_length=100
+        source="genre_list", child=serializers.CharField(), required=False, max_length=limits.GENRES
     )
     imdb_id = serializers.CharField(required=False, allow_blank=True)
     url = serializers.CharField(required=False, allow_blank=True)

@@ -44,11 +44,11 @@ class Options(StrictSerializer):
     limit = serializers.IntegerField(
         required=False, min_value=1, max_value=limits.RESULTS, help_text="By default, 10."
     )
-    year_from = serializers.IntegerField(required=False, min_value=0, max_value=9999)
-    year_to = serializers.IntegerField(required=False, min_value=0, max_value=9999)
+    year_from = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
+    year_to = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        if given.get("year_from", 0) > given.get("year_to", 9999):
+        if given.get("year_from", 0) > given.get("year_to", limits.YEAR):
             raise serializers.ValidationError("year_from is after year_to.")
         return given
 
@@ -63,7 +63,9 @@ class OptionsQuery(Options):
 
 
 class OptionsSerializer(Options):
-    genres = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    genres = serializers.ListField(
+        child=serializers.CharField(), required=False, max_length=limits.GENRES
+    )
     exclude = serializers.ListField(
         child=IdField(), required=False, max_length=limits.ROWS_PER_REQUEST
     )

@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from unfold.admin import ModelAdmin
 
-from recsite.core import keys
+from recsite.core import keys, limits
 from recsite.core.admin.base import SiteAdmin, StyledForm
 from recsite.core.models import ApiKey
 
 
 class KeyForm(StyledForm):
-    name = forms.CharField(max_length=keys.LONGEST_NAME, help_text="What the key is for.")
+    name = forms.CharField(max_length=limits.KEY_NAME_LENGTH, help_text="What the key is for.")
     scope = forms.ChoiceField(choices=ApiKey.Scope.choices)
 
 

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from recsite.core import changes, keys
+from recsite.core import changes, keys, live
 from recsite.core.api import problems
 from recsite.core.api.fields import ProblemSerializer, StrictSerializer
 from recsite.core.changes import State
@@ -126,7 +126,7 @@ class ApiView(APIView):
         scheme, _, key = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NoKeyError("Send an API key, as in `Authorization: Bearer KEY`.")
-        if (granted := keys.check(key.strip(), domain)) is None:
+        if (granted := keys.check(key.strip(), domain, live.number_held(domain))) is None:
             raise NoKeyError("This API key is unknown or revoked.")
         scope, self.state = granted
         if needed == WRITE and scope != WRITE:

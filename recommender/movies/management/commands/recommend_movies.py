@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from recommender.movies import recommendations
 from recommender.movies.domain import MOVIES
 from recommender.movies.management.chosen_users import add_users, chosen_users
-from recsite.core import changes
+from recsite.core import changes, limits
 from recsite.core.commands import SiteCommand, add_format, add_limit, whole_number
 from recsite.core.domains import Rows
 from recsite.core.ids import check_id
@@ -25,8 +25,8 @@ class Command(SiteCommand):
         parser.add_argument(
             "--genre", action="append", dest="genres", help="only this genre; may be repeated"
         )
-        parser.add_argument("--year-from", type=whole_number(0, 9999), metavar="YEAR")
-        parser.add_argument("--year-to", type=whole_number(0, 9999), metavar="YEAR")
+        parser.add_argument("--year-from", type=whole_number(0, limits.YEAR), metavar="YEAR")
+        parser.add_argument("--year-to", type=whole_number(0, limits.YEAR), metavar="YEAR")
         parser.add_argument("--exclude", action="append", metavar="MOVIE", help="may be repeated")
         parser.add_argument(
             "--reasons", action="store_true", help="add the columns because and basis"

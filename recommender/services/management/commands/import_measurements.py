@@ -5,9 +5,7 @@ from django.core.management.base import CommandParser
 from recommender.services import imports
 from recommender.services.domain import SERVICES
 from recommender.services.kinds import METRICS, SECONDS_IN
-from recsite.core import rebuilds
 from recsite.core.commands import ImportCommand, file_path
-from recsite.core.domains import Domain
 from recsite.core.errors import UserError
 from recsite.core.reports import ImportReport
 from recsite.core.tables.columns import read_options
@@ -35,12 +33,3 @@ class Command(ImportCommand):
         return imports.import_measurements(
             options["file"], details, imports.options_of(options), read_options(options), work
         )
-
-    def rebuild(self, domain: Domain[Any], work: Work) -> None:
-        if rebuilds.lacks_an_import(domain):
-            super().rebuild(domain, work)
-        else:
-            self.say(
-                "These are in their callers' answers now. Other callers learn from them"
-                " at a running site's next fold, or after `rebuild services`."
-            )
