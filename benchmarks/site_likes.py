@@ -9,14 +9,20 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
+from contextlib import contextmanager
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import floor, generated_likes, seconds, show, temporary_site, wrk
 from tests.real_site import wait_for
 from tests.steady_writer import SteadyWriter
+
+SECONDS_BETWEEN_SAMPLES = 10
+SWAP = "Changing to the new snapshot"
 
 
 def write_integers(users, columns, path):
@@ -107,28 +113,66 @@ def measure_reads(site, users):
     return paths_for(anybody)
 
 
+@contextmanager
+def builds_suspended(site):
+    """Builds are the site's processes of low priority."""
+    builds = [each for each in map(psutil.Process, site.processes()) if each.nice() > 0]
+    for each in builds:
+        each.suspend()
+    try:
+        yield
+    finally:
+        for each in builds:
+            each.resume()
+
+
 def measure_reads_during_rebuild(site, users, paths):
-    """Runs for at most a minute, or until the site has changed to the new snapshot."""
-    quiet = wrk(site.url, paths, site.key)
+    """Samples each step of a full build, and then the change to its snapshot.
+
+    The host's speed drifts, so each sample has a quiet one beside it, with the build suspended.
+    Between samples only the writes go on, which lets the build finish.
+    """
     request = (
         "from recsite.core.rebuilds import full_build as f; print(f.enqueue(domain='movies').pk)"
     )
     job = "jobs/" + site.run("shell", "-v0", "-c", request).stdout.strip()
-    wait_for(lambda: site.api("GET", job).json()["state"] != "queued")
-    loads = []
+
+    def step():
+        found = site.api("GET", job).json()
+        assert found["state"] != "failed", found
+        return SWAP if found["state"] == "done" else found["step"]
 
     def some_like(chance):
         return f"users/u{chance.randrange(users)}/likes/m{chance.randrange(60_000)}"
 
-    with SteadyWriter(site, per_second=100, other_write=some_like) as writer:
-        while len(loads) < 6 and site.api("GET", job).json()["state"] == "running":
-            loads.append(wrk(site.url, paths, site.key, duration=10))
-    worst = min(loads)
+    samples, writers = defaultdict(list), []
+    current = wait_for(step)
+    while current != SWAP:
+        with builds_suspended(site):
+            quiet = wrk(site.url, paths, site.key, duration=3)
+        with SteadyWriter(site, per_second=100, other_write=some_like) as writer:
+            samples[current].append((wrk(site.url, paths, site.key), quiet))
+            sampled, next_sample = current, time.monotonic() + SECONDS_BETWEEN_SAMPLES
+            while (current := step()) == sampled and time.monotonic() < next_sample:
+                time.sleep(0.1)
+            if current == SWAP:
+                samples[SWAP].append((wrk(site.url, paths, site.key, duration=10), quiet))
+        writers.append(writer)
+
+    for name, pairs in samples.items():
+        rate, quiet_rate = (statistics.mean(pair[n].rate for pair in pairs) for n in (0, 1))
+        show(
+            f"Similar, with writes: {name} ({len(pairs)} samples)",
+            f"{rate:,.0f}/s, p99 {max(load.p99_ms for load, _ in pairs):.0f} ms;"
+            f" {rate / quiet_rate:.2f}× the quiet rate",
+        )
+    errors = sum(load.errors for pairs in samples.values() for load, _ in pairs)
     show(
-        "Similar, with writes and a rebuild (worst 10 s)",
-        f"{worst}; {worst.rate / quiet.rate:.2f}× the quiet rate; {writer.rate:.0f} writes/s;"
-        f" {sum(load.errors for load in loads) + len(writer.failures)} errors"
-        f" and {len(writer.wrong)} stale answers of {writer.checked} checked in all",
+        "The writes",
+        f"{statistics.mean(each.rate for each in writers):.0f}/s;"
+        f" {errors + sum(len(each.failures) for each in writers)} errors;"
+        f" {sum(len(each.wrong) for each in writers)} stale answers"
+        f" of {sum(each.checked for each in writers)} checked",
     )
 
 

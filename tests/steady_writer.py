@@ -53,6 +53,10 @@ class SteadyWriter:
         wait_for(lambda: self.checked >= enough, seconds=90)
 
     def _run(self, pair):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.site.port, timeout=60)) as link:
+            self._write(pair, link)
+
+    def _write(self, pair, link):
         chance, due = random.Random(pair), time.monotonic()
         for route in self._routes(pair, chance):
             # A write that was not acknowledged may have been stored, so it is repeated until it is.
@@ -63,12 +67,12 @@ class SteadyWriter:
                     or due > self._started + LONGEST_RUN_SECONDS
                 ):
                     return
-                if self._call("PUT", route) is not None:
+                if self._call(link, "PUT", route) is not None:
                     break
             self.acknowledged.append(route)
             if route.startswith(f"users/{pair}-b/"):
                 self.overlaps[pair] += 1
-                self._check(pair)
+                self._check(pair, link)
 
     def _routes(self, pair, chance):
         while True:
@@ -78,25 +82,26 @@ class SteadyWriter:
             yield f"users/{pair}-a/likes/{movie}"
             yield f"users/{pair}-b/likes/{movie}"
 
-    def _check(self, pair):
-        if body := self._call("GET", f"users/{pair}-a/similar"):
+    def _check(self, pair, link):
+        # On a new connection, so that a write and its check often meet different workers.
+        link.close()
+        if body := self._call(link, "GET", f"users/{pair}-a/similar"):
             answer = json.loads(body)["results"]
             self.answers.append(answer)
             if answer != [{"user": f"{pair}-b", "score": self.overlaps[pair]}]:
                 self.wrong.append((self.overlaps[pair], answer))
 
-    def _call(self, method, route):
-        """A new connection each time, so a write and its check often meet different workers."""
-        with closing(http.client.HTTPConnection("127.0.0.1", self.site.port, timeout=60)) as link:
-            try:
-                link.request(
-                    method, f"/api/v1/{route}", headers={"Authorization": f"Bearer {self.key}"}
-                )
-                response = link.getresponse()
-                body = response.read()
-            except (OSError, http.client.HTTPException) as error:
-                self.failures.append(type(error).__name__)
-                return None
+    def _call(self, link, method, route):
+        try:
+            link.request(
+                method, f"/api/v1/{route}", headers={"Authorization": f"Bearer {self.key}"}
+            )
+            response = link.getresponse()
+            body = response.read()
+        except (OSError, http.client.HTTPException) as error:
+            self.failures.append(type(error).__name__)
+            link.close()
+            return None
         if response.status < 300:
             return body
         self.failures.append((response.status, response.getheader("Retry-After")))
