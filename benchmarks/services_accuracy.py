@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.harness import seconds, show
+from benchmarks.harness import show
 from benchmarks.services_data import columns, import_wsdream, kept_site, wsdream_facts
 from recommender.services.engine.data import Cells, predict_cells
 from recommender.services.engine.quality import baselines
@@ -30,7 +30,7 @@ def study(name):
     for file, table in (("train.csv", train), ("test.csv", test)):
         header = f"user,service,{metric}"
         np.savetxt(site.folder / file, table[:3].T, "%d,%d,%.3f", header=header, comments="")
-    taken = seconds(lambda: import_wsdream(site, "train.csv"))
+    import_wsdream(site, "train.csv")
 
     def report(method, predictions, covered=None):
         coverage = "" if covered is None else f"{np.average(covered, weights=weights):.1%}"
@@ -44,7 +44,6 @@ def study(name):
         report(method, predictions, (low <= truth) & (truth <= high))
     for method, predictions in _others(train, test):
         report(method, predictions)
-    show(name, "import and build", f"{taken:.0f} s", "")
 
 
 def _others(train, test):
