@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from recommender.services.engine.features import _seen
 from recommender.services.engine.growing import Binned, QuantileLoss, read_out
+from recommender.services.engine.nearby import LEVELS, Nearby
 from recommender.services.knowledge import Knowledge
 from recommender.services.locations import Location
 from recommender.services.predictor import Predictor
@@ -54,6 +56,16 @@ def test_our_loss_grows_the_trees_that_scikit_learns_does(quantile):
         )
     )
     assert ours.predict(features) == pytest.approx(theirs.predict(features))
+
+
+def test_the_features_see_what_the_nearby_table_holds():
+    known = worlds.thinned(worlds.geography(12, 30, 4)[0], 0.4)
+    known[:, [0, 7, 28, 29]] = np.nan
+    data, services = worlds.data(known, np.arange(12) % 4), np.arange(30)
+    nearby = Nearby.build(data)
+    for groups in data.callers.groups:
+        seen = _seen(nearby.keys, nearby.starts, nearby.figures, groups[LEVELS], services)
+        np.testing.assert_array_equal(seen, nearby.figures[nearby.rows(groups, services)])
 
 
 def test_it_halves_the_medians_error_and_its_intervals_hold(world):

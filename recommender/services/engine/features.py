@@ -9,7 +9,7 @@ from numba import njit
 from recommender.services.engine.data import COUNTRY, HOST, PROVIDER, UNKNOWN, Data, Profile
 from recommender.services.engine.factors import Factors
 from recommender.services.engine.grouping import ranks, row_starts
-from recommender.services.engine.nearby import COUNT, Nearby
+from recommender.services.engine.nearby import COUNT, LEVELS, Nearby
 from recommender.services.engine.stand_ins import StandIns
 from recommender.services.engine.stored import Array, Stored
 
@@ -105,6 +105,23 @@ def _kin(own_groups: Array, logs: Array, residuals: Array, groups: Array, bases:
                 features[row, at + 2] = logs[found[count - 1]] - bases[row]
                 features[row, at + 3] = residual / (count + 1)
     return features
+
+
+@njit(cache=True, nogil=True)
+def _seen(keys: Array, starts: Array, figures: Array, codes: Array, services: Array) -> Array:
+    """`Nearby`'s figures for each service and group. Only the service's own keys are searched."""
+    seen = np.full((len(services), len(codes), figures.shape[1]), np.nan, np.float32)
+    for row, service in enumerate(services):
+        for level in range(len(codes) if service + 1 < len(starts) else 0):
+            key, at = np.int64(service) << 32 | codes[level], starts[service]
+            size = starts[service + 1] - at
+            while size > 1:
+                half = size // 2
+                at, size = at + half * (keys[at + half] <= key), size - half
+            if size and keys[at] == key:
+                for figure in range(figures.shape[1]):
+                    seen[row, level, figure] = figures[at, figure]
+    return seen
 
 
 def _whitening(others: Array) -> Array:
@@ -235,7 +252,8 @@ class Evidence(Stored):
         count = len(services)
         bases = self.factors.services.take(services, axis=0) @ view.vector
         facts = self.service_facts.take(services, axis=0)
-        seen = nearby.figures.take(nearby.rows(view.groups, services), axis=0)
+        wanted = view.groups[LEVELS], services.astype(np.int64)
+        seen = _seen(nearby.keys, nearby.starts, nearby.figures, *wanted)
         base, unusual = bases[:, None], bases[:, None] - facts[:, :1]
         columns = (
             base,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -75,6 +76,11 @@ class Nearby(Stored):
 
         keys, figures = by_level(data.callers, cells.callers, cells.services, summarise)
         return cls(keys, np.vstack([figures, np.full(4, np.nan)], dtype=np.float32))
+
+    @cached_property
+    def starts(self) -> Array:
+        """Of each service's keys, up to the end of the last service that has any."""
+        return self.keys.searchsorted(np.arange((self.keys[-1] >> 32) + 2) << 32)
 
     def rows(self, groups: Array, services: Array) -> Array:
         """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""
