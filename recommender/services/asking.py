@@ -151,7 +151,7 @@ class Question:
 
     def _by_proxy(self, service: int, answers: dict[int, Prediction]) -> Prediction:
         proxy = self.measured.proxies[service]
-        return _prediction(answers[proxy.service][:3] * proxy.widening, proxy.basis)
+        return _prediction(proxy.widening * answers[proxy.service][:3], proxy.basis)
 
     def _records(self, services: list[int]) -> list[Record]:
         wanted, table = np.array(services, int), self.knowledge.availability
