@@ -13,20 +13,20 @@ DEFAULT_LIMIT = 5
 _QUERY = """
 SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, CAST(o.date AS text)
 FROM blogrec_blog b
-LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %s AND p.withdrawn = ''
-LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND s.place < %s AND p.shows_related
+LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %(key)s AND p.withdrawn = ''
+LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND s.place < %(limit)s AND p.shows_related
 LEFT JOIN blogrec_post o ON o.id = s.other_id AND o.withdrawn = '' AND NOT o.hidden
-WHERE b.public_id = %s
+WHERE b.public_id = %(blog)s
 ORDER BY p.id, s.place
 """
 
 
 def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
-    key = Address.of(url).key
-    rows = database.fetch_prepared(_QUERY, [key, limit, blog])
+    asked: dict[str, str | int] = {"blog": blog, "key": Address.of(url).key, "limit": limit}
+    rows = database.fetch_prepared(_QUERY, asked)
     # A place with a score but no post holds one that is hidden or withdrawn. Later ones move up.
     if any(row[5] is not None and row[3] is None for row in rows):
-        rows = database.fetch_prepared(_QUERY, [key, limits.RELATED_POSTS, blog])
+        rows = database.fetch_prepared(_QUERY, asked | {"limit": limits.RELATED_POSTS})
     if not rows:
         raise blogs.unknown(blog)
     stored = dict.fromkeys(row[2] for row in rows if row[2])

@@ -3,13 +3,18 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from django.core import cache, signals
 from django.core.wsgi import get_wsgi_application
+from django.db import reset_queries
 
 from recsite.core import limits
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "recsite.settings")
 
 _django = get_wsgi_application()
+# The site has no cache and logs no queries, and looking for them takes a twentieth of a request.
+signals.request_started.disconnect(reset_queries)
+signals.request_finished.disconnect(cache.close_caches)
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:

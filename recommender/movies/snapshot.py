@@ -113,7 +113,7 @@ def _reread_users(recommender: Recommender, users: list[str]) -> None:
     # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
     movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
     movies = f"SELECT {database.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
-    found = database.fetch_prepared(
+    found = database.fetch(
         f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
         f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
         f" FROM {given} JOIN movies_user u ON public_id = value",

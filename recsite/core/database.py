@@ -31,19 +31,14 @@ def fetch(sql: str, params: Params = ()) -> list[Any]:
         return cursor.fetchall()
 
 
-def fetch_prepared(sql: str, params: Params) -> list[Any]:
-    """The same, for a join that Postgres would take longer to plan than to run."""
-    wrapper = connections[DEFAULT_DB_ALIAS]
-    if wrapper.vendor != "postgresql":
-        return fetch(sql, params)
-    import psycopg
-
-    wrapper.ensure_connection()
-    # Django turns preparing off. Its own cursors bind on the client, so this affects only ours.
-    wrapper.connection.prepare_threshold = 0
-    wrap: Any = wrapper.make_debug_cursor if wrapper.queries_logged else wrapper.make_cursor
-    with wrapper.wrap_database_errors, wrap(psycopg.Cursor(wrapper.connection)) as cursor:
-        cursor.execute(sql, params)
+def fetch_prepared(sql: str, values: Mapping[str, str | int]) -> list[Any]:
+    """The same, for the few queries that most requests make. No value may hold a NUL."""
+    wrapper: Any = connections[DEFAULT_DB_ALIAS]
+    if wrapper.vendor == "postgresql" and (rows := wrapper.fetch_prepared(sql, values)) is not None:
+        return rows
+    # SQLite prepares queries by itself. On Postgres this raises the error that Django expects.
+    with wrapper.cursor() as cursor:
+        cursor.execute(sql, values)
         return cursor.fetchall()
 
 

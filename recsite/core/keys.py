@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from functools import cache
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -34,12 +35,17 @@ def check(key: str, domain: str = "", held: int = 0) -> tuple[str, State] | None
 
     `held` is the last write that the caller's model holds.
     """
-    rows = database.fetch_prepared(
-        f"SELECT scope, {changes.state_columns()} FROM core_apikey LEFT JOIN core_counter"
-        " ON domain = %(domain)s WHERE digest = %(digest)s AND revoked IS NULL",
-        {"domain": domain, "held": held, "digest": _digest(key)},
-    )
+    values: dict[str, str | int] = {"domain": domain, "held": held, "digest": _digest(key)}
+    rows = database.fetch_prepared(_check_sql(), values)
     return (rows[0][0], State(*rows[0][1:])) if rows else None
+
+
+@cache
+def _check_sql() -> str:
+    return (
+        f"SELECT scope, {changes.state_columns()} FROM core_apikey LEFT JOIN core_counter"
+        " ON domain = %(domain)s WHERE digest = %(digest)s AND revoked IS NULL"
+    )
 
 
 def _digest(key: str) -> str:

@@ -52,6 +52,8 @@ class Live(Generic[Model]):
     def keep_up(self) -> None:
         """Open a new snapshot and take in new writes, so that no request has to."""
         state, held, newer = changes.state(self.domain.name), self.current, None
+        if held:
+            held.check_file()
         if held and held.snapshot.pk < state.newest_snapshot:
             newer = self._open(state, newer_than=held.snapshot.pk, catching_up=False)
         if newer:
@@ -105,6 +107,9 @@ class serving(Generic[Model]):  # noqa: N801
         self._state = state or changes.state(domain.name)
 
     def __enter__(self) -> Model:
+        # A system call lets other threads run, and inside the lock they would only queue for it.
+        if current := self._live.current:
+            current.check_file()
         self._live.lock.acquire()
         try:
             return self._live.model(self._state)

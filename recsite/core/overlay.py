@@ -19,10 +19,14 @@ class Overlaid(Generic[Model]):
         self.file = snapshots.open_arrays(snapshot)
         self.model = domain.load(self.file.arrays)
         self.number = snapshot.counter
+        self.is_damaged = False
+
+    def check_file(self) -> None:
+        self.is_damaged = not self.file.is_intact()
 
     def catch_up(self, state: State) -> bool:
         """Take in every write up to this state. False if the snapshot can no longer serve."""
-        if self.snapshot.counter < state.floor or not self.file.is_intact():
+        if self.snapshot.counter < state.floor or self.is_damaged:
             return False
         if state.number > self.number:
             touched = changes.touched_since(self.domain.name, self.number, state)

@@ -7,10 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from django.db import NotSupportedError, close_old_connections, connection
+from django.db import NotSupportedError, OperationalError, close_old_connections, connection
 
 from recsite.core import database, tasks
 from recsite.core.models import ImportedFile
+from recsite.core.postgres.base import TRUSTED_SECONDS
 from recsite.core.work import Work
 from recsite.environment import Environment
 
@@ -65,7 +66,21 @@ def test_a_connection_is_replaced_only_when_postgres_has_dropped_it(site):
     assert backend() == first
     database.execute("SET idle_session_timeout = 1")
     assert select.select([connection.connection], [], [], 30)[0]
+    time.sleep(TRUSTED_SECONDS)
     assert backend() != first
+
+
+@on_postgres
+def test_a_prepared_query_outlives_its_statement_and_reports_an_outage(site):
+    sql = "SELECT %(text)s::text, %(number)s::int + 1, NULL WHERE %(number)s::int > 0"
+    text = "it's \\ 100% $1 张"
+    assert database.fetch_prepared(sql, {"text": text, "number": 1}) == [(text, 2, None)]
+    assert database.fetch_prepared(sql, {"number": 0, "text": ""}) == []
+    database.execute("DEALLOCATE ALL")
+    assert database.fetch_prepared(sql, {"number": 2, "text": ""}) == [("", 3, None)]
+    with pytest.raises(OperationalError):
+        database.fetch_prepared("SELECT pg_terminate_backend(pg_backend_pid())", {})
+    connection.close()
 
 
 def test_postgres_connections_are_probed_unless_the_url_says_otherwise():
