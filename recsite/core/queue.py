@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sqlite3
 import ssl
 from contextlib import closing, suppress
@@ -9,6 +10,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from celery import Celery
+from celery.signals import worker_ready
 from django.conf import settings
 from django.db import close_old_connections
 from filelock import FileLock
@@ -92,6 +94,23 @@ def create_embedded_queue() -> None:
         with FileLock(data_folder.folder("locks") / "queue"), app.connection_for_write() as broker:
             for queue in (jobs.SHORT, jobs.LONG):
                 broker.default_channel.queue_declare(queue)
+
+
+@worker_ready.connect
+def _watch_for_killed_processes(sender: Any, **_: Any) -> None:
+    """With the SQL transport, a pool's idle process holds the lock on the pool's pipe.
+
+    If it is killed, no job ever runs again. So the worker ends, and `serve` starts another.
+    """
+    from celery.worker.state import active_requests
+
+    def on_process_down(process: Any) -> None:
+        was_idle = all(request.worker_pid != process.pid for request in list(active_requests))
+        if was_idle and process.exitcode == -signal.SIGKILL:
+            os._exit(1)
+
+    if not settings.BROKER_URL:
+        sender.pool._pool.on_process_down = on_process_down
 
 
 def _delete_delivered_messages() -> None:
