@@ -1,6 +1,6 @@
 """What `Recommender` returns, and what it raises."""
 
-from functools import partial
+from types import MethodType
 from typing import NamedTuple
 
 
@@ -18,8 +18,8 @@ class Recommendation(NamedTuple):
 
 
 # Twice as quick as calling the classes.
-new_match = partial(tuple.__new__, Match)
-new_recommendation = partial(tuple.__new__, Recommendation)
+new_match = MethodType(tuple.__new__, Match)
+new_recommendation = MethodType(tuple.__new__, Recommendation)
 
 
 class UnknownUserError(KeyError):

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest as hash_bytes
 
+from recommender.movies.engine.kernels import bind, kernel
+
 # A record is an id between two bytes that UTF-8 never uses, and then its number in digits. A hash
 # bucket's records lie together, so that a look-up waits for memory only twice.
 KEY = b"\xff%b\xfe"
+OPENING, CLOSING, ZERO = KEY[0], KEY[-1], ord("0")
 KEPT_NAMES = 8192
 
 
@@ -72,6 +75,26 @@ def _bucket_count(id_count: int) -> int:
     return id_count // 4 + 1
 
 
+@kernel
+def _look_up(pointer: Any, key: bytes, bucket: int) -> int:
+    """The number in the key's record, or -1."""
+    records, buckets = pointer[0]
+    end = buckets[bucket + 1]
+    for start in range(buckets[bucket], end - len(key) - 1):
+        if records[start] == OPENING and records[start + 1 + len(key)] == CLOSING:
+            same = True
+            for place in range(len(key)):
+                same &= records[start + 1 + place] == key[place]
+            if same:
+                number = 0
+                for digit in records[start + len(key) + 2 : end]:
+                    if digit == OPENING:
+                        break
+                    number = 10 * number + digit - ZERO
+                return number
+    return -1
+
+
 class Names(dict[int, str]):
     """Ids by number. The first are kept, since the largest users are in most answers."""
 
@@ -92,9 +115,10 @@ class IdTable:
     """
 
     def __init__(self, arrays: Mapping[str, np.ndarray], prefix: str) -> None:
+        records = arrays[f"{prefix}_records"]
+        self._look_up = bind(_look_up, (records, arrays[f"{prefix}_buckets"]), b"", 0)
         # Single items are read much faster from a memoryview than from an array.
-        self._records = arrays[f"{prefix}_records"].data
-        self._buckets = arrays[f"{prefix}_buckets"].data
+        self._records = records.data
         self._spans = arrays[f"{prefix}_spans"].data
         self._packed = len(self._spans) // 2
         self._bucket_count = _bucket_count(self._packed)
@@ -125,10 +149,8 @@ class IdTable:
         if key in self._changed:
             return self._changed[key]
         encoded = key.encode()
-        bucket = hash_bytes(encoded) % self._bucket_count
-        records = self._records[self._buckets[bucket] : self._buckets[bucket + 1]].tobytes()
-        rest = records.partition(KEY % encoded)[2]
-        return int(rest.partition(b"\xff")[0]) if rest else None
+        number = self._look_up(encoded, hash_bytes(encoded) % self._bucket_count)
+        return None if number < 0 else number
 
     def add(self, key: str) -> int:
         """The id's number, which is new if the id is."""

@@ -47,7 +47,7 @@ class Recommender:
         self._arrays = arrays = {name: frozen(array) for name, array in arrays.items()}
         self._users, self._movies = IdTable(arrays, "user"), MovieTable(arrays)
         self._likes = LiveLikes(Index.from_arrays(arrays), self.layout)
-        self._name_of = Names(self._users.__getitem__).__getitem__
+        self._names = Names(self._users.__getitem__)
         self._hidden = HiddenMovies(arrays)
         model = Model.from_arrays(arrays)
         self._adviser = model and Adviser(model, self._likes, self._movies.traits)
@@ -259,8 +259,13 @@ class Recommender:
 
     def find_similar_user(self, user: str, metric: str = "overlap") -> Match | None:
         """The most similar other user, or None if nobody shares a movie."""
-        matches = self._similar(user, 1, metric)
-        return matches[0] if matches else None
+        kind = _checked_metric(metric)
+        with self._lock:
+            count = self._likes.nearest(self._number_of(user), kind, 1)
+            if count == 1:
+                users, _, scores = self._likes.found
+                return new_match((self._names[users[0]], scores[kind][0]))
+            return self._matches(count, kind)[0] if count else None
 
     def find_similar_users(
         self, user: str, limit: int = 10, metric: str = "overlap"
@@ -269,20 +274,21 @@ class Recommender:
 
         Ties go to the user with more likes, and then to the smaller id by code point.
         """
-        return self._similar(user, _checked_limit(limit), metric)
-
-    def _similar(self, user: str, limit: int, metric: str) -> list[Match]:
-        kind = METRICS.get(metric)
-        if kind is None:
-            raise ValueError(f"The metric must be one of {', '.join(METRICS)}, not {metric!r}.")
+        kind, limit = _checked_metric(metric), _checked_limit(limit)
         with self._lock:
-            others, scores, sizes = self._likes.nearest(self._number_of(user), kind, limit)
-            matches = list(map(new_match, zip(map(self._name_of, others), scores)))  # noqa: B905
-            if self._likes.overlay.slots and len(matches) > 1:
-                # The index numbers tied users in the order of their ids, but the overlay cannot.
-                ties = groupby(zip(matches, scores, sizes, strict=False), itemgetter(1, 2))
-                return [row[0] for _, tied in ties for row in sorted(tied)][:limit]
-            return matches
+            count = self._likes.nearest(self._number_of(user), kind, limit)
+            matches = self._matches(count, kind)
+        return matches if count <= limit else matches[:limit]
+
+    def _matches(self, count: int, kind: int) -> list[Match]:
+        users, sizes, scores = self._likes.found
+        names = map(self._names.__getitem__, users[:count])
+        matches = list(map(new_match, zip(names, scores[kind])))  # noqa: B905
+        if self._likes.overlay.slots:
+            # The index numbers tied users in the order of their ids, but the overlay cannot.
+            ties = groupby(zip(matches, scores[kind], sizes, strict=False), itemgetter(1, 2))
+            return [row[0] for _, tied in ties for row in sorted(tied)]
+        return matches
 
     def recommend_movies(self, user: str, limit: int = 10, **filters: Any) -> list[Recommendation]:
         """The best movies that the user has not liked, disliked or seen.
@@ -366,6 +372,12 @@ def _row(movies: Iterable[int]) -> np.ndarray:
 
 def _with(row: np.ndarray, movie: int, included: bool) -> np.ndarray:
     return _row([*row.tolist(), movie]) if included else frozen(row[row != movie])
+
+
+def _checked_metric(metric: str) -> int:
+    if metric not in METRICS:
+        raise ValueError(f"The metric must be one of {', '.join(METRICS)}, not {metric!r}.")
+    return METRICS[metric]
 
 
 def _checked_limit(limit: Any) -> int:

@@ -1,7 +1,6 @@
 """Everybody's likes as they stand now: an index, and the changes laid over it."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +9,20 @@ from recommender.movies.engine.index import WORDS, Index, Layout
 from recommender.movies.engine.kernels import bind
 from recommender.movies.engine.nearest import State, search
 from recommender.movies.engine.overlay import NO_MOVIES, Overlay
-from recommender.movies.engine.ranking import OVERLAP, SHARED, SIZE, USER
+from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER
 from recommender.movies.engine.rows import Rows
 from recommender.movies.engine.strips import STRIP_WORDS, WORD
 from recommender.movies.engine.tally import Tally
 
 MAX_LIMIT = 1000
+
+
+class Found(NamedTuple):
+    """The last search's result. A few items are read much faster from views than from arrays."""
+
+    users: memoryview
+    sizes: memoryview
+    scores: list[memoryview]  # by metric
 
 
 class LiveLikes:
@@ -71,18 +78,16 @@ class LiveLikes:
         changed = dict(zip(self.overlay.slots, self.overlay.rows, strict=True))
         return Rows.with_changes(self.index.row_starts, self.index.rows, changed, user_count)
 
-    def nearest(self, user: int, metric: int, limit: int) -> tuple[Sequence[int], Any, Any]:
-        """The other users who are most like `user`, best first, and their scores and sizes.
+    def nearest(self, user: int, metric: int, limit: int) -> int:
+        """Fill `found` with the other users most like `user`, best first, and say how many.
 
-        These hold until the next search, and the last two are longer than the first. Changed
-        users who tie on both are in no set order, and may run past `limit`.
+        Changed users who tie on score and size are in no set order, and may run past `limit`.
         """
         if self._stale:
             self._prepare()
         slot = self.overlay.slots.get(user, -1)
         changed = NO_MOVIES if slot < 0 else self.overlay.rows[slot]
-        used = self._search(user, slot, changed, metric, limit)
-        return self._users[:used], self._shared if metric == OVERLAP else self._scores, self._sizes
+        return self._search(user, slot, changed, metric, limit)
 
     def _prepare(self) -> None:
         """Gather the kernel's arguments, as they are until one of the arrays in them grows."""
@@ -100,7 +105,7 @@ class LiveLikes:
             np.zeros(len(overlay.list_starts), np.uint8),
             Tally.with_room(blocks[:, WORDS].max()),
         )
-        # A few items are read much faster from a memoryview than from an array.
-        self._users, self._shared, self._sizes = (rows[:, n].data for n in (USER, SHARED, SIZE))
-        self._scores = state.scores.data
+        shared, sizes, users = (rows[:, column].data for column in (SHARED, SIZE, USER))
+        scores = [shared if each == OVERLAP else state.scores.data for each in METRICS.values()]
+        self.found = Found(users, sizes, scores)
         self._search, self._stale = bind(search, state, 0, 0, NO_MOVIES, 0, 0), False

@@ -32,13 +32,16 @@ from recommender.movies.engine.strips import (
     prefetch,
 )
 from recommender.movies.engine.tally import (
+    GROUP,
     Counted,
     Tally,
     at_least,
     count_block,
     digits_for,
+    fetch_ahead,
     first_word,
     open_strip,
+    reached_by,
     shared_by,
 )
 
@@ -85,7 +88,7 @@ def _count(
     if first <= own // STRIP < first + len(bounds):
         word = first_word(own // STRIP - first, digits) + own % STRIP // WORD
         tally.counters[word] &= ~(1 << own % WORD)
-    return count_block(likers, block, query, tally, Counted(strips, digits), len(query) - fewest)
+    return count_block(likers, block, query, tally, Counted(strips, digits))
 
 
 @step
@@ -107,6 +110,9 @@ def _rank(
         first = likers.blocks[block, FIRST_USER] + strip * STRIP
         smallest, largest = likers.strip_sizes[first // STRIP]
         count = needed(ranking, smallest, largest)
+        # Most early offers would be outdone, so first see what the strip's best have in common.
+        if ranking.metric == OVERLAP and not ranking.rows[ranking.last, SHARED]:
+            count = reached_by(tally, counted, strip, ranking.last + 1)
         for word in range(STRIP_WORDS):
             users = at_least(tally, counted, strip, word, count)
             while users:
@@ -118,7 +124,7 @@ def _rank(
                     size = np.int64(likers.sizes[first + word * WORD + bit])
                 user = first_number + first + word * WORD + bit
                 if not ties and offer(ranking, shared, size, user):
-                    count = needed(ranking, smallest, largest)
+                    count = max(count, needed(ranking, smallest, largest))
                     users &= at_least(tally, counted, strip, word, count)
                 elif (
                     ties
@@ -195,6 +201,8 @@ def _search_index(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -
             return
         block = start + turn if start + turn < blocks else blocks - 1 - turn
         counted = _count(likers, block, query, state.current, own, ranking, tally)
+        if turn == 0 and ranking.metric == OVERLAP and blocks > 1:
+            fetch_ahead(state.base.crowds, np.int64(0), query[-GROUP:])
         _rank(likers, block, np.int64(0), counted, ranking, tally, np.bool_(False))
 
 

@@ -108,6 +108,15 @@ def any_set(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def count_set(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = builder.ctpop(builder.bitcast(args[0], ir.IntType(STRIP)))
+        return builder.trunc(count, ir.IntType(WORD))
+
+    return types.int64(strip), generate
+
+
+@intrinsic
 def any_above(_: Any, bits: Any, bar: Any) -> Any:
     """Whether any of the 16 floats that a strip can also hold is above `bar`."""
 

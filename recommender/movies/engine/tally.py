@@ -18,6 +18,7 @@ from recommender.movies.engine.strips import (
     WORD,
     address,
     any_set,
+    count_set,
     load,
     prefetch,
     repeat,
@@ -39,7 +40,7 @@ class Tally(NamedTuple):
     open_strips: np.ndarray  # the strips in which somebody is still in
     drawn: np.ndarray  # a group's lists, drawn as bitmaps
     everybody: np.ndarray  # a bitmap of ones, which fills up the last group
-    bitmaps: np.ndarray  # the addresses of a group's bitmaps
+    bitmaps: np.ndarray  # the addresses of a group's bitmaps, and then of the next group's
 
     @classmethod
     def with_room(cls, words: int) -> "Tally":
@@ -51,7 +52,7 @@ class Tally(NamedTuple):
             aligned_zeros(words // STRIP_WORDS),
             aligned_zeros(GROUP * words),
             everybody,
-            aligned_zeros(GROUP),
+            aligned_zeros(2 * GROUP),
         )
 
 
@@ -96,6 +97,20 @@ def at_least(tally: Tally, counted: Counted, strip: int, word: int, shared: int)
 
 
 @step
+def reached_by(tally: Tally, counted: Counted, strip: int, users: int) -> int:
+    """The most shared movies that this many of a strip's users have, found a digit at a time."""
+    location, surplus = address(tally.counters, first_word(strip, counted.digits)), 0
+    level = load(location)
+    for digit in range(counted.digits - 1, -1, -1):
+        above = level & load(location + (digit + 1) * STRIP_BYTES)
+        if count_set(above) >= users:
+            level, surplus = above, surplus | 1 << digit
+        else:
+            level, users = level ^ above, users - count_set(above)
+    return tally.needed[strip] + surplus
+
+
+@step
 def shared_by(tally: Tally, counted: Counted, strip: int, word: int, bit: int) -> int:
     position, shared = first_word(strip, counted.digits) + word, tally.needed[strip]
     for digit in range(counted.digits):
@@ -116,7 +131,7 @@ def _count_group(tally: Tally, digits: int, open_count: int) -> int:
     That is adding the group's likes and then taking 8 away. The likes go through a tree of adders
     into the three low digits, and whoever carries no 8 out of those must borrow one from above.
     """
-    a, b, c, d, e, f, g, h = tally.bitmaps
+    a, b, c, d, e, f, g, h = tally.bitmaps[:GROUP]
     kept = 0
     for entry in range(open_count):
         strip = tally.open_strips[entry]
@@ -140,12 +155,15 @@ def _count_group(tally: Tally, digits: int, open_count: int) -> int:
         if any_set(users):
             tally.open_strips[kept] = strip
             kept += 1
+            for member in range(GROUP, 2 * GROUP):
+                prefetch(tally.bitmaps[member] + at)
     return kept
 
 
 @step
 def _draw(likers: Likers, block: int, movie: int, bitmap: np.ndarray) -> None:
-    bitmap[:] = 0
+    for word in range(0, len(bitmap), STRIP_WORDS):
+        store(address(bitmap, word), repeat(0))
     if movie < len(likers.list_starts):
         starts = likers.list_starts[movie]
         for position in likers.lists[starts[block] : starts[block + 1]]:
@@ -153,35 +171,41 @@ def _draw(likers: Likers, block: int, movie: int, bitmap: np.ndarray) -> None:
 
 
 @step
-def count_block(
-    likers: Likers,
-    block: int,
-    query: np.ndarray,
-    tally: Tally,
-    opened: Counted,
-    allowance: int,
-) -> Counted:
-    """Count the query's movies, rarest first. `allowance` is the largest in the block."""
-    words, bitmap_count = likers.blocks[block, WORDS], likers.blocks[block, BITMAPS]
-    bitmaps = address(likers.bitmaps, likers.blocks[block, FIRST_WORD])
-    # Nobody is out before the allowance is spent, so these movies are sure to be read.
-    for movie in query[max(0, len(query) - (allowance // GROUP + 1) * GROUP) :][::-1]:
+def fetch_ahead(likers: Likers, block: int, movies: np.ndarray) -> None:
+    """Start loading who likes these movies."""
+    _, words, first_word, bitmap_count = likers.blocks[block]
+    for movie in movies[::-1]:
         if movie < bitmap_count:
             for word in range(0, min(words, PREFETCHED_WORDS), STRIP_WORDS):
-                prefetch(bitmaps + (movie * words + word) * 8)
+                prefetch(address(likers.bitmaps, first_word + movie * words + word))
         elif movie < len(likers.list_starts):
             prefetch(address(likers.lists, likers.list_starts[movie, block]))
 
+
+@step
+def count_block(
+    likers: Likers, block: int, query: np.ndarray, tally: Tally, opened: Counted
+) -> Counted:
+    """Count the query's movies, rarest first, while the next group's are being loaded."""
+    words, bitmap_count = likers.blocks[block, WORDS], likers.blocks[block, BITMAPS]
+    bitmaps = address(likers.bitmaps, likers.blocks[block, FIRST_WORD])
+    # One strip is counted too quickly to hide the wait for the next group.
+    if words == STRIP_WORDS:
+        fetch_ahead(likers, block, query)
     left, open_count = len(query), opened.strips
     while left > 0 and open_count:
-        for member in range(GROUP):
-            left -= 1
-            if left < 0:
-                tally.bitmaps[member] = address(tally.everybody, 0)
-            elif query[left] < bitmap_count:
-                tally.bitmaps[member] = bitmaps + query[left] * words * 8
-            else:
-                _draw(likers, block, query[left], tally.drawn[member * words :][:words])
+        for member in range(2 * GROUP):
+            place = left - 1 - member
+            tally.bitmaps[member] = address(tally.everybody, 0)
+            if place < 0:
+                continue
+            if query[place] < bitmap_count:
+                tally.bitmaps[member] = bitmaps + query[place] * words * 8
+            elif member < GROUP:
+                _draw(likers, block, query[place], tally.drawn[member * words :][:words])
                 tally.bitmaps[member] = address(tally.drawn, member * words)
+            elif query[place] < len(likers.list_starts):
+                prefetch(address(likers.lists, likers.list_starts[query[place], block]))
+        left -= GROUP
         open_count = _count_group(tally, opened.digits, open_count)
     return Counted(open_count, opened.digits)
