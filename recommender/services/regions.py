@@ -159,7 +159,9 @@ class Atlas:
 def rename(region: Description, name: str) -> None:
     """The name stays with the region's first member. An empty name removes it."""
     with changes.writing(SERVICES.name):
-        Region.objects.filter(member__public_id__in=region.members).delete()
+        # There are few names, but a region may have more members than a query takes values.
+        members, names = set(region.members), Region.objects.values_list("pk", "member__public_id")
+        Region.objects.filter(pk__in=[key for key, member in names if member in members]).delete()
         if name:
             Region.objects.create(member=catalogue.get(Caller, region.members[0]), name=name)
 

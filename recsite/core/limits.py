@@ -8,6 +8,8 @@ ID_LENGTH = 255
 TITLE_LENGTH = 500
 URL_LENGTH = 2_000
 KEY_NAME_LENGTH = 100
+# A date further ahead than this is not believed.
+CLOCK_SKEW = timedelta(minutes=5)
 
 # HTTP
 REQUEST_BYTES = 32 * MB
@@ -64,8 +66,6 @@ PAGES_CHECKED_PER_VISIT = 50
 # Services
 # The least and the most, in any unit.
 MEASURED_VALUES = (1e-9, 1e12)
-# A measurement dated further ahead than this counts as now.
-CLOCK_SKEW = timedelta(minutes=5)
 PROBE_CALLS = 1_000
 PROBE_BYTES = 1 * MB
 PROBE_SECONDS = 600

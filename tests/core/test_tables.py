@@ -89,6 +89,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ('user,value\na,"1,234"\n', "line 2.*'1,234' can be read in two ways. Give --decimal"),
         (b"\x81\x8d\x00\xff" * 9, "--encoding"),
         (b"PK\x03\x04 and then nothing", "cannot be read as a workbook"),
+        ('{"user": "a", "value": 1}\n', "is JSON"),
         ("\n\n", "is empty"),
     ],
 )

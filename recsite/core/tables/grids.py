@@ -18,6 +18,8 @@ def open_grids(file: SourceFile, encoding: str | None = None) -> list[Grid]:
     grids: list[Grid] = []
     if start.startswith(WORKBOOK_MAGIC):
         grids += sheets_of(file)
+    elif start.startswith((b'{"', b"[{")):
+        raise UserError(f"{file.name} is JSON. Give a table, such as CSV or a workbook.")
     elif start:
         grids.append(TextGrid(file, encoding))
     if not grids:
