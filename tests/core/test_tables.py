@@ -243,3 +243,23 @@ def test_the_cells_of_all_sheets_count_together(monkeypatch):
     assert read(workbook(sheet)) == [("ann", 0.0)]
     with pytest.raises(UserError, match="over 7 cells"):
         read(workbook(sheet, sheet))
+
+
+def test_each_kind_of_cell_is_printed_alike_alone_and_among_others():
+    moment = datetime(2024, 1, 5, tzinfo=UTC)
+    cells = ["a", "=1", -1, 0.5, None, True, ["x", "y"], moment]
+    texts = ["a", "'=1", "-1", "0.5", "", "true", "x|y", "2024-01-05T00:00:00+00:00"]
+    write_table(Rows(texts, [cells]), across := io.StringIO())
+    write_table(Rows(["n", "cell"], list(enumerate(cells))), down := io.StringIO())
+    assert across.getvalue().splitlines()[1].split(",") == texts
+    assert [line.split(",")[1] for line in down.getvalue().splitlines()[1:]] == texts
+
+
+def test_rows_that_came_before_an_interruption_are_printed():
+    def rows():
+        yield from ((number,) for number in range(1_500))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_table(Rows(["n"], rows()), out := io.StringIO())
+    assert out.getvalue().split() == ["n", *map(str, range(1_500))]

@@ -3,8 +3,10 @@
 import csv
 import json
 import re
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from itertools import chain, islice
+from types import NoneType, SimpleNamespace
 from typing import IO, Any
 
 from recsite.core.domains import Rows
@@ -12,7 +14,7 @@ from recsite.core.domains import Rows
 FORMATS = ("csv", "json", "table")
 # A spreadsheet would run such a cell as a formula. Importers take the apostrophe off again.
 FORMULA = re.compile(r"'*[=+@\t\r-]")
-ROWS_ALIGNED_TOGETHER = 1_000
+ROWS_PER_PAGE = 1_000
 
 
 def write_table(table: Rows, out: IO[str], format: str | None = None) -> None:
@@ -26,19 +28,32 @@ def write_table(table: Rows, out: IO[str], format: str | None = None) -> None:
 
 
 def _write_csv(table: Rows, out: IO[str]) -> None:
-    writer = csv.writer(_UnixLines(out))
-    writer.writerow(table.columns)
-    writer.writerows(map(_csv_cell, row) for row in table.rows)
+    rows = iter(table.rows)
+    _write_csv_rows([table.columns], out)
+    while True:
+        page: list[Sequence[Any]] = []
+        try:
+            page.extend(islice(rows, ROWS_PER_PAGE))
+        finally:
+            # Rows that came before an interruption or an error are still printed.
+            _write_csv_rows(zip(*map(_csv_column, zip(*page, strict=True)), strict=True), out)
+        if len(page) < ROWS_PER_PAGE:
+            return
 
 
-class _UnixLines:
+def _write_csv_rows(rows: Iterable[Sequence[Any]], out: IO[str]) -> None:
     """`csv` quotes a cell for a carriage return only if its own lines end with one."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    out.write("".join([line[:-2] + "\n" for line in lines]))
 
-    def __init__(self, out: IO[str]) -> None:
-        self._out = out
 
-    def write(self, line: str) -> None:
-        self._out.write(line[:-2] + "\n")
+def _csv_column(values: Sequence[Any]) -> Iterable[Any]:
+    """Most columns need no change, which is far quicker to see for all their cells at once."""
+    kinds = set(map(type, values))
+    if kinds <= {int, float, NoneType} or (kinds == {str} and not any(map(FORMULA.match, values))):
+        return values
+    return map(datetime.isoformat if kinds == {datetime} else _csv_cell, values)
 
 
 def _csv_cell(value: Any) -> Any:
@@ -64,7 +79,7 @@ def _write_aligned(table: Rows, out: IO[str]) -> None:
     from rich.text import Text
 
     console, rows = Console(file=out), iter(table.rows)
-    page = list(islice(rows, ROWS_ALIGNED_TOGETHER))
+    page = list(islice(rows, ROWS_PER_PAGE))
     while True:
         aligned = Table(box=box.SIMPLE_HEAD, show_edge=False)
         for place, name in enumerate(table.columns):
@@ -73,7 +88,7 @@ def _write_aligned(table: Rows, out: IO[str]) -> None:
         for row in page:
             aligned.add_row(*(Text(_shown(value)) for value in row))
         console.print(aligned)
-        if not (page := list(islice(rows, ROWS_ALIGNED_TOGETHER))):
+        if not (page := list(islice(rows, ROWS_PER_PAGE))):
             return
 
 
