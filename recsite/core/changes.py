@@ -59,7 +59,7 @@ class Entry:
     needs_rebuild: bool = False
 
     def touch(self, kind: str, ids: Iterable[str]) -> None:
-        """Have every worker reread these before its next answer."""
+        """Have every worker take these in before its next answer."""
         self.touched[kind].update(ids)
 
     def require_rebuild(self) -> None:

@@ -80,7 +80,7 @@ class Domain(ABC, Generic[Model]):
 
     @abstractmethod
     def overlay(self, model: Model, touched: Touched) -> None:
-        """Reread what was touched and set it in the model. The model may already hold it."""
+        """Set what was touched in the model, which may already hold it, or later writes."""
 
     def fold(self, model: Model, summary: Summary, work: Work) -> Built:
         """The next snapshot, given an up-to-date model and the summary of the last one."""
