@@ -17,7 +17,7 @@ from recsite.core.errors import NotFoundError, UserError
 from recsite.core.ids import check_id
 
 DETAILS = ("title", "site_url", "aliases", "method", "source", "ghost_key", "refresh_minutes")
-POSTS_DELETED_AT_ONCE = 2_000
+POSTS_PER_TRANSACTION = 2_000
 
 
 def get(name: str) -> Blog:
@@ -96,12 +96,12 @@ def delete(blog: Blog) -> None:
     """In short transactions. If it is interrupted, the rest of the blog is there to delete."""
     while True:
         with revising(blog):
-            ids = list(blog.post_set.values_list("pk", flat=True)[:POSTS_DELETED_AT_ONCE])
+            ids = list(blog.post_set.values_list("pk", flat=True)[:POSTS_PER_TRANSACTION])
             Suggestion.objects.filter(post__in=ids).delete()
             Content.objects.filter(post__in=ids).delete()
             Rule.objects.filter(Q(post__in=ids) | Q(other__in=ids)).delete()
             Post.objects.filter(pk__in=ids).only("pk").delete()
-            if len(ids) < POSTS_DELETED_AT_ONCE:
+            if len(ids) < POSTS_PER_TRANSACTION:
                 Blog.objects.filter(pk=blog.pk).delete()
                 return
         database.let_writers_pass()

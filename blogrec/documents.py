@@ -8,7 +8,7 @@ from blogrec.engine.terms import Document
 from blogrec.models import Post
 from recsite.core.work import Work
 
-READ_AT_ONCE = 500
+POSTS_PER_QUERY = 500
 _FIELDS = ("title", "content__text", "content__code", "tags", "date", "language")
 
 
@@ -18,8 +18,8 @@ def ids_of(posts: QuerySet[Post]) -> list[int]:
 
 def read(ids: Sequence[int], work: Work | None = None) -> Iterator[Document]:
     """One for each id, in order. A post that has gone meanwhile is empty."""
-    for first in range(0, len(ids), READ_AT_ONCE):
-        some = ids[first : first + READ_AT_ONCE]
+    for first in range(0, len(ids), POSTS_PER_QUERY):
+        some = ids[first : first + POSTS_PER_QUERY]
         rows = Post.objects.filter(pk__in=some).values_list("pk", *_FIELDS)
         found = {
             post: Document(

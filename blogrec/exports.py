@@ -12,7 +12,7 @@ from recsite.core import database
 from recsite.core.domains import Rows
 from recsite.core.work import Work
 
-READ_AT_ONCE = 1_000
+POSTS_PER_QUERY = 1_000
 
 
 def posts(blog: Blog) -> Rows:
@@ -55,8 +55,8 @@ def related(blog: Blog, urls: Sequence[str] | None, method: str, limit: int, wor
 
 
 def _stored(ids: list[int]) -> Iterator[dict[int, lists.Ranked]]:
-    for first in range(0, len(ids), READ_AT_ONCE):
-        batch: dict[int, lists.Ranked] = {post: [] for post in ids[first : first + READ_AT_ONCE]}
+    for first in range(0, len(ids), POSTS_PER_QUERY):
+        batch: dict[int, lists.Ranked] = {post: [] for post in ids[first : first + POSTS_PER_QUERY]}
         found = Suggestion.objects.filter(post__in=list(batch)).order_by("post_id", "place")
         for post, other, score in found.values_list("post", "other", "score"):
             batch[post].append((other, score))

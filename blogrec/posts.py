@@ -11,7 +11,7 @@ from blogrec.models import Blog, Content, Post, Rule
 from recsite.core import database, limits
 from recsite.core.errors import NotFoundError, UserError
 
-WITHDRAWN_AT_ONCE = 500
+POSTS_PER_TRANSACTION = 500
 
 
 def find(blog: Blog, url: str, among: QuerySet[Post] | None = None) -> Post:
@@ -36,8 +36,8 @@ def search(words: str) -> QuerySet[Post]:
 def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
     """Take posts out of every answer at once, and forget what they said."""
     count, waiting = 0, list(ids)
-    for first in range(0, len(waiting), WITHDRAWN_AT_ONCE):
-        some = waiting[first : first + WITHDRAWN_AT_ONCE]
+    for first in range(0, len(waiting), POSTS_PER_TRANSACTION):
+        some = waiting[first : first + POSTS_PER_TRANSACTION]
         with blogs.revising(blog) as revision:
             Content.objects.filter(post__in=some).delete()
             count += Post.objects.filter(pk__in=some, withdrawn="").update(

@@ -14,7 +14,7 @@ from blogrec.models import Blog, Method, Post, Suggestion
 from recsite.core import database, limits
 from recsite.core.work import Work
 
-LISTS_WRITTEN_AT_ONCE = 1_000
+LISTS_PER_TRANSACTION = 1_000
 # With more changes than this since a blog's index was built, it is built again.
 MOST_OVERLAID = 50
 
@@ -76,8 +76,8 @@ def by_post(
     ids: np.ndarray, rows: np.ndarray, ranked: hybrid.Lists
 ) -> Iterator[dict[int, lists.Ranked]]:
     """The lists of `rows` in batches, with primary keys in place of rows."""
-    for first in range(0, len(rows), LISTS_WRITTEN_AT_ONCE):
-        some = slice(first, first + LISTS_WRITTEN_AT_ONCE)
+    for first in range(0, len(rows), LISTS_PER_TRANSACTION):
+        some = slice(first, first + LISTS_PER_TRANSACTION)
         related, scores = ranked.related[some], ranked.scores[some].astype(float).round(6)
         columns = (ids[rows[some]], (related >= 0).sum(axis=1), ids[related], scores)
         yield {

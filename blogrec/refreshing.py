@@ -21,7 +21,7 @@ from recsite.core.work import Work
 
 ORIGIN = "address"
 # Pages come slowly, so they are stored in small batches, and an interruption loses little.
-STORED_AT_ONCE = 50
+POSTS_PER_TRANSACTION = 50
 
 
 def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
@@ -44,7 +44,7 @@ def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
     try:
         work.step(f"Fetching {shown(blog.source)}")
         entries = _counted(sites.read_site(visit, blog.source, blog.ghost_key), work)
-        intake.take(entries, ORIGIN, shown(blog.source), STORED_AT_ONCE)
+        intake.take(entries, ORIGIN, shown(blog.source), POSTS_PER_TRANSACTION)
         intake.report.unchanged += len(visit.listed & visit.known - intake.public_urls)
         if not visit.listed and not visit.known and not intake.public_urls and not visit.complete:
             raise UserError(

@@ -15,7 +15,7 @@ from recsite.core import database, limits
 from recsite.core.errors import TooLargeError
 from recsite.core.reports import ImportReport
 
-STORED_AT_ONCE = 250
+POSTS_PER_TRANSACTION = 250
 SENT = "posts route"  # An origin.
 STAYS_WITHDRAWN = "already withdrawn"  # A reason to skip a post.
 _REWRITTEN = (
@@ -38,14 +38,18 @@ class Intake:
         self.may_restore: Callable[[Post], bool] = lambda post: True
 
     def take(
-        self, entries: Iterable[Entry], origin: str, file: str, at_once: int = STORED_AT_ONCE
+        self,
+        entries: Iterable[Entry],
+        origin: str,
+        file: str,
+        batch_size: int = POSTS_PER_TRANSACTION,
     ) -> None:
         """If `entries` fails part of the way, what came before is stored."""
         stream = enumerate(entries, 1)
         while True:
             batch, count = [], 0
             try:
-                for count, entry in islice(stream, at_once):
+                for count, entry in islice(stream, batch_size):
                     if self._accept(entry, file, entry.line or count):
                         batch.append(entry)
             finally:

@@ -8,10 +8,11 @@ from rest_framework.response import Response
 from blogrec import blogs, tasks
 from blogrec.models import Blog, Method
 from recsite.core import limits
-from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer
+from recsite.core.api.details import Details, DetailsView
+from recsite.core.api.fields import IdField, ReadOptionsSerializer, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
-from recsite.core.errors import ConflictError, UserError
+from recsite.core.errors import ConflictError
 
 
 def _text(max_length: int, **options: Any) -> serializers.CharField:
@@ -48,17 +49,28 @@ class BlogSerializer(BlogDetailsSerializer):
     blog = IdField(source="public_id")
 
 
-class UploadSerializer(StrictSerializer):
+class UploadSerializer(ReadOptionsSerializer):
     file = serializers.FileField()
     site_url = _text(limits.URL_LENGTH)
     restore = serializers.BooleanField(
         required=False, help_text="Believe the file even if it is old: withdrawn posts come back."
     )
-    encoding = _text(40)
-    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
 
 
-class BlogsView(ApiView):
+class CatalogueView(DetailsView):
+    model, item, details = Blog, BlogSerializer, BlogDetailsSerializer
+
+    def find(self, public_id: str) -> Blog:
+        return blogs.get(public_id)
+
+    def describe(self, public_id: str, given: Details) -> None:
+        tasks.fetch_if_new(blogs.describe(public_id, given))
+
+    def no_details(self) -> Details:
+        return {name: getattr(Blog(), name) for name in blogs.DETAILS}
+
+
+class BlogsView(CatalogueView):
     @endpoint(
         "list_blogs",
         READ,
@@ -72,18 +84,14 @@ class BlogsView(ApiView):
     @endpoint("create_blog", WRITE, body=BlogSerializer, responses={201: BlogSerializer})
     def post(self, request: Request) -> Response:
         """Create a blog. If it has a `url`, its posts are fetched in the background."""
-        given = self.validated(BlogSerializer)
-        name = given.pop("public_id")
-        if _exists(name):
-            raise ConflictError(f"The blog {name!r} exists already. PUT or PATCH changes it.")
-        return _saved(name, given, status=201)
+        return self.created()
 
 
-class BlogView(ApiView):
+class BlogView(CatalogueView):
     @endpoint("get_blog", READ, responses={200: BlogSerializer})
     def get(self, request: Request, blog: str) -> Response:
         """One blog."""
-        return Response(BlogSerializer(blogs.get(blog)).data)
+        return self.shown(blog)
 
     @endpoint(
         "put_blog",
@@ -93,25 +101,18 @@ class BlogView(ApiView):
     )
     def put(self, request: Request, blog: str) -> Response:
         """Create the blog, or replace all of its details. Its posts stay."""
-        defaults = {name: getattr(Blog(), name) for name in blogs.DETAILS}
-        return _saved(blog, defaults | self._details(blog), status=200 if _exists(blog) else 201)
+        return self.replaced(blog)
 
     @endpoint("patch_blog", WRITE, body=BlogDetailsSerializer, responses={200: BlogSerializer})
     def patch(self, request: Request, blog: str) -> Response:
         """Change only the details that are given."""
-        return _saved(blogs.get(blog).public_id, self._details(blog), status=200)
+        return self.changed(blog)
 
     @endpoint("delete_blog", WRITE, responses={204: None})
     def delete(self, request: Request, blog: str) -> Response:
         """Delete the blog with its posts and rules."""
         blogs.delete(blogs.get(blog))
         return Response(status=204)
-
-    def _details(self, blog: str) -> dict[str, Any]:
-        given = self.validated(BlogDetailsSerializer)
-        if given.pop("public_id", blog) != blog:
-            raise UserError("blog: A blog's id cannot be changed.")
-        return given
 
 
 class RefreshView(ApiView):
@@ -131,13 +132,3 @@ class ImportsView(ApiView):
         """Import an export, a feed, a table or a zipped site. This creates the blog."""
         given = self.validated(UploadSerializer)
         return accepted(tasks.import_posts.enqueue(upload=given.pop("file"), blog=blog, **given))
-
-
-def _exists(blog: str) -> bool:
-    return Blog.objects.filter(public_id=blog).exists()
-
-
-def _saved(name: str, given: dict[str, Any], status: int) -> Response:
-    blog = blogs.describe(name, given)
-    tasks.fetch_if_new(blog)
-    return Response(BlogSerializer(blog).data, status=status)

@@ -8,7 +8,7 @@ from scipy import sparse
 from blogrec.engine.hybrid import Lists, best_of
 from blogrec.engine.terms import TAG, WORD, Counts
 
-CELLS_AT_ONCE = 4_000_000
+CELLS_PER_CHUNK = 4_000_000
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # Some posts' rows to their scores against all.
 
@@ -41,7 +41,7 @@ def tfidf(counts: Counts) -> Scorer:
 def rank_all(scorer: Scorer, posts: int, rows: np.ndarray, limit: int) -> Lists:
     """The lists of `rows`. Ties go to the earlier post."""
     related, scores = np.full((len(rows), limit), -1), np.zeros((len(rows), limit))
-    step = max(CELLS_AT_ONCE // max(posts, 1), 1)
+    step = max(CELLS_PER_CHUNK // max(posts, 1), 1)
     for first in range(0, len(rows), step):
         block = rows[first : first + step]
         similarity = scorer(block)

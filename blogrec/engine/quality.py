@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from recsite.core import quality
+
 DEPTH = 5
 
 
@@ -19,10 +21,6 @@ def linked_posts(links: Iterable[tuple[int, int]]) -> dict[int, set[int]]:
 
 def ndcg(lists: np.ndarray, linked: Iterable[set[int]]) -> float:
     """Mean nDCG@5 with binary gains. `linked` has the right answers for each row of `lists`."""
-    discounts = 1 / np.log2(np.arange(DEPTH) + 2)
-    gains = [
-        sum(discounts[place] for place, post in enumerate(found) if post in right)
-        / discounts[: len(right)].sum()
-        for found, right in zip(lists[:, :DEPTH].tolist(), linked, strict=True)
-    ]
-    return float(np.mean(gains))
+    right = list(linked)
+    hits = [np.isin(found[:DEPTH], list(some)) for found, some in zip(lists, right, strict=True)]
+    return float(quality.ndcg(np.array(hits), np.array(list(map(len, right)))).mean())

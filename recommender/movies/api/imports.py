@@ -5,16 +5,14 @@ from rest_framework.response import Response
 
 from recommender.movies import tasks
 from recsite.core import limits
-from recsite.core.api.fields import StrictSerializer
+from recsite.core.api.fields import ReadOptionsSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import WRITE, ApiView, endpoint
 from recsite.core.errors import TooLargeError
 
 
-class ExportSerializer(StrictSerializer):
+class ExportSerializer(ReadOptionsSerializer):
     file = serializers.FileField(help_text="Under the name that the film site gave it.")
-    encoding = serializers.CharField(required=False)
-    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
 
 
 class ImportsView(ApiView):

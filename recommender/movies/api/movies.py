@@ -8,10 +8,10 @@ from recommender.movies import catalogue
 from recommender.movies.formats import details
 from recommender.movies.models import Movie
 from recsite.core import limits
+from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
-from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
-from recsite.core.errors import ConflictError, UserError
+from recsite.core.api.views import READ, WRITE, endpoint, results_of
 
 
 class MovieDetailsSerializer(StrictSerializer):
@@ -38,7 +38,20 @@ class MovieSerializer(MovieDetailsSerializer):
     movie = IdField(source="public_id")
 
 
-class MoviesView(ApiView):
+class CatalogueView(DetailsView):
+    model, item, details = Movie, MovieSerializer, MovieDetailsSerializer
+
+    def find(self, public_id: str) -> Movie:
+        return catalogue.get(public_id)
+
+    def describe(self, public_id: str, given: Details) -> None:
+        catalogue.describe({public_id: given})
+
+    def no_details(self) -> Details:
+        return catalogue.NO_DETAILS
+
+
+class MoviesView(CatalogueView):
     @endpoint(
         "list_movies",
         READ,
@@ -52,18 +65,14 @@ class MoviesView(ApiView):
     @endpoint("create_movie", WRITE, body=MovieSerializer, responses={201: MovieSerializer})
     def post(self, request: Request) -> Response:
         """Create a movie."""
-        given = self.validated(MovieSerializer)
-        movie = given.pop("public_id")
-        if _exists(movie):
-            raise ConflictError(f"The movie {movie!r} exists already. PUT or PATCH changes it.")
-        return _saved(movie, given, status=201)
+        return self.created()
 
 
-class MovieView(ApiView):
+class MovieView(CatalogueView):
     @endpoint("get_movie", READ, responses={200: MovieSerializer})
     def get(self, request: Request, movie: str) -> Response:
         """One movie."""
-        return Response(MovieSerializer(catalogue.get(movie)).data)
+        return self.shown(movie)
 
     @endpoint(
         "put_movie",
@@ -73,31 +82,15 @@ class MovieView(ApiView):
     )
     def put(self, request: Request, movie: str) -> Response:
         """Create the movie, or replace all of its details."""
-        given = catalogue.NO_DETAILS | self._details(movie)
-        return _saved(movie, given, status=200 if _exists(movie) else 201)
+        return self.replaced(movie)
 
     @endpoint("patch_movie", WRITE, body=MovieDetailsSerializer, responses={200: MovieSerializer})
     def patch(self, request: Request, movie: str) -> Response:
         """Change only the details that are given."""
-        return _saved(catalogue.get(movie).public_id, self._details(movie), status=200)
+        return self.changed(movie)
 
     @endpoint("delete_movie", WRITE, responses={202: JobSerializer, 204: None})
     def delete(self, request: Request, movie: str) -> Response:
         """Delete the movie and every opinion of it. With over 2,000 likes, a job does this."""
         job = catalogue.delete(movie)
         return accepted(job) if job else Response(status=204)
-
-    def _details(self, movie: str) -> dict[str, Any]:
-        given = self.validated(MovieDetailsSerializer)
-        if given.pop("public_id", movie) != movie:
-            raise UserError("movie: A movie's id cannot be changed.")
-        return given
-
-
-def _exists(movie: str) -> bool:
-    return Movie.objects.filter(public_id=movie).exists()
-
-
-def _saved(movie: str, given: dict[str, Any], status: int) -> Response:
-    catalogue.describe({movie: given})
-    return Response(MovieSerializer(catalogue.get(movie)).data, status=status)

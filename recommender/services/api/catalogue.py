@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Model
 from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,9 +12,9 @@ from recommender.services import catalogue
 from recommender.services.api import fields
 from recommender.services.models import Caller, Service
 from recsite.core import limits
+from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, NumberField, SearchQuery, StrictSerializer
-from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
-from recsite.core.errors import ConflictError, UserError
+from recsite.core.api.views import READ, WRITE, endpoint, results_of
 
 
 class LocationSerializer(StrictSerializer):
@@ -51,49 +52,28 @@ class ServicesQuery(SearchQuery):
     service = IdField(in_path=False, required=False, help_text="Read this one service.")
 
 
-class CatalogueView(ApiView):
-    kind: Any
-    item: type[StrictSerializer]
-    details: type[StrictSerializer]
+class CatalogueView(DetailsView):
+    model: Any
+
+    def find(self, public_id: str) -> Model:
+        return catalogue.get(self.model, public_id)
+
+    def describe(self, public_id: str, given: Details) -> None:
+        catalogue.describe(self.model, public_id, given)
+
+    def no_details(self) -> Details:
+        return catalogue.NO_DETAILS[self.model]
 
     def listed(self) -> Response:
-        return self.page(catalogue.search(self.kind, self.query["search"]), self.item)
-
-    def shown(self, public_id: str, status: int = 200) -> Response:
-        return Response(self.item(catalogue.get(self.kind, public_id)).data, status=status)
-
-    def created(self) -> Response:
-        given = self.validated(self.item)
-        public_id = given.pop("public_id")
-        if catalogue.existing(self.kind, [public_id]):
-            raise ConflictError(f"{public_id!r} exists already. PUT or PATCH changes it.")
-        catalogue.describe(self.kind, public_id, given)
-        return self.shown(public_id, 201)
-
-    def replaced(self, public_id: str) -> Response:
-        status = 200 if catalogue.existing(self.kind, [public_id]) else 201
-        given = catalogue.NO_DETAILS[self.kind] | self._given(public_id)
-        catalogue.describe(self.kind, public_id, given)
-        return self.shown(public_id, status)
-
-    def changed(self, public_id: str) -> Response:
-        catalogue.get(self.kind, public_id)
-        catalogue.describe(self.kind, public_id, self._given(public_id))
-        return self.shown(public_id)
+        return self.page(catalogue.search(self.model, self.query["search"]), self.item)
 
     def erased(self, public_id: str) -> Response:
-        catalogue.erase(self.kind, public_id)
+        catalogue.erase(self.model, public_id)
         return Response(status=204)
-
-    def _given(self, public_id: str) -> dict[str, Any]:
-        given = self.validated(self.details)
-        if given.pop("public_id", public_id) != public_id:
-            raise UserError("An id cannot be changed.")
-        return given
 
 
 class CallersView(CatalogueView):
-    kind, item, details = Caller, CallerSerializer, CallerDetailsSerializer
+    model, item, details = Caller, CallerSerializer, CallerDetailsSerializer
 
     @endpoint(
         "list_callers", READ, query=SearchQuery, responses={200: results_of(item, paged=True)}
@@ -109,7 +89,7 @@ class CallersView(CatalogueView):
 
 
 class CallerView(CatalogueView):
-    kind, item, details = Caller, CallerSerializer, CallerDetailsSerializer
+    model, item, details = Caller, CallerSerializer, CallerDetailsSerializer
 
     @endpoint("get_caller", READ, responses={200: item})
     def get(self, request: Request, user: str) -> Response:
@@ -141,7 +121,7 @@ ONE_OR_A_PAGE = PolymorphicProxySerializer(
 
 
 class ServicesView(CatalogueView):
-    kind, item, details = Service, ServiceSerializer, ServiceDetailsSerializer
+    model, item, details = Service, ServiceSerializer, ServiceDetailsSerializer
 
     @endpoint("list_services", READ, query=ServicesQuery, responses={200: ONE_OR_A_PAGE})
     def get(self, request: Request) -> Response:

@@ -10,7 +10,13 @@ from rest_framework.response import Response
 from recommender.services import kinds, tasks
 from recommender.services.api import fields
 from recsite.core import limits
-from recsite.core.api.fields import IdField, NumberField, StrictSerializer, TimeField
+from recsite.core.api.fields import (
+    IdField,
+    NumberField,
+    ReadOptionsSerializer,
+    StrictSerializer,
+    TimeField,
+)
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.parsers import BoundedJSONParser
 from recsite.core.api.views import WRITE, ApiView, endpoint
@@ -41,15 +47,12 @@ class MeasurementsFileSerializer(StrictSerializer):
     file = serializers.FileField()
 
 
-class MeasurementsQuery(StrictSerializer):
+class MeasurementsQuery(ReadOptionsSerializer):
     unit = serializers.ChoiceField(list(kinds.SECONDS_IN), required=False)
     user = IdField(required=False, help_text="For a file with no user column.")
     category = fields.name_field()
     metric = serializers.ChoiceField(kinds.METRICS, required=False, help_text="For a matrix.")
     holds = serializers.ChoiceField(list(tasks.CONTENTS), required=False, help_text="For a file.")
-    encoding = serializers.CharField(required=False, max_length=40)
-    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
-    decimal = serializers.ChoiceField([".", ","], required=False)
 
 
 class MeasurementsStoredSerializer(serializers.Serializer):

@@ -3,7 +3,6 @@ from itertools import islice
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from recommender.services.domain import SERVICES
 from recommender.services.kinds import METRICS
@@ -43,14 +42,7 @@ class RegionsView(ApiView):
         """Groups of callers who see services alike, as of the last build."""
         from recommender.services.regions import Atlas
 
-        limit, next_page = self.query["limit"], None
         with live.serving(SERVICES, self.state) as predictor:
             atlas = Atlas(predictor, self.query.get("metric"))
-            found = list(islice(atlas.every(self.query["after"]), limit + 1))
-        if len(found) > limit:
-            next_page = replace_query_param(
-                request.build_absolute_uri(), "after", found[limit - 1].region
-            )
-        return Response(
-            {"results": RegionSerializer(found[:limit], many=True).data, "next": next_page}
-        )
+            found = list(islice(atlas.every(self.query["after"]), self.query["limit"] + 1))
+        return self.page_of(found, RegionSerializer, "region")

@@ -73,6 +73,14 @@ class SearchQuery(PageQuery):
     search = serializers.CharField(default="", allow_blank=True, max_length=limits.ID_LENGTH)
 
 
+class ReadOptionsSerializer(StrictSerializer):
+    """What an upload may say about its table, as `ReadOptions` takes it."""
+
+    encoding = serializers.CharField(required=False, allow_blank=True, max_length=limits.ID_LENGTH)
+    date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
+    decimal = serializers.ChoiceField([".", ","], required=False)
+
+
 class FieldErrorSerializer(serializers.Serializer):
     field = serializers.CharField(allow_blank=True)
     detail = serializers.CharField()

@@ -109,9 +109,12 @@ class ApiView(APIView):
 
     def page(self, rows: QuerySet[Any], item: SerializerClass, key: str = "pk") -> Response:
         """One page of a list, for a `PageQuery`. `key` is a unique, indexed integer."""
-        limit = self.query["limit"]
-        found = list(rows.filter(**{f"{key}__gt": self.query["after"]}).order_by(key)[: limit + 1])
-        next_page = None
+        later = rows.filter(**{f"{key}__gt": self.query["after"]}).order_by(key)
+        return self.page_of(list(later[: self.query["limit"] + 1]), item, key)
+
+    def page_of(self, found: list[Any], item: SerializerClass, key: str) -> Response:
+        """The same, given the page's items and, if there is one, the item after them."""
+        limit, next_page = self.query["limit"], None
         if len(found) > limit:
             last = getattr(found[limit - 1], key)
             next_page = replace_query_param(self.request.build_absolute_uri(), "after", last)
