@@ -111,7 +111,8 @@ def state_columns() -> str:
     entries = database.joined("touched", "\n")
     return f"""number, newest_snapshot, floor,
     CASE WHEN number - %(held)s BETWEEN 1 AND {MOST_READ_WITH_STATE} THEN (
-        SELECT {entries} FROM core_change c WHERE c.domain = %(domain)s AND c.number > %(held)s
+        SELECT {entries} FROM core_change c WHERE c.domain = %(domain)s
+        AND c.number > %(held)s AND c.number <= core_counter.number
     ) END"""
 
 

@@ -7,9 +7,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from django.db import NotSupportedError, OperationalError, close_old_connections, connection
+from django.db import (
+    NotSupportedError,
+    OperationalError,
+    close_old_connections,
+    connection,
+    transaction,
+)
 
-from recsite.core import database, tasks
+from recsite.core import changes, database, keys, tasks
 from recsite.core.models import ImportedFile
 from recsite.core.postgres.base import TRUSTED_SECONDS
 from recsite.core.work import Work
@@ -81,6 +87,28 @@ def test_a_prepared_query_outlives_its_statement_and_reports_an_outage(site):
     with pytest.raises(OperationalError):
         database.fetch_prepared("SELECT pg_terminate_backend(pg_backend_pid())", {})
     connection.close()
+
+
+@on_postgres
+def test_the_key_check_stops_scanning_the_log_once_that_has_grown(tally, monkeypatch):
+    def scans_the_log():
+        held = changes.state(tally.name).number - 1
+        with transaction.atomic():
+            count = "SELECT seq_scan FROM pg_stat_xact_user_tables WHERE relname = 'core_change'"
+            before = database.fetch(count)
+            assert keys.check(key, tally.name, held)[1].latest
+            return database.fetch(count) != before
+
+    key = keys.create_key("tests", "read")
+    tally.add()
+    database.refresh_statistics()
+    assert scans_the_log()
+    database.execute(
+        "INSERT INTO core_change SELECT 'tally', n, '{}', 0, false, now()"
+        " FROM generate_series(2, 3000) n; UPDATE core_counter SET number = 3000"
+    )
+    monkeypatch.setattr("recsite.core.postgres.base.PLAN_KEPT_SECONDS", 0)
+    assert not scans_the_log()
 
 
 def test_postgres_connections_are_probed_unless_the_url_says_otherwise():

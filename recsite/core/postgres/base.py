@@ -12,10 +12,12 @@ from psycopg.pq import ExecStatus
 
 # A connection that was in use this recently is taken to be sound.
 TRUSTED_SECONDS = 0.02
+# A plan that scans a small table would otherwise go on scanning it, however it grew.
+PLAN_KEPT_SECONDS = 2
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    _last_checked = 0.0
+    _last_checked = _last_planned = 0.0
 
     def init_connection_state(self) -> None:
         """Our frequent queries are look-ups, which take longer to plan or compile than to run."""
@@ -31,6 +33,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """
         self.ensure_connection()
         with self.wrap_database_errors:
+            if (now := time.monotonic()) > self._last_planned + PLAN_KEPT_SECONDS:
+                self._last_planned = now
+                self.connection.pgconn.exec_(b"DISCARD PLANS")
             name, reader = self._prepared.get(sql) or self._prepare(sql, values)
             texts = [str(values[key]).encode() for key in sorted(values)]
             result = self.connection.pgconn.exec_prepared(name, texts)
