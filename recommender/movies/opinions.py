@@ -9,16 +9,17 @@ from recommender.movies.models import Opinion, User
 from recsite.core import changes
 from recsite.core.tables.dates import to_microseconds
 
-_USER_KEY = "(SELECT id FROM movies_user WHERE public_id = %(user)s)"
-_MOVIE_KEY = """COALESCE(
-    (SELECT movie_id FROM movies_alias WHERE public_id = %(movie)s),
-    (SELECT id FROM movies_movie WHERE public_id = %(movie)s))"""
-_PAIR = f"%(user)s || '/' || (SELECT public_id FROM movies_movie WHERE id = {_MOVIE_KEY})"
+_USER, _MOVIE = "CAST(%(user)s AS text)", "CAST(%(movie)s AS text)"
+_USER_KEY = f"(SELECT id FROM movies_user WHERE public_id = {_USER})"
+_MOVIE_KEY = f"""COALESCE(
+    (SELECT movie_id FROM movies_alias WHERE public_id = {_MOVIE}),
+    (SELECT id FROM movies_movie WHERE public_id = {_MOVIE}))"""
+_PAIR = f"{_USER} || '/' || (SELECT public_id FROM movies_movie WHERE id = {_MOVIE_KEY})"
 # A write made now outdates the stored row, even if another host's clock was ahead of ours.
 _LATER_TIME = "CASE WHEN o.time < %(now)s THEN %(now)s ELSE o.time + 1 END"
 _PUT = [
-    f"INSERT INTO movies_user (public_id) SELECT %(user)s WHERE {_USER_KEY} IS NULL",
-    f"INSERT INTO movies_movie (public_id) SELECT %(movie)s WHERE {_MOVIE_KEY} IS NULL",
+    f"INSERT INTO movies_user (public_id) SELECT {_USER} WHERE {_USER_KEY} IS NULL",
+    f"INSERT INTO movies_movie (public_id) SELECT {_MOVIE} WHERE {_MOVIE_KEY} IS NULL",
     f"""INSERT INTO movies_opinion AS o (user_id, movie_id, kind, time)
     VALUES ({_USER_KEY}, {_MOVIE_KEY}, %(kind)s, %(now)s)
     ON CONFLICT (user_id, movie_id) DO UPDATE SET kind = %(kind)s, time = {_LATER_TIME}""",
@@ -41,7 +42,7 @@ def put(user: str, movie: str, kind: Kind) -> None:
 
 def clear(user: str, movie: str, kind: Kind) -> None:
     """Withdraw this opinion, if it is the one that the user has."""
-    changes.write_one(MOVIES.name, _CLEAR, _values(user, movie, kind), USERS, "%(user)s")
+    changes.write_one(MOVIES.name, _CLEAR, _values(user, movie, kind), USERS, _USER)
 
 
 def _values(user: str, movie: str, kind: Kind) -> dict[str, object]:

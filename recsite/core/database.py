@@ -49,10 +49,11 @@ def execute(sql: str, params: Params = ()) -> int:
         return cursor.rowcount
 
 
-def execute_together(statements: Iterable[str], params: Mapping[str, Any]) -> None:
-    """Run statements in one transaction. On Postgres they take one round trip."""
-    if is_postgres():
-        execute(";".join(statements), params)
+def execute_together(statements: Sequence[str], params: Mapping[str, Any]) -> None:
+    """Run frequent statements in one transaction, which on Postgres takes one round trip."""
+    wrapper: Any = connections[DEFAULT_DB_ALIAS]
+    is_alone = wrapper.vendor == "postgresql" and not wrapper.in_atomic_block
+    if is_alone and wrapper.execute_prepared(statements, params):
         return
     with transaction.atomic():
         for statement in statements:

@@ -111,6 +111,15 @@ def test_the_key_check_stops_scanning_the_log_once_that_has_grown(tally, monkeyp
     assert not scans_the_log()
 
 
+@on_postgres
+@pytest.mark.parametrize("method", ["PUT", "DELETE"])
+def test_an_opinion_takes_one_round_trip_after_the_key_check(
+    api, method, django_assert_num_queries
+):
+    with django_assert_num_queries(2):
+        assert api(method, "users/ann/likes/1").status_code == 204
+
+
 def test_postgres_connections_are_probed_unless_the_url_says_otherwise():
     url = "postgres://host/name?keepalives_idle=600"
     options = Environment({"DATABASE_URL": url}).database()["OPTIONS"]

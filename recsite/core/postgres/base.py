@@ -1,19 +1,26 @@
 """Django's Postgres backend, for connections that stay open."""
 
+import re
 import select
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.backends.postgresql import base
 from psycopg.adapt import Transformer
-from psycopg.pq import ExecStatus
+from psycopg.pq import Escaping, ExecStatus
 
 # A connection that was in use this recently is taken to be sound.
 TRUSTED_SECONDS = 0.02
 # A plan that scans a small table would otherwise go on scanning it, however it grew.
 PLAN_KEPT_SECONDS = 2
+
+
+class Statement(NamedTuple):
+    name: str
+    keys: list[str]  # of its values, in order
+    reader: Any
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -22,38 +29,59 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def init_connection_state(self) -> None:
         """Our frequent queries are look-ups, which take longer to plan or compile than to run."""
         super().init_connection_state()
-        self._prepared: dict[str, tuple[bytes, Any]] = {}
+        self._prepared: dict[str, Statement] = {}
         with self.wrap_database_errors:
             self.connection.execute("SET jit = off; SET plan_cache_mode = force_generic_plan")
 
-    def fetch_prepared(self, sql: str, values: Mapping[str, str | int]) -> list[Any] | None:
+    def fetch_prepared(self, sql: str, values: Mapping[str, Any]) -> list[Any] | None:
         """Rows from one call into libpq, or None if that fails.
 
         A cursor lets other threads in several times a query, which costs a fifth of a request.
         """
-        self.ensure_connection()
         with self.wrap_database_errors:
-            if (now := time.monotonic()) > self._last_planned + PLAN_KEPT_SECONDS:
-                self._last_planned = now
-                self.connection.pgconn.exec_(b"DISCARD PLANS")
-            name, reader = self._prepared.get(sql) or self._prepare(sql, values)
-            texts = [str(values[key]).encode() for key in sorted(values)]
-            result = self.connection.pgconn.exec_prepared(name, texts)
-        if result.status != ExecStatus.TUPLES_OK:
-            del self._prepared[sql]
+            name, keys, reader = self._statement(sql)
+            texts = [str(values[key]).encode() for key in keys]
+            result = self.connection.pgconn.exec_prepared(name.encode(), texts)
+        if not self._went_well(result, [sql]):
             return None
-        if self.queries_logged:
-            self.queries_log.append({"sql": sql, "time": "0"})
         reader.set_pgresult(result)
         return reader.load_rows(0, result.ntuples, tuple)
 
-    def _prepare(self, sql: str, values: Mapping[str, Any]) -> tuple[bytes, Any]:
-        # Behind a pooler, another process may have prepared this name. It means the same query.
-        name = blake2b(sql.encode(), digest_size=16).hexdigest().encode()
-        places = {key: f"${place}" for place, key in enumerate(sorted(values), start=1)}
-        self.connection.pgconn.prepare(name, (sql % places).encode())
-        self._prepared[sql] = name, Transformer(self.connection)
+    def execute_prepared(self, statements: Sequence[str], values: Mapping[str, Any]) -> bool:
+        """One transaction in one round trip. False if it fails, and so changes nothing."""
+        with self.wrap_database_errors:
+            calls = [self._statement(sql) for sql in statements]
+            link = self.connection.pgconn
+            quote = Escaping(link).escape_literal
+            literals = {key: quote(str(value).encode()).decode() for key, value in values.items()}
+            script = ";".join(
+                f"EXECUTE {name}({','.join(literals[key] for key in keys)})"
+                for name, keys, _ in calls
+            )
+            return self._went_well(link.exec_(script.encode()), statements)
+
+    def _statement(self, sql: str) -> Statement:
+        self.ensure_connection()
+        link = self.connection.pgconn
+        if (now := time.monotonic()) > self._last_planned + PLAN_KEPT_SECONDS:
+            self._last_planned = now
+            link.exec_(b"DISCARD PLANS")
+        if sql not in self._prepared:
+            # Behind a pooler, another process may have prepared this name, for the same query.
+            name = f"s{blake2b(sql.encode(), digest_size=16).hexdigest()}"
+            keys = sorted(set(re.findall(r"%\((\w+)\)s", sql)))
+            places = {key: f"${place}" for place, key in enumerate(keys, start=1)}
+            link.prepare(name.encode(), (sql % places).encode())
+            self._prepared[sql] = Statement(name, keys, Transformer(self.connection))
         return self._prepared[sql]
+
+    def _went_well(self, result: Any, statements: Sequence[str]) -> bool:
+        if result.status not in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
+            self._prepared.clear()
+            return False
+        if self.queries_logged:
+            self.queries_log.append({"sql": ";".join(statements), "time": "0"})
+        return True
 
     def close_if_unusable_or_obsolete(self) -> None:
         """Django calls this around each request. Its own health check costs a round trip."""
