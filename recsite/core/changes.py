@@ -23,7 +23,7 @@ MOST_READ_WITH_STATE = 20
 _TAKE_NUMBER = "UPDATE core_counter SET number = number + 1 WHERE domain = %(domain)s"
 _LOG = """
 INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)
-SELECT domain, number, {touched}, %(size)s, %(needs_rebuild)s, %(created)s
+SELECT domain, {number}, {touched}, %(size)s, %(needs_rebuild)s, %(created)s
 FROM core_counter WHERE domain = %(domain)s
 """
 
@@ -79,7 +79,8 @@ def writing(domain: str) -> Iterator[Entry]:
         yield entry
         values = _log_values(domain, sum(map(len, entry.touched.values())), entry.needs_rebuild)
         touched = json.dumps(entry.touched, default=list)
-        database.execute(_LOG.format(touched="%(touched)s"), values | {"touched": touched})
+        log = _LOG.format(number="%(number)s", touched="%(touched)s")
+        database.execute(log, values | {"number": number, "touched": touched})
 
 
 def write_one(
@@ -89,7 +90,7 @@ def write_one(
 
     It touches one thing of this kind, whose id the SQL gives after the statements have run.
     """
-    log = _LOG.format(touched=database.json_list_under(kind, id_sql))
+    log = _LOG.format(number="number", touched=database.json_list_under(kind, id_sql))
     database.execute_together([_TAKE_NUMBER, *statements, log], values | _log_values(domain, 1))
 
 

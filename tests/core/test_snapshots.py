@@ -183,3 +183,9 @@ def test_a_write_that_fails_leaves_no_trace(tally):
         raise ZeroDivisionError
     assert changes.state(tally.name).number == 0
     assert not Change.objects.exists()
+
+
+def test_a_write_inside_another_has_a_number_of_its_own(tally):
+    with changes.writing(tally.name):
+        tally.add()
+    assert list(Change.objects.order_by("number").values_list("number", "size")) == [(1, 0), (2, 1)]

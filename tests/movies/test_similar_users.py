@@ -133,6 +133,7 @@ def test_answers_equal_brute_force_through_any_changes(seed, layout, users, cata
             assert set(recommender.likes_of(user)) == likes[user]
             for metric in METRICS:
                 expected = brute_force(likes, user, 100, metric)
+                assert recommender.find_similar_user(user, metric) == next(iter(expected), None)
                 for limit in (1, 2, 10, 100):
                     assert recommender.find_similar_users(user, limit, metric) == expected[:limit]
 
