@@ -53,7 +53,8 @@ class Drill:
                 and self.site.api("GET", f"jobs/{job}").json().get("state") == state
             )
 
-        wait_for(has_state, seconds=120, pause=0.05 if state == "running" else 0.5)
+        # A build rests while the drill keeps the machine busy.
+        wait_for(has_state, seconds=300, pause=0.05 if state == "running" else 0.5)
 
     def snapshots(self):
         """Newest first."""
