@@ -37,9 +37,7 @@ def fetch_prepared(sql: str, values: Mapping[str, str | int]) -> list[Any]:
     if wrapper.vendor == "postgresql" and (rows := wrapper.fetch_prepared(sql, values)) is not None:
         return rows
     # SQLite prepares queries by itself. On Postgres this raises the error that Django expects.
-    with wrapper.cursor() as cursor:
-        cursor.execute(sql, values)
-        return cursor.fetchall()
+    return fetch(sql, values)
 
 
 def execute(sql: str, params: Params = ()) -> int:
