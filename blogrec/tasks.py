@@ -16,7 +16,7 @@ from recsite.core.work import Work
 EVALUATION_AGE = timedelta(days=1)
 
 
-@jobs.job("Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS.name)
+@jobs.job("blogs.import_posts", "Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS.name)
 def import_posts(
     work: Work, path: Path, blog: str, site_url: str = "", restore: bool = False, **reading: str
 ) -> jobs.Report:
@@ -27,7 +27,7 @@ def import_posts(
     return report.as_json()
 
 
-@jobs.job("Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS.name)
+@jobs.job("blogs.refresh", "Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS.name)
 def refresh(work: Work, blog: str, thorough: bool = True) -> jobs.Report:
     from blogrec import refreshing
 
@@ -38,7 +38,7 @@ def refresh(work: Work, blog: str, thorough: bool = True) -> jobs.Report:
         snapshot.update_here(found, work)
 
 
-@jobs.job("Update the related posts of {blog}", domain=BLOGS.name)
+@jobs.job("blogs.update_lists", "Update the related posts of {blog}", domain=BLOGS.name)
 def update_lists(work: Work, blog: str) -> jobs.Report:
     found = Blog.objects.filter(public_id=blog).first()
     if found and not snapshot.update_quickly(found, work):
@@ -46,7 +46,7 @@ def update_lists(work: Work, blog: str) -> jobs.Report:
     return {}
 
 
-@jobs.job("Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS.name)
+@jobs.job("blogs.evaluate", "Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS.name)
 def evaluate(work: Work, blog: str) -> jobs.Report:
     from blogrec import evaluation
 

@@ -108,7 +108,7 @@ def delete(movie: str) -> Job | None:
     return job if entry.needs_rebuild else None
 
 
-@jobs.job("Delete the movie {movie}", queue=jobs.LONG, domain=MOVIES.name)
+@jobs.job("movies.sweep", "Delete the movie {movie}", queue=jobs.LONG, domain=MOVIES.name)
 def sweep(work: Work, movie: str, key: int) -> jobs.Report:
     deleted = 0
     for users in user_ranges(work, "Deleting opinions"):

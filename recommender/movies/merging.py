@@ -24,7 +24,12 @@ def merge(movie: str, into: str) -> Job:
         return move_opinions.enqueue(movie=movie, into=into)
 
 
-@jobs.job("Merge the movie {movie} into {into}", queue=jobs.LONG, domain=MOVIES.name)
+@jobs.job(
+    "movies.move_opinions",
+    "Merge the movie {movie} into {into}",
+    queue=jobs.LONG,
+    domain=MOVIES.name,
+)
 def move_opinions(work: Work, movie: str, into: str) -> jobs.Report:
     source, moved = Movie.objects.filter(public_id=movie).first(), 0
     if source:

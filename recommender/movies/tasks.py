@@ -9,7 +9,7 @@ from recsite.core.tables.columns import read_options
 from recsite.core.work import Work
 
 
-@jobs.job("Import likes from {file}", queue=jobs.LONG, domain=MOVIES.name)
+@jobs.job("movies.import_likes", "Import likes from {file}", queue=jobs.LONG, domain=MOVIES.name)
 def import_likes(
     work: Work,
     path: Path,
@@ -26,7 +26,7 @@ def import_likes(
     return rebuilds.finish_import(MOVIES, report, work)
 
 
-@jobs.job("Import a personal export", domain=MOVIES.name)
+@jobs.job("movies.import_export", "Import a personal export", domain=MOVIES.name)
 def import_export(work: Work, path: Path, user: str, **reading: str) -> jobs.Report:
     """One person's likes are overlaid at once, so this seldom waits for a build."""
     from recommender.movies import imports
@@ -36,7 +36,7 @@ def import_export(work: Work, path: Path, user: str, **reading: str) -> jobs.Rep
     return report.as_json()
 
 
-@jobs.job("Import movies from {file}", queue=jobs.LONG, domain=MOVIES.name)
+@jobs.job("movies.import_movies", "Import movies from {file}", queue=jobs.LONG, domain=MOVIES.name)
 def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
     from recommender.movies import imports
 

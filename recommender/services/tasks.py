@@ -10,7 +10,12 @@ from recsite.core.work import Work
 CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
 
 
-@jobs.job("Import {holds} from {file}", queue=jobs.LONG, domain=SERVICES.name)
+@jobs.job(
+    "services.import_measurements",
+    "Import {holds} from {file}",
+    queue=jobs.LONG,
+    domain=SERVICES.name,
+)
 def import_measurements(work: Work, path: Path, holds: str, **given: Any) -> jobs.Report:
     from recommender.services import imports
 

@@ -42,14 +42,11 @@ Report = dict[str, Any]
 
 @dataclass(frozen=True)
 class JobKind:
+    name: str
     function: Callable[..., Report]
     title: str
     queue: str
     domain: str
-
-    @property
-    def name(self) -> str:
-        return f"{self.function.__module__}.{self.function.__name__}"
 
     def enqueue(self, upload: UploadedFile | None = None, **arguments: Any) -> Job:
         """Have a worker run this, or join an equal job that is still waiting.
@@ -92,12 +89,15 @@ _kinds: dict[str, JobKind] = {}
 
 
 def job(
-    title: str, *, queue: str = SHORT, domain: str = ""
+    name: str, title: str, *, queue: str = SHORT, domain: str = ""
 ) -> Callable[[Callable[..., Report]], JobKind]:
-    """Declare `function(work, **arguments) -> report`. The title may use them, and `{file}`."""
+    """Declare `function(work, **arguments) -> report`. The title may use them, and `{file}`.
+
+    Rows store the name and the arguments, so a change to either needs a migration.
+    """
 
     def declare(function: Callable[..., Report]) -> JobKind:
-        kind = JobKind(function, title, queue, domain)
+        kind = JobKind(name, function, title, queue, domain)
         _kinds[kind.name] = kind
         return kind
 

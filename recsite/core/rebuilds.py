@@ -18,13 +18,13 @@ IMPORT_SILENCE = timedelta(seconds=20)
 ERASURE_AGE = timedelta(hours=6)
 
 
-@jobs.job("Rebuild {domain}", queue=jobs.LONG)
+@jobs.job("core.full_build", "Rebuild {domain}", queue=jobs.LONG)
 @pacing.in_turns()
 def full_build(work: Work, domain: str) -> Summary:
     return _build(domains.named(domain), work)
 
 
-@jobs.job("Fold changes into {domain}", queue=jobs.LONG)
+@jobs.job("core.compact", "Fold changes into {domain}", queue=jobs.LONG)
 @pacing.in_turns()
 def fold(work: Work, domain: str) -> Summary:
     subject = domains.named(domain)

@@ -38,7 +38,7 @@ def delete_local_strays() -> None:
         storage.delete_local_strays(folder, wanted)
 
 
-@jobs.job("Clean up")
+@jobs.job("core.clean_up", "Clean up")
 def clean_up(work: Work) -> jobs.Report:
     deleted, _ = Job.objects.filter(finished__lt=timezone.now() - JOBS_KEPT).delete()
     call_command("clearsessions")

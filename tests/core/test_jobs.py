@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("site")
 script = []
 
 
-@jobs.job("Scripted {file}")
+@jobs.job("tests.scripted", "Scripted {file}")
 def scripted(work, **arguments):
     return script.pop(0)(work, **arguments)
 

@@ -13,7 +13,7 @@ django.setup()
 from recsite.core import jobs  # noqa: E402
 
 
-@jobs.job("Sleep", queue=jobs.LONG)
+@jobs.job("tests.sleep", "Sleep", queue=jobs.LONG)
 def sleep(work, seconds, number):
     time.sleep(seconds)
     return {}
