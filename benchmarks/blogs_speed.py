@@ -22,9 +22,9 @@ from recsite.core import limits
 TIME_UPDATES = """
 import json, statistics, time
 from blogrec import blogs, imports, snapshot
-from blogrec.domain import BLOGS
+from blogrec.names import BLOGS
 from recsite.core import rebuilds
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 def timed(action, *arguments):
     start = time.perf_counter()
@@ -33,11 +33,11 @@ def timed(action, *arguments):
 
 def add(post):
     imports.publish("big", [post | {"date": None}])
-    assert snapshot.update_quickly(blogs.get("big"), Work())
+    assert snapshot.update_quickly(blogs.get("big"), Progress())
 
 first, *posts = json.load(open("new.json"))
 add(first)
-print(timed(rebuilds.rebuild, BLOGS, Work()), statistics.median(timed(add, p) for p in posts))
+print(timed(rebuilds.rebuild, BLOGS, Progress()), statistics.median(timed(add, p) for p in posts))
 """
 
 

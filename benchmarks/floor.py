@@ -47,6 +47,6 @@ def start():
 
 if __name__ == "__main__":
     start()
-    from recsite.serving import children
+    from recsite.server import children
 
     children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), "benchmarks.floor:start")

@@ -38,8 +38,8 @@ def open_in_this_process(site):
 
     os.environ.update(site.env, DJANGO_SETTINGS_MODULE="recsite.settings")
     django.setup()
-    from recommender.services.domain import SERVICES
-    from recsite.core import live
+    from recommender.services.names import SERVICES
+    from recsite.core.snapshots import live
 
     with live.serving(SERVICES) as predictor:
         return predictor

@@ -132,9 +132,8 @@ def measure_reads_during_rebuild(site, users, paths):
     The host's speed drifts, so each sample has a quiet one beside it, with the build suspended.
     Between samples only the writes go on, which lets the build finish.
     """
-    request = (
-        "from recsite.core.rebuilds import full_build as f; print(f.enqueue(domain='movies').pk)"
-    )
+    request = "from recsite.core.snapshots.rebuilds import full_build as f"
+    request += "; print(f.enqueue(domain='movies').pk)"
     job = "jobs/" + site.run("shell", "-v0", "-c", request).stdout.strip()
 
     def step():

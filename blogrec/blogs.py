@@ -10,11 +10,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from blogrec.addresses import host_of, web_url
-from blogrec.domain import BLOGS
 from blogrec.models import Blog, Content, LastVisit, Post, Rule, Suggestion
-from recsite.core import changes, database
+from blogrec.names import BLOGS
+from recsite.core.db import database
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.ids import check_id
+from recsite.core.snapshots import changes
 
 DETAILS = ("title", "site_url", "aliases", "method", "source", "ghost_key", "refresh_minutes")
 POSTS_PER_TRANSACTION = 2_000
@@ -60,7 +61,7 @@ def describe(name: str, details: Mapping[str, Any]) -> Blog:
     """Create the blog if need be, and set the details that are given."""
     check_id("blog", name)
     details = {field: tidy_detail(field, value) for field, value in details.items()}
-    with changes.writing(BLOGS.name) as entry:
+    with changes.writing(BLOGS) as entry:
         blog, _ = Blog.objects.get_or_create(public_id=name)
         changed = {field for field, value in details.items() if getattr(blog, field) != value}
         for field in changed:
@@ -83,7 +84,7 @@ def note_listed(blog: Blog, when: datetime) -> None:
 @contextmanager
 def revising(blog: Blog) -> Iterator[int]:
     """A write to posts, which outdates the blog's lists. Give them the revision that it yields."""
-    with changes.writing(BLOGS.name) as entry:
+    with changes.writing(BLOGS) as entry:
         if not Blog.objects.filter(pk=blog.pk).update(
             revision=entry.number, changed=timezone.now()
         ):

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from blogrec.engine.terms import Document
 from blogrec.models import Post
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 POSTS_PER_QUERY = 500
 _FIELDS = ("title", "content__text", "content__code", "tags", "date", "language")
@@ -16,7 +16,7 @@ def ids_of(posts: QuerySet[Post]) -> list[int]:
     return sorted(posts.values_list("pk", flat=True))
 
 
-def read(ids: Sequence[int], work: Work | None = None) -> Iterator[Document]:
+def read(ids: Sequence[int], progress: Progress | None = None) -> Iterator[Document]:
     """One for each id, in order. A post that has gone meanwhile is empty."""
     for first in range(0, len(ids), POSTS_PER_QUERY):
         some = ids[first : first + POSTS_PER_QUERY]
@@ -28,5 +28,5 @@ def read(ids: Sequence[int], work: Work | None = None) -> Iterator[Document]:
             for post, title, text, code, tags, date, lang in rows
         }
         yield from (found.get(post) or Document("", "") for post in some)
-        if work:
-            work.advance(len(some))
+        if progress:
+            progress.advance(len(some))

@@ -3,23 +3,21 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from recsite.core.changes import Touched
-from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
-from recsite.core.work import Work
+from blogrec.names import BLOGS, Indexes
+from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.progress import Progress
+from recsite.core.snapshots.changes import Touched
 
 if TYPE_CHECKING:
     import numpy as np
-
-# The arrays of each large blog's index, by the blog's primary key.
-Indexes = dict[int, dict[str, Any]]
 
 
 class Blogs(Domain[Indexes]):
     """Answers come from the database. The snapshot only makes it quick to add a post."""
 
-    name = "blogs"
+    name = BLOGS
     title = "Blogs"
     question = "Which posts should a reader see next?"
     first_step = Page("Add a blog", "add", "admin:blogrec_blog_add")
@@ -29,20 +27,20 @@ class Blogs(Domain[Indexes]):
         first_step,
     ]
     demo_request = "blogs/demo/related?url=https://demo.example/demo-blog/catching-a-swarm"
-    fold_age = timedelta(hours=1)
+    compaction_age = timedelta(hours=1)
 
     def format_version(self) -> int:
         return 1
 
-    def build(self, work: Work) -> Built:
+    def build(self, progress: Progress) -> Built:
         from blogrec import snapshot
 
-        return snapshot.build(work)
+        return snapshot.build(progress)
 
-    def fold(self, model: Indexes, summary: Summary, work: Work) -> Built:
+    def compact(self, model: Indexes, summary: Summary, progress: Progress) -> Built:
         from blogrec import snapshot
 
-        return snapshot.build(work, reusing=model)
+        return snapshot.build(progress, reusing=model)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Indexes:
         indexes: Indexes = {}
@@ -68,21 +66,23 @@ class Blogs(Domain[Indexes]):
             f"{scored.quality}, on {scored}" if scored else "",
         )
 
-    def create_demo(self, work: Work) -> None:
+    def create_demo(self, progress: Progress) -> None:
         from blogrec import demo
 
         demo.create()
 
-    def evaluate(self, subject: str | None, work: Work) -> Rows:
+    def evaluate(self, subject: str | None, progress: Progress) -> Listing:
         from blogrec import blogs, evaluation
 
-        return evaluation.evaluate(blogs.get(subject) if subject else blogs.the_only_one(), work)
+        return evaluation.evaluate(
+            blogs.get(subject) if subject else blogs.the_only_one(), progress
+        )
 
-    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+    def exports(self) -> Mapping[str, Callable[[], Listing]]:
         from blogrec import exports
         from blogrec.models import Blog
 
         return {f"posts-{b.public_id}": partial(exports.posts, b) for b in Blog.objects.all()}
 
 
-BLOGS = register(Blogs())
+register(Blogs())

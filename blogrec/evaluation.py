@@ -12,10 +12,10 @@ from blogrec.engine import exhaustive, hybrid, quality
 from blogrec.engine.index import Index
 from blogrec.engine.terms import Document, count_terms
 from blogrec.models import Blog
-from recsite.core import database
-from recsite.core.domains import Rows
+from recsite.core.db import database
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 # The baselines compare each scored post with every other, so a large blog is sampled.
 MOST_SCORED = 2_000
@@ -26,7 +26,7 @@ BASELINES = {
 }
 
 
-def evaluate(blog: Blog, work: Work) -> Rows:
+def evaluate(blog: Blog, progress: Progress) -> Listing:
     ids, links = _links_between_posts(blog)
     linked = quality.linked_posts((row, to) for row, some in links.items() for to, _ in some)
     if not linked:
@@ -37,15 +37,15 @@ def evaluate(blog: Blog, work: Work) -> Rows:
 
     def without_links() -> Iterator[Document]:
         """A link's words often name the post that it leads to, which would give the answer away."""
-        for row, document in enumerate(documents.read(ids, work)):
+        for row, document in enumerate(documents.read(ids, progress)):
             text = document.text
             for _, words in links.get(row, []):
                 text = text.replace(words, " ", 1) if words else text
             yield document._replace(text=text)
 
-    work.step("Scoring hybrid", len(ids))
+    progress.step("Scoring hybrid", len(ids))
     found = {"hybrid": hybrid.rank(Index.build(without_links()), quality.DEPTH).related[rows]}
-    work.step("Scoring the baselines", len(ids))
+    progress.step("Scoring the baselines", len(ids))
     counts = count_terms(without_links())
     for name, method in BASELINES.items():
         found[name] = exhaustive.rank_all(method(counts), len(ids), rows, quality.DEPTH).related
@@ -53,7 +53,9 @@ def evaluate(blog: Blog, work: Work) -> Rows:
     scores = {name: round(quality.ndcg(lists, right), 4) for name, lists in found.items()}
     phrase = f"nDCG@5 {scores['hybrid']:.2f} against TF-IDF's {scores['tfidf']:.2f}"
     Blog.objects.filter(pk=blog.pk).update(quality=phrase, evaluated=timezone.now())
-    return Rows(["method", "ndcg_at_5", "posts"], [(*each, len(rows)) for each in scores.items()])
+    return Listing(
+        ["method", "ndcg_at_5", "posts"], [(*each, len(rows)) for each in scores.items()]
+    )
 
 
 def _links_between_posts(blog: Blog) -> tuple[list[int], dict[int, list[tuple[int, str]]]]:

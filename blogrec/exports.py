@@ -8,14 +8,14 @@ from blogrec import posts as stored_posts
 from blogrec.formats.markup import Body, write_body
 from blogrec.formats.plain import join_tags
 from blogrec.models import Blog, Post, Suggestion
-from recsite.core import database
-from recsite.core.domains import Rows
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.domains import Listing
+from recsite.core.progress import Progress
 
 POSTS_PER_QUERY = 1_000
 
 
-def posts(blog: Blog) -> Rows:
+def posts(blog: Blog) -> Listing:
     """In the form that `import_posts` reads."""
     details = ("url", "title", "date", "image", "language")
     content = ("content__text", "content__code", "content__links")
@@ -24,10 +24,12 @@ def posts(blog: Blog) -> Rows:
         (*cells, join_tags(tags), write_body(Body(text or "", code or "", links or [], "")))
         for _, *cells, tags, text, code, links in stored
     )
-    return Rows([*details, "tags", "html"], rows)
+    return Listing([*details, "tags", "html"], rows)
 
 
-def related(blog: Blog, urls: Sequence[str] | None, method: str, limit: int, work: Work) -> Rows:
+def related(
+    blog: Blog, urls: Sequence[str] | None, method: str, limit: int, progress: Progress
+) -> Listing:
     """The lists of these posts, or of all. By the blog's own method, they are what readers get."""
     asked = [stored_posts.find(blog, url).pk for url in urls or []]
     facts = Post.objects.filter(withdrawn="").values_list(
@@ -41,7 +43,7 @@ def related(blog: Blog, urls: Sequence[str] | None, method: str, limit: int, wor
         known = {post.pk: post for post in facts.filter(pk__in=[*asked, *others])}
     asked = list(dict.fromkeys(asked))
     batches = (
-        _stored(asked) if method == blog.method else _computed(method, list(known), asked, work)
+        _stored(asked) if method == blog.method else _computed(method, list(known), asked, progress)
     )
 
     def rows() -> Iterator[tuple[Any, ...]]:
@@ -51,7 +53,7 @@ def related(blog: Blog, urls: Sequence[str] | None, method: str, limit: int, wor
                 for rank, (other, score) in enumerate(shown[:limit], 1):
                     yield known[post].url, rank, known[other].url, score, known[other].title
 
-    return Rows(["url", "rank", "related_url", "score", "title"], rows())
+    return Listing(["url", "rank", "related_url", "score", "title"], rows())
 
 
 def _stored(ids: list[int]) -> Iterator[dict[int, lists.Ranked]]:
@@ -64,13 +66,15 @@ def _stored(ids: list[int]) -> Iterator[dict[int, lists.Ranked]]:
 
 
 def _computed(
-    method: str, ids: list[int], asked: list[int], work: Work
+    method: str, ids: list[int], asked: list[int], progress: Progress
 ) -> Iterator[dict[int, lists.Ranked]]:
     import numpy as np
 
     from blogrec import ranking
 
-    work.step(f"Ranking by {method}", len(ids))
+    progress.step(f"Ranking by {method}", len(ids))
     rows = np.searchsorted(ids, asked)
-    batches = ranking.by_post(np.array(ids, int), rows, ranking.compute(method, ids, rows, work))
+    batches = ranking.by_post(
+        np.array(ids, int), rows, ranking.compute(method, ids, rows, progress)
+    )
     return (lists.with_rules(method, batch) for batch in batches)

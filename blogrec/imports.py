@@ -18,23 +18,28 @@ from blogrec.models import Blog, Post
 from blogrec.storing import SENT, STAYS_WITHDRAWN, Intake
 from recsite.core import limits
 from recsite.core.ids import check_id
-from recsite.core.reports import ImportReport
-from recsite.core.sources import open_source
-from recsite.core.tables.columns import ReadOptions
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import open_source
+from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.progress import Progress
 
 OUTDATED = "older than what Recsite has seen of the blog"  # A reason to skip a post.
 
 
 def import_posts(
-    name: str, path: Path, site_url: str, options: ReadOptions, work: Work, restore: bool = False
+    name: str,
+    path: Path,
+    site_url: str,
+    options: ReadOptions,
+    progress: Progress,
+    restore: bool = False,
 ) -> tuple[Blog, ImportReport]:
     """A file may be old, so it undoes nothing that came later, unless told to `restore`."""
     intake = Intake(check_id("blog", name), blogs.tidy_detail("site_url", site_url))
     before = intake.blog
     intake.site_url = intake.site_url or (before.site_url if before else "")
     report, last, dates = intake.report, Listing("", []), {}
-    work.step(f"Reading {path.name}")
+    progress.step(f"Reading {path.name}")
     with open_source(path) as files:
         for file, last in read_files(files, intake.site_url, options, report):
             report.facts["format"] = last.format
@@ -47,7 +52,7 @@ def import_posts(
                     intake.skip(OUTDATED, sum(1 for _ in last.entries))
                     continue
                 intake.may_restore = partial(_may_restore, last)
-            intake.take(_counted(last.entries, work), last.format, file)
+            intake.take(_counted(last.entries, progress), last.format, file)
             if last.complete and not report.rejected:
                 _withdraw_missing(intake, last)
     if doubted := intake.skipped[OUTDATED] + intake.skipped[STAYS_WITHDRAWN]:
@@ -115,8 +120,8 @@ def _withdraw_missing(intake: Intake, listing: Listing) -> None:
     )
 
 
-def _counted(entries: Iterable[Entry], work: Work) -> Iterator[Entry]:
+def _counted(entries: Iterable[Entry], progress: Progress) -> Iterator[Entry]:
     for count, entry in enumerate(entries, 1):
         if count % 500 == 0:
-            work.step(f"Reading post {count:,}")
+            progress.step(f"Reading post {count:,}")
         yield entry

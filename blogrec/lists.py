@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from blogrec.models import Blog, Method, Post, Rule, Suggestion
-from recsite.core import database, limits
+from recsite.core import limits
+from recsite.core.db import database
 
 Ranked = list[tuple[int, float]]  # Posts' primary keys and their scores, best first.
 

@@ -8,7 +8,8 @@ from django.utils import timezone
 from blogrec import blogs, lists
 from blogrec.addresses import Address, best_match, blog_hosts
 from blogrec.models import Blog, Content, Post, Rule
-from recsite.core import database, limits
+from recsite.core import limits
+from recsite.core.db import database
 from recsite.core.errors import NotFoundError, UserError
 
 POSTS_PER_TRANSACTION = 500

@@ -11,8 +11,9 @@ from blogrec.engine import hybrid
 from blogrec.engine.index import Index
 from blogrec.engine.terms import count_terms
 from blogrec.models import Blog, Method, Post, Suggestion
-from recsite.core import database, limits
-from recsite.core.work import Work
+from recsite.core import limits
+from recsite.core.db import database
+from recsite.core.progress import Progress
 
 LISTS_PER_TRANSACTION = 1_000
 # With more changes than this since a blog's index was built, it is built again.
@@ -21,23 +22,23 @@ MOST_OVERLAID = 50
 Arrays = dict[str, Any]
 
 
-def rank_whole(blog: Blog, work: Work) -> Arrays:
+def rank_whole(blog: Blog, progress: Progress) -> Arrays:
     """Store every list. Returns the index, if the method has one, for `rank_changes` to use."""
     ids = documents.ids_of(blog.public_posts)
-    work.step(f"Reading the posts of {blog}", len(ids))
+    progress.step(f"Reading the posts of {blog}", len(ids))
     arrays: Arrays = {}
     if blog.method == Method.HYBRID and ids:
-        index = Index.build(documents.read(ids, work))
+        index = Index.build(documents.read(ids, progress))
         ranked = hybrid.rank(index, limits.RELATED_POSTS)
         arrays = index.to_arrays() | {"ids": np.array(ids), "revision": np.array([blog.revision])}
     else:
-        ranked = compute(Method.JACCARD, ids, np.arange(len(ids)), work)
-    work.step(f"Storing the lists of {blog}", len(ids))
-    _store(blog, by_post(np.array(ids, int), np.arange(len(ids)), ranked), work)
+        ranked = compute(Method.JACCARD, ids, np.arange(len(ids)), progress)
+    progress.step(f"Storing the lists of {blog}", len(ids))
+    _store(blog, by_post(np.array(ids, int), np.arange(len(ids)), ranked), progress)
     return arrays
 
 
-def rank_changes(blog: Blog, arrays: Arrays, work: Work) -> bool:
+def rank_changes(blog: Blog, arrays: Arrays, progress: Progress) -> bool:
     """Store the lists that have changed. False if there are too many changes for this way."""
     if blog.method != Method.HYBRID or not blog.ranked:
         return False
@@ -57,18 +58,18 @@ def rank_changes(blog: Blog, arrays: Arrays, work: Work) -> bool:
     affected |= np.isin(ranked.related, np.flatnonzero(np.isin(ids, news))).any(axis=1)
     affected[removed] = False
     rows = np.flatnonzero(affected)
-    _store(blog, by_post(ids, rows, hybrid.Lists(*(each[rows] for each in ranked))), work)
+    _store(blog, by_post(ids, rows, hybrid.Lists(*(each[rows] for each in ranked))), progress)
     return True
 
 
-def compute(method: str, ids: Sequence[int], rows: np.ndarray, work: Work) -> hybrid.Lists:
+def compute(method: str, ids: Sequence[int], rows: np.ndarray, progress: Progress) -> hybrid.Lists:
     """The lists of some of these posts by either method, which are not stored."""
     if method == Method.HYBRID:
-        ranked = hybrid.rank(Index.build(documents.read(ids, work)), limits.RELATED_POSTS)
+        ranked = hybrid.rank(Index.build(documents.read(ids, progress)), limits.RELATED_POSTS)
         return hybrid.Lists(*(each[rows] for each in ranked))
     from blogrec.engine import exhaustive
 
-    scorer = exhaustive.jaccard(count_terms(documents.read(ids, work)))
+    scorer = exhaustive.jaccard(count_terms(documents.read(ids, progress)))
     return exhaustive.rank_all(scorer, len(ids), rows, limits.RELATED_POSTS)
 
 
@@ -86,15 +87,15 @@ def by_post(
         }
 
 
-def _store(blog: Blog, batches: Iterator[dict[int, lists.Ranked]], work: Work) -> None:
+def _store(blog: Blog, batches: Iterator[dict[int, lists.Ranked]], progress: Progress) -> None:
     """`blog` was read before its posts were. Gives way to a worker that has later posts."""
     ours = Blog.objects.filter(pk=blog.pk, claimed__lte=blog.revision)
-    work.confirm()
+    progress.confirm()
     for batch in batches:
         with transaction.atomic():
             if not ours.update(claimed=blog.revision):
                 return
             lists.replace(blog, batch)
-        work.advance(len(batch))
+        progress.advance(len(batch))
         database.let_writers_pass()
     ours.update(claimed=blog.revision, ranked=blog.revision)

@@ -16,15 +16,15 @@ from blogrec.sources.visit import Visit
 from blogrec.storing import SENT, Intake
 from recsite.core import limits
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.progress import Progress
 
 ORIGIN = "address"
 # Pages come slowly, so they are stored in small batches, and an interruption loses little.
 POSTS_PER_TRANSACTION = 50
 
 
-def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
+def refresh(blog: Blog, progress: Progress, thorough: bool = True) -> ImportReport:
     """A failure keeps what had been fetched, and withdraws nothing for being missing."""
     now, row = timezone.now(), Blog.objects.filter(pk=blog.pk)
     if not blog.source:
@@ -42,16 +42,16 @@ def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
     # Until the visit is over it counts as failed, so the one after a crash is thorough too.
     row.update(refreshed=now, refresh_error="The last refresh has not finished.")
     try:
-        work.step(f"Fetching {shown(blog.source)}")
-        entries = _counted(sites.read_site(visit, blog.source, blog.ghost_key), work)
+        progress.step(f"Fetching {shown(blog.source)}")
+        entries = _counted(sites.read_site(visit, blog.source, blog.ghost_key), progress)
         intake.take(entries, ORIGIN, shown(blog.source), POSTS_PER_TRANSACTION)
         intake.report.unchanged += len(visit.listed & visit.known - intake.public_urls)
         if not visit.listed and not visit.known and not intake.public_urls and not visit.complete:
             raise UserError(
                 " ".join([f"No posts were found at {shown(blog.source)}.", *visit.problems[:1]])
             )
-        work.confirm()
-        _withdraw_missing(blog, intake, visit, work)
+        progress.confirm()
+        _withdraw_missing(blog, intake, visit, progress)
     except UserError as error:
         row.update(refresh_error=str(error))
         if isinstance(error, SlowDownError):
@@ -74,12 +74,14 @@ def refresh(blog: Blog, work: Work, thorough: bool = True) -> ImportReport:
     return intake.report
 
 
-def import_address(name: str, details: Mapping[str, str], work: Work) -> tuple[Blog, ImportReport]:
+def import_address(
+    name: str, details: Mapping[str, str], progress: Progress
+) -> tuple[Blog, ImportReport]:
     """Fetch a blog from the `source` in `details`, and keep that address if it works."""
     before = Blog.objects.filter(public_id=name).first()
     blog = blogs.describe(name, details)
     try:
-        return blog, refresh(blog, work)
+        return blog, refresh(blog, progress)
     except UserError:
         # A mistyped address leaves no blog behind, and does not replace one that works.
         if not before and not blog.post_set.exists():
@@ -89,7 +91,7 @@ def import_address(name: str, details: Mapping[str, str], work: Work) -> tuple[B
         raise
 
 
-def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, work: Work) -> None:
+def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, progress: Progress) -> None:
     listed = {Address.of(url).page for url in visit.listed | intake.public_urls}
     hosts = {host_of(url) for url in (visit.site_url, *visit.listed)}
     unlisted = {Address.of(url).page for url in visit.unlisted}
@@ -103,7 +105,7 @@ def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, work: Work) -> N
 
     intake.withdraw_where(is_missing, "no longer listed by the blog")
 
-    work.step("Checking the pages of posts that are not listed")
+    progress.step("Checking the pages of posts that are not listed")
     stored = blog.public_posts.order_by("checked", "pk").values_list("url", flat=True)
     due = [url for url in stored if host_of(url) in hosts and Address.of(url).page not in listed]
     due = due[: limits.PAGES_CHECKED_PER_VISIT]
@@ -112,7 +114,7 @@ def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, work: Work) -> N
     intake.withdraw_where(lambda url, _: url in gone, "gone")
 
 
-def _counted(entries: Iterator[Entry], work: Work) -> Iterator[Entry]:
+def _counted(entries: Iterator[Entry], progress: Progress) -> Iterator[Entry]:
     for count, entry in enumerate(entries, 1):
-        work.step(f"Fetching post {count:,}")
+        progress.step(f"Fetching post {count:,}")
         yield entry

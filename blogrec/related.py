@@ -4,7 +4,8 @@ from typing import Any
 
 from blogrec import blogs, posts
 from blogrec.addresses import Address, best_match, blog_hosts
-from recsite.core import database, limits
+from recsite.core import limits
+from recsite.core.db import database
 
 DEFAULT_LIMIT = 5
 

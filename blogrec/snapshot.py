@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from blogrec.domain import BLOGS, Indexes
 from blogrec.models import Blog, Method
-from recsite.core import rebuilds
+from blogrec.names import BLOGS, Indexes
+from recsite.core import domains
 from recsite.core.domains import Built
-from recsite.core.overlay import open_newest
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import rebuilds
+from recsite.core.snapshots.overlay import open_newest
 
 # A smaller blog is ranked whole in a fraction of a second, so it needs no saved index.
 LARGE_BLOG = 500
 
 
-def build(work: Work, reusing: Indexes | None = None) -> Built:
+def build(progress: Progress, reusing: Indexes | None = None) -> Built:
     """Rank every blog or, given the last snapshot, those that have changed."""
     arrays: dict[str, Any] = {}
     for key in Blog.objects.values_list("pk", flat=True).order_by("pk"):
@@ -25,13 +26,13 @@ def build(work: Work, reusing: Indexes | None = None) -> Built:
         if reusing is None or blog.ranked != blog.revision or (needs_index and not is_saved):
             from blogrec import ranking
 
-            index = ranking.rank_whole(blog, work)
+            index = ranking.rank_whole(blog, progress)
         if needs_index:
             arrays |= {f"{key}/{name}": array for name, array in index.items()}
     return Built(arrays, {})
 
 
-def update_quickly(blog: Blog, work: Work) -> bool:
+def update_quickly(blog: Blog, progress: Progress) -> bool:
     """Bring a blog's lists up to date. False if that takes a new snapshot."""
     blog = Blog.objects.filter(pk=blog.pk).first() or Blog()
     if blog.ranked == blog.revision:
@@ -39,17 +40,17 @@ def update_quickly(blog: Blog, work: Work) -> bool:
     from blogrec import ranking
 
     if not _is_large(blog):
-        ranking.rank_whole(blog, work)
+        ranking.rank_whole(blog, progress)
         return True
-    current = open_newest(BLOGS)
+    current = open_newest(domains.named(BLOGS))
     index = current.model.get(blog.pk) if current else None
-    return index is not None and ranking.rank_changes(blog, index, work)
+    return index is not None and ranking.rank_changes(blog, index, progress)
 
 
-def update_here(blog: Blog, work: Work) -> None:
+def update_here(blog: Blog, progress: Progress) -> None:
     """For commands and imports, which end only when their posts are in the answers."""
-    if not update_quickly(blog, work):
-        rebuilds.fold.run_here(work, domain=BLOGS.name)
+    if not update_quickly(blog, progress):
+        rebuilds.compact.run_here(progress, domain=BLOGS)
 
 
 def _is_large(blog: Blog) -> bool:

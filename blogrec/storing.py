@@ -11,9 +11,10 @@ from blogrec.addresses import Address, best_match, blog_hosts, web_url
 from blogrec.cleaning import digest_of, make_post, one_line
 from blogrec.formats.records import Entry
 from blogrec.models import Blog, Content, Post
-from recsite.core import database, limits
+from recsite.core import limits
+from recsite.core.db import database
 from recsite.core.errors import TooLargeError
-from recsite.core.reports import ImportReport
+from recsite.core.importing.reports import ImportReport
 
 POSTS_PER_TRANSACTION = 250
 SENT = "posts route"  # An origin.

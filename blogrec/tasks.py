@@ -5,54 +5,63 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from blogrec import blogs, snapshot
-from blogrec.domain import BLOGS
 from blogrec.models import Blog
-from recsite.core import jobs, rebuilds, schedule
+from blogrec.names import BLOGS
+from recsite.core import jobs
 from recsite.core.errors import UserError
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.jobs import schedule
 from recsite.core.models import Job
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import rebuilds
 
 EVALUATION_AGE = timedelta(days=1)
 
 
-@jobs.job("blogs.import_posts", "Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS.name)
+@jobs.job("blogs.import_posts", "Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS)
 def import_posts(
-    work: Work, path: Path, blog: str, site_url: str = "", restore: bool = False, **reading: str
+    progress: Progress,
+    path: Path,
+    blog: str,
+    site_url: str = "",
+    restore: bool = False,
+    **reading: str,
 ) -> jobs.Report:
     from blogrec import imports
 
-    found, report = imports.import_posts(blog, path, site_url, read_options(reading), work, restore)
-    snapshot.update_here(found, work)
+    found, report = imports.import_posts(
+        blog, path, site_url, read_options(reading), progress, restore
+    )
+    snapshot.update_here(found, progress)
     return report.as_json()
 
 
-@jobs.job("blogs.refresh", "Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS.name)
-def refresh(work: Work, blog: str, thorough: bool = True) -> jobs.Report:
+@jobs.job("blogs.refresh", "Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS)
+def refresh(progress: Progress, blog: str, thorough: bool = True) -> jobs.Report:
     from blogrec import refreshing
 
     found = blogs.get(blog)
     try:
-        return refreshing.refresh(found, work, thorough).as_json()
+        return refreshing.refresh(found, progress, thorough).as_json()
     finally:
-        snapshot.update_here(found, work)
+        snapshot.update_here(found, progress)
 
 
-@jobs.job("blogs.update_lists", "Update the related posts of {blog}", domain=BLOGS.name)
-def update_lists(work: Work, blog: str) -> jobs.Report:
+@jobs.job("blogs.update_lists", "Update the related posts of {blog}", domain=BLOGS)
+def update_lists(progress: Progress, blog: str) -> jobs.Report:
     found = Blog.objects.filter(public_id=blog).first()
-    if found and not snapshot.update_quickly(found, work):
-        return {"continued in job": str(rebuilds.fold.enqueue(domain=BLOGS.name).pk)}
+    if found and not snapshot.update_quickly(found, progress):
+        return {"continued in job": str(rebuilds.compact.enqueue(domain=BLOGS).pk)}
     return {}
 
 
-@jobs.job("blogs.evaluate", "Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS.name)
-def evaluate(work: Work, blog: str) -> jobs.Report:
+@jobs.job("blogs.evaluate", "Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS)
+def evaluate(progress: Progress, blog: str) -> jobs.Report:
     from blogrec import evaluation
 
     Blog.objects.filter(public_id=blog).update(evaluated=timezone.now())
     try:
-        return {row[0]: row[1] for row in evaluation.evaluate(blogs.get(blog), work).rows}
+        return {row[0]: row[1] for row in evaluation.evaluate(blogs.get(blog), progress).rows}
     except UserError as error:
         return {"not scored": str(error)}
 
@@ -76,7 +85,7 @@ def request_refreshes() -> None:
         "public_id", "refreshed", "refresh_minutes"
     ):
         is_due = not refreshed or refreshed + timedelta(minutes=minutes) <= now
-        if is_due and not jobs.is_busy(BLOGS.name, refresh, blog=name):
+        if is_due and not jobs.is_busy(BLOGS, refresh, blog=name):
             refresh.enqueue(blog=name, thorough=False)
 
 
@@ -85,13 +94,13 @@ def request_updates() -> None:
     """For imports that were interrupted or told not to rebuild, and for the front page's score."""
     now = timezone.now()
     quiet = Blog.objects.filter(changed__lt=now - rebuilds.IMPORT_SILENCE)
-    ranking = (update_lists, import_posts, rebuilds.fold, rebuilds.full_build)
+    ranking = (update_lists, import_posts, rebuilds.compact, rebuilds.full_build)
     for name in quiet.exclude(ranked=F("revision")).values_list("public_id", flat=True):
-        if not jobs.is_busy(BLOGS.name, *ranking, blog=name):
+        if not jobs.is_busy(BLOGS, *ranking, blog=name):
             update_lists.enqueue(blog=name)
     unscored = Q(evaluated=None) | Q(evaluated__lt=F("changed")) & Q(
         evaluated__lt=now - EVALUATION_AGE
     )
     for name in quiet.filter(unscored, ranked__gt=0).values_list("public_id", flat=True):
-        if not jobs.is_busy(BLOGS.name, evaluate, blog=name):
+        if not jobs.is_busy(BLOGS, evaluate, blog=name):
             evaluate.enqueue(blog=name)

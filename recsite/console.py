@@ -11,9 +11,10 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from recsite.core import changes, domains, snapshots
+from recsite.core import domains
 from recsite.core.domains import Page
 from recsite.core.models import Job
+from recsite.core.snapshots import changes, published
 
 SITE_PAGES = [
     Page("Jobs", "schedule", "admin:core_job_changelist"),
@@ -64,6 +65,6 @@ def front_page(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
             "failed_jobs": failed.filter(domain=domain.name).order_by("-finished")[:3],
         }
         for domain in domains.every()
-        for snapshot in [snapshots.newest(domain.name)]
+        for snapshot in [published.newest(domain.name)]
     ]
     return context | {"title": "Overview", "cards": cards}

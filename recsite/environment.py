@@ -48,7 +48,7 @@ class Environment:
             return {"ENGINE": "django.db.backends.sqlite3", "NAME": self.data_dir / "recsite.db"}
         database: dict[str, Any] = dict(dj_database_url.parse(self._variables["DATABASE_URL"]))
         if url.scheme != "sqlite":
-            database["ENGINE"] = "recsite.core.postgres"
+            database["ENGINE"] = "recsite.core.db.postgres"
             database["OPTIONS"] = POSTGRES_OPTIONS | database.get("OPTIONS", {})
         return database
 

@@ -8,7 +8,7 @@ from django.utils.functional import lazy
 
 from recommender.services.overrides import parse_overrides
 from recsite.core import limits
-from recsite.core.data_folder import generated_secret
+from recsite.core.storage.data_folder import generated_secret
 from recsite.environment import Environment
 
 _environment = Environment()
@@ -83,7 +83,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "recsite.core.metrics.timing",
+    "recsite.core.observability.metrics.timing",
     "recsite.core.middleware.forwarding",
     "django.middleware.security.SecurityMiddleware",
     "recsite.core.middleware.api_shortcut",
@@ -122,7 +122,7 @@ WHITENOISE_USE_FINDERS = True
 
 _database = _environment.database()
 if _database["ENGINE"].endswith("sqlite3"):
-    _database["ENGINE"] = "recsite.core.sqlite"
+    _database["ENGINE"] = "recsite.core.db.sqlite"
     _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
 # Connections stay open: reconnecting for each request is ten times slower.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
@@ -135,7 +135,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 MEDIA_ROOT = DATA_DIR
 if _storage:
     STORAGES["default"] = {
-        "BACKEND": "recsite.core.s3.ImpatientS3Storage",
+        "BACKEND": "recsite.core.storage.s3.ImpatientS3Storage",
         "OPTIONS": {"bucket_name": _storage.netloc, "location": _storage.path.strip("/")},
     }
 
@@ -176,7 +176,7 @@ UNFOLD = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"()": "recsite.core.logs.SecretlessFormatter"}},
+    "formatters": {"line": {"()": "recsite.core.observability.logs.SecretlessFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}, "recsite.core.jobs": {"level": "INFO"}},

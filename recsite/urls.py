@@ -5,9 +5,9 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from blogrec import demo, widget
 from blogrec.api.related import RelatedView
-from recsite.core import health
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
+from recsite.core.observability import health
 
 api: list[URLPattern | URLResolver] = [
     # Routes are tried in order, and every page view of every blog asks this one.

@@ -13,8 +13,11 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
 
-from recsite.core import data_folder, jobs, keys, live
+from recsite.core import jobs
+from recsite.core.api import keys
 from recsite.core.models import Job
+from recsite.core.snapshots import live
+from recsite.core.storage import data_folder
 from tests.real_site import RealSite
 
 hypothesis.settings.register_profile(

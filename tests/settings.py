@@ -15,7 +15,7 @@ os.environ["RECSITE_DATA_DIR"] = _folder
 from recsite.settings import *  # noqa: E402, F403
 from recsite.settings import DATABASES  # noqa: E402
 
-if DATABASES["default"]["ENGINE"] == "recsite.core.sqlite":
+if DATABASES["default"]["ENGINE"] == "recsite.core.db.sqlite":
     # A file, since jobs renew their leases from another thread.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.db"}
 else:

@@ -26,7 +26,7 @@ print(client.session.session_key, Job.objects.first().pk)
 """
 TIME_CALLS = """
 import json, sys, timeit
-from recommender.movies.domain import MOVIES
+from recommender.movies.names import MOVIES
 from recsite.core import live
 with live.serving(MOVIES) as recommender:
     calls = [compile("recommender." + call, "", "eval") for call in json.load(sys.stdin)]

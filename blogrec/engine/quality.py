@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from recsite.core import quality
+from recsite.ml import quality
 
 DEPTH = 5
 

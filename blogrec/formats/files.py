@@ -9,9 +9,9 @@ from blogrec.formats.detection import first_character, read_document
 from blogrec.formats.records import Entry, Listing
 from recsite.core import limits
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.columns import ReadOptions
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.columns import ReadOptions
 
 _PAGES = (".html", ".htm")
 _LISTS = (".xml", ".atom", ".rss", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from recsite.core.errors import UserError
-from recsite.core.tables.dates import parse_time
+from recsite.core.importing.tables.dates import parse_time
 
 BUILT_SITE = "static site"  # A format.
 NEEDS_SITE_URL = "give the blog's address with --site-url, or as its site URL in the admin"

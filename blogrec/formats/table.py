@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from blogrec.formats import plain
 from blogrec.formats.records import Entry, checked_date
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import NO_TIME
-from recsite.core.tables.columns import Column, ReadOptions
-from recsite.core.tables.dates import from_microseconds
-from recsite.core.tables.reading import open_table
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import NO_TIME
+from recsite.core.importing.tables.columns import Column, ReadOptions
+from recsite.core.importing.tables.dates import from_microseconds
+from recsite.core.importing.tables.reading import open_table
 
 COLUMNS = [
     Column(name, (name, *spellings), required=name in ("url", "title"))

@@ -8,12 +8,13 @@ from django.db import connection
 from django.utils import timezone
 
 from recommender.movies import catalogue
-from recommender.movies.domain import MOVIES, USERS
 from recommender.movies.models import User
+from recommender.movies.names import MOVIES, USERS
 from recommender.movies.ratings import Scale
-from recsite.core import changes, database
+from recsite.core.db import database
 from recsite.core.errors import UserError
-from recsite.core.tables.dates import to_microseconds
+from recsite.core.importing.tables.dates import to_microseconds
+from recsite.core.snapshots import changes
 
 COLUMNS = "user_id, movie_id, time, kind"
 KEEP_NEWEST = (
@@ -63,7 +64,7 @@ def store_rows(rows: Sequence[Mapping[str, Any]], scale: float | None = None) ->
         return 0
     users = [row["user"] for row in rows]
     place_of = {user: place for place, user in enumerate(users)}
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         now = timezone.now()
         opinions = Opinions(
             np.array([place_of[user] for user in users]),

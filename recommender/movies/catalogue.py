@@ -5,13 +5,15 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from recommender.movies.domain import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES
 from recommender.movies.formats.details import PARSERS
 from recommender.movies.models import Movie, Opinion, User
-from recsite.core import changes, database, jobs, live, rebuilds
+from recommender.movies.names import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES
+from recsite.core import jobs
+from recsite.core.db import database
 from recsite.core.errors import NotFoundError
 from recsite.core.models import Job
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes, live, rebuilds
 
 DETAILS = list(PARSERS)
 NO_DETAILS = dict.fromkeys(DETAILS, "") | {"year": None}
@@ -74,7 +76,7 @@ def describe(movies: Mapping[str, Mapping[str, Any]]) -> int:
         some = {movie: movies[movie] for movie in ids[start : start + MOVIES_PER_TRANSACTION]}
         if start:
             database.let_writers_pass()
-        with changes.writing(MOVIES.name) as entry:
+        with changes.writing(MOVIES) as entry:
             written = _write(some)
             changed += len(written)
             if changed > MOST_OVERLAID and written:
@@ -96,7 +98,7 @@ def delete(movie: str) -> Job | None:
     One with many likes leaves the answers only when the job that is returned has ended.
     """
     [likes] = like_counts([movie])
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         found = get(movie)
         key = found.pk
         found.delete()
@@ -108,19 +110,19 @@ def delete(movie: str) -> Job | None:
     return job if entry.needs_rebuild else None
 
 
-@jobs.job("movies.sweep", "Delete the movie {movie}", queue=jobs.LONG, domain=MOVIES.name)
-def sweep(work: Work, movie: str, key: int) -> jobs.Report:
+@jobs.job("movies.sweep", "Delete the movie {movie}", queue=jobs.LONG, domain=MOVIES)
+def sweep(progress: Progress, movie: str, key: int) -> jobs.Report:
     deleted = 0
-    for users in user_ranges(work, "Deleting opinions"):
+    for users in user_ranges(progress, "Deleting opinions"):
         database.let_writers_pass()
         deleted += Opinion.objects.filter(user__in=users, movie_id=key).delete()[0]
-    rebuilds.rebuild_if_asked(MOVIES, work)
+    rebuilds.rebuild_if_asked(MOVIES, progress)
     return {"opinions deleted": deleted}
 
 
-def user_ranges(work: Work, label: str) -> Iterator[QuerySet[User]]:
+def user_ranges(progress: Progress, label: str) -> Iterator[QuerySet[User]]:
     """There is no index by movie, so work on one movie goes through the users a few at a time."""
-    for after, last in database.key_ranges(User, USERS_PER_SWEEP, work, label):
+    for after, last in database.key_ranges(User, USERS_PER_SWEEP, progress, label):
         yield User.objects.filter(pk__gt=after, pk__lte=last)
 
 

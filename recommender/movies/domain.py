@@ -1,34 +1,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from recsite.core import changes, snapshots
-from recsite.core.changes import Touched
-from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
+from recommender.movies.names import MOST_OVERLAID, MOVIES, QUICKLY_BUILT_LIKES
+from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes, published
+from recsite.core.snapshots.changes import Touched
 
 if TYPE_CHECKING:
     import numpy as np
 
     from recommender.movies.recommender import Recommender
 
-# What a write can touch.
-USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
-# One new opinion, as "user/movie", which workers can take in without asking the database.
-LIKES, HIDES = "likes", "hides"
-# An import that touches more waits for a rebuild, since every worker would have to reread it.
-MOST_OVERLAID = 2_000
-# With fewer, a build takes a few seconds, so every import ends with one.
-QUICKLY_BUILT_LIKES = 1_000_000
-# How long a model may outlive a user whom it learned from. Waiting lets erasures share a training.
-ERASURE_DELAY = timedelta(hours=6)
-
 
 class Movies(Domain["Recommender"]):
-    name = "movies"
+    name = MOVIES
     title = "Movies"
     question = "Who is most like this user, and what should they watch?"
     first_step = Page("Import likes", "upload", "admin:movies_import")
@@ -46,10 +35,10 @@ class Movies(Domain["Recommender"]):
 
         return Recommender.FORMAT_VERSION
 
-    def build(self, work: Work) -> Built:
+    def build(self, progress: Progress) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(snapshot.read_everything(work), {}, work)
+        return snapshot.pack(snapshot.read_everything(progress), {}, progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Recommender:
         from recommender.movies.recommender import Recommender
@@ -61,13 +50,13 @@ class Movies(Domain["Recommender"]):
 
         snapshot.overlay(model, touched)
 
-    def fold(self, model: Recommender, summary: Summary, work: Work) -> Built:
+    def compact(self, model: Recommender, summary: Summary, progress: Progress) -> Built:
         from recommender.movies import snapshot
 
-        return snapshot.pack(model, summary, work)
+        return snapshot.pack(model, summary, progress)
 
     def is_worth_a_build(self, rows: int) -> bool:
-        snapshot = snapshots.newest(self.name)
+        snapshot = published.newest(self.name)
         # Commands can run with no worker to fold, so what waits must stay small.
         return (
             snapshot is None
@@ -88,23 +77,23 @@ class Movies(Domain["Recommender"]):
         validation = summary.get("validation")
         return Overview(sizes, quality.format(**validation) if validation else "")
 
-    def create_demo(self, work: Work) -> None:
+    def create_demo(self, progress: Progress) -> None:
         from recommender.movies import demo
 
         demo.create()
 
-    def evaluate(self, subject: str | None, work: Work) -> Rows:
+    def evaluate(self, subject: str | None, progress: Progress) -> Listing:
         from recommender.movies import evaluation, snapshot
 
-        rows = list(evaluation.compare(*snapshot.read_dated_likes(work), work.step))
+        rows = list(evaluation.compare(*snapshot.read_dated_likes(progress), progress.step))
         if not rows:
             raise UserError("There are too few likes to hide some and look for them again.")
-        return Rows(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
+        return Listing(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
 
-    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+    def exports(self) -> Mapping[str, Callable[[], Listing]]:
         from recommender.movies import exports
 
         return {"movies": exports.movies, "likes": exports.likes}
 
 
-MOVIES = register(Movies())
+register(Movies())

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.movies.engine.adviser import highest
 from recommender.movies.recommender import Recommender
-from recsite.core.quality import ndcg, recall
+from recsite.ml.quality import ndcg, recall
 
 DEPTH = 10
 HIDDEN_SHARE = 0.2

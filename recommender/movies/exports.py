@@ -6,21 +6,21 @@ from typing import Any
 from recommender.movies.catalogue import DETAILS
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Movie, User
-from recsite.core import database
-from recsite.core.domains import Rows
-from recsite.core.tables.dates import from_microseconds
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.domains import Listing
+from recsite.core.importing.tables.dates import from_microseconds
+from recsite.core.progress import Progress
 
 USERS_PER_QUERY = 1_000
 
 
-def movies() -> Rows:
+def movies() -> Listing:
     rows = database.in_key_order(Movie.objects.values_list("pk", "public_id", *DETAILS))
-    return Rows(["movie", *DETAILS], (row[1:] for row in rows))
+    return Listing(["movie", *DETAILS], (row[1:] for row in rows))
 
 
-def likes() -> Rows:
-    return Rows(["user", "movie", "opinion", "timestamp"], _opinions())
+def likes() -> Listing:
+    return Listing(["user", "movie", "opinion", "timestamp"], _opinions())
 
 
 def _opinions() -> Iterator[tuple[Any, ...]]:
@@ -31,6 +31,6 @@ def _opinions() -> Iterator[tuple[Any, ...]]:
         " WHERE u.id > %s AND u.id <= %s AND o.user_id = u.id AND m.id = o.movie_id"
         " ORDER BY u.id, o.movie_id"
     )
-    for span in database.key_ranges(User, USERS_PER_QUERY, Work(), "Reading likes"):
+    for span in database.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
         for user, movie, kind, time in database.fetch(query, span):
             yield user, movie, words[kind], from_microseconds(time)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest as hash_bytes
 
-from recommender.movies.engine.kernels import bind, kernel
+from recsite.ml.kernels import bind, kernel
 
 # A record is an id between two bytes that UTF-8 never uses, and then its number in digits. A hash
 # bucket's records lie together, so that a look-up waits for memory only twice.

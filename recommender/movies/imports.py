@@ -14,18 +14,20 @@ from recommender.movies.ratings import Scale, ScaleEvidence
 from recommender.movies.spool import Spool
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile, open_source
-from recsite.core.tables.columns import ReadOptions
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile, open_source
+from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.progress import Progress
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods")
 
 
-def import_movies(path: Path, options: ReadOptions, work: Work) -> ImportReport:
+def import_movies(path: Path, options: ReadOptions, progress: Progress) -> ImportReport:
     report = ImportReport()
     with open_source(path) as files:
-        _import_catalogue(_choose(files, movielens.CATALOGUE_FILES, path), options, report, work)
+        _import_catalogue(
+            _choose(files, movielens.CATALOGUE_FILES, path), options, report, progress
+        )
     report.require_understood(path.name)
     return report
 
@@ -33,7 +35,7 @@ def import_movies(path: Path, options: ReadOptions, work: Work) -> ImportReport:
 def import_likes(
     path: Path,
     options: ReadOptions,
-    work: Work,
+    progress: Progress,
     user: str | None = None,
     scale: float | None = None,
     min_rating: float | None = None,
@@ -58,15 +60,15 @@ def import_likes(
         likes = open_likes(file, user, options)
         report.facts["format"] = likes.format
         evidence = ScaleEvidence()
-        for batch in likes.batches(report, work):
+        for batch in likes.batches(report, progress):
             spool.add(batch)
             evidence.add(batch.columns.get("ratings", np.zeros(0)))
         report.require_understood(file.name, spool.count)
         rating_scale = _settle_scale(likes, evidence, scale, min_rating, report)
 
         if beside := movielens.files_named(movielens.CATALOGUE_FILES, files):
-            _import_catalogue_beside(beside, options, report, work)
-        loading.load(spool, file, rating_scale, report, work)
+            _import_catalogue_beside(beside, options, report, progress)
+        loading.load(spool, file, rating_scale, report, progress)
     report.require_understood(file.name)
     return report
 
@@ -96,22 +98,22 @@ def _choose(files: list[SourceFile], names: Sequence[str], path: Path) -> list[S
 
 
 def _import_catalogue(
-    files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, work: Work
+    files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, progress: Progress
 ) -> None:
     movies: dict[str, Details] = {}
     for file in files:
-        for movie, details in read_movies(file, options, report, work):
+        for movie, details in read_movies(file, options, report, progress):
             movies.setdefault(movie, {}).update(details)
-    work.step("Storing movies")
+    progress.step("Storing movies")
     report.stored = catalogue.describe(movies)
     report.unchanged = len(movies) - report.stored
 
 
 def _import_catalogue_beside(
-    files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, work: Work
+    files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, progress: Progress
 ) -> None:
     movies = ImportReport(rejections=report.rejections)
-    _import_catalogue(files, options, movies, work)
+    _import_catalogue(files, options, movies, progress)
     report.rejected += movies.rejected
     report.facts["movies"] = {"stored": movies.stored, "unchanged": movies.unchanged}
 

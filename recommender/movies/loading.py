@@ -6,29 +6,32 @@ import numpy as np
 
 from recommender.movies import bulk, catalogue
 from recommender.movies.bulk import Opinions
-from recommender.movies.domain import MOST_OVERLAID, MOVIES, USERS
 from recommender.movies.formats.likes import UNSTATED
 from recommender.movies.kinds import Kind
+from recommender.movies.names import MOST_OVERLAID, MOVIES, USERS
 from recommender.movies.ratings import Scale
 from recommender.movies.spool import Spool
-from recsite.core import changes, database
-from recsite.core.reports import ImportReport, first_imported
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import NO_TIME
-from recsite.core.tables.dates import to_microseconds
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.importing.reports import ImportReport, first_imported
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import NO_TIME
+from recsite.core.importing.tables.dates import to_microseconds
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes
 
 # Other writers wait for one transaction, which takes about a twentieth of a second.
 ROWS_PER_TRANSACTION = 100_000
 
 
-def load(spool: Spool, file: SourceFile, scale: Scale, report: ImportReport, work: Work) -> None:
+def load(
+    spool: Spool, file: SourceFile, scale: Scale, report: ImportReport, progress: Progress
+) -> None:
     # A repeated import must not look newer, so "now" is when this content was first seen.
     now = to_microseconds(first_imported(file))
     user_ids, movie_ids = list(spool.users), list(spool.movies)
     movie_keys = np.zeros(len(movie_ids), np.int32)
     counts = np.zeros(len(Kind), np.int64)
-    work.step("Storing likes", total=spool.count)
+    progress.step("Storing likes", total=spool.count)
     for run in spool.runs():
         rows = _within_scale(run, scale, file, report)
         _create_movies(rows["movies"], movie_ids, movie_keys)
@@ -39,10 +42,10 @@ def load(spool: Spool, file: SourceFile, scale: Scale, report: ImportReport, wor
         opinions = opinions.in_key_order()
         counts += np.bincount(opinions.kinds, minlength=len(Kind))
         report.skipped += len(rows) - len(opinions.users)
-        work.advance(len(run) - len(opinions.users))
+        progress.advance(len(run) - len(opinions.users))
         for part in _transactions(opinions):
             database.let_writers_pass()
-            with changes.writing(MOVIES.name) as entry:
+            with changes.writing(MOVIES) as entry:
                 changed = bulk.store(part, user_ids)
                 if changed and len(user_ids) > MOST_OVERLAID:
                     entry.require_rebuild()
@@ -50,7 +53,7 @@ def load(spool: Spool, file: SourceFile, scale: Scale, report: ImportReport, wor
                     entry.touch(USERS, [user_ids[place] for place in np.unique(part.users)])
             report.stored += changed
             report.unchanged += len(part.users) - changed
-            work.advance(len(part.users))
+            progress.advance(len(part.users))
     report.facts["opinions"] = {
         kind.word: int(counts[kind]) for kind in Kind if kind != Kind.NONE or counts[kind]
     }
@@ -73,7 +76,7 @@ def _create_movies(places: np.ndarray, movie_ids: list[str], movie_keys: np.ndar
     needed = np.flatnonzero(is_used & (movie_keys == 0))
     for start in range(0, len(needed), catalogue.MOVIES_PER_TRANSACTION):
         some = needed[start : start + catalogue.MOVIES_PER_TRANSACTION]
-        with changes.writing(MOVIES.name):
+        with changes.writing(MOVIES):
             movie_keys[some] = catalogue.keys_for([movie_ids[place] for place in some.tolist()])
 
 

@@ -3,17 +3,19 @@
 from django.db.models import QuerySet
 
 from recommender.movies import catalogue
-from recommender.movies.domain import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES, USERS
 from recommender.movies.models import Alias, Movie, Opinion
-from recsite.core import changes, database, jobs, rebuilds
+from recommender.movies.names import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES, USERS
+from recsite.core import jobs
+from recsite.core.db import database
 from recsite.core.errors import UserError
 from recsite.core.models import Job
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes, rebuilds
 
 
 def merge(movie: str, into: str) -> Job:
     """From now on `movie` names the other in writes. A job moves its opinions and deletes it."""
-    with changes.writing(MOVIES.name):
+    with changes.writing(MOVIES):
         source, target = catalogue.get(movie), catalogue.get(into)
         if source == target:
             raise UserError("A movie cannot be merged with itself.")
@@ -28,18 +30,18 @@ def merge(movie: str, into: str) -> Job:
     "movies.move_opinions",
     "Merge the movie {movie} into {into}",
     queue=jobs.LONG,
-    domain=MOVIES.name,
+    domain=MOVIES,
 )
-def move_opinions(work: Work, movie: str, into: str) -> jobs.Report:
+def move_opinions(progress: Progress, movie: str, into: str) -> jobs.Report:
     source, moved = Movie.objects.filter(public_id=movie).first(), 0
     if source:
-        for users in catalogue.user_ranges(work, "Moving opinions"):
+        for users in catalogue.user_ranges(progress, "Moving opinions"):
             opinions = Opinion.objects.filter(user__in=users, movie=source)
             if count := opinions.count():
                 moved += count
                 _move(source, opinions, overlay=moved <= MOST_OVERLAID)
         _retire(source)
-    rebuilds.rebuild_if_asked(MOVIES, work)
+    rebuilds.rebuild_if_asked(MOVIES, progress)
     return {"opinions moved": moved}
 
 
@@ -56,7 +58,7 @@ def _move(source: Movie, opinions: QuerySet[Opinion], overlay: bool) -> None:
     from recommender.movies import bulk
 
     database.let_writers_pass()
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         target = _target(source)
         rows = list(opinions.order_by("user_id").values_list("user__public_id", "time", "kind"))
         if not rows:
@@ -77,7 +79,7 @@ def _move(source: Movie, opinions: QuerySet[Opinion], overlay: bool) -> None:
 
 
 def _retire(source: Movie) -> None:
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         target = _target(source)
         blanks = [name for name in catalogue.DETAILS if not getattr(target, name)]
         Movie.objects.filter(pk=target.pk).update(

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.arrays import frozen, grown
 from recommender.movies.engine.traits import Traits
 from recommender.movies.ids import IdTable, pack_ids
 from recsite.core import limits
+from recsite.ml.arrays import frozen, grown
 
 REMEMBERED_FILTERS = 32
 

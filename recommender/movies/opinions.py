@@ -3,11 +3,11 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recommender.movies.domain import HIDES, LIKES, MOVIES, USERS
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Opinion, User
-from recsite.core import changes
-from recsite.core.tables.dates import to_microseconds
+from recommender.movies.names import HIDES, LIKES, MOVIES, USERS
+from recsite.core.importing.tables.dates import to_microseconds
+from recsite.core.snapshots import changes
 
 _USER, _MOVIE = "CAST(%(user)s AS text)", "CAST(%(movie)s AS text)"
 _USER_KEY = f"(SELECT id FROM movies_user WHERE public_id = {_USER})"
@@ -37,12 +37,12 @@ def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
 def put(user: str, movie: str, kind: Kind) -> None:
     """Replace the user's opinion of the movie, creating either if it is new."""
     touched = LIKES if kind == Kind.LIKE else HIDES
-    changes.write_one(MOVIES.name, _PUT, _values(user, movie, kind), touched, _PAIR)
+    changes.write_one(MOVIES, _PUT, _values(user, movie, kind), touched, _PAIR)
 
 
 def clear(user: str, movie: str, kind: Kind) -> None:
     """Withdraw this opinion, if it is the one that the user has."""
-    changes.write_one(MOVIES.name, _CLEAR, _values(user, movie, kind), USERS, _USER)
+    changes.write_one(MOVIES, _CLEAR, _values(user, movie, kind), USERS, _USER)
 
 
 def _values(user: str, movie: str, kind: Kind) -> dict[str, object]:

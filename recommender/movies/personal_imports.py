@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 
 from recommender.movies import bulk, catalogue, matching
-from recommender.movies.domain import MOVIES, USERS
 from recommender.movies.formats import imdb, letterboxd
 from recommender.movies.formats.personal import Export, Film
 from recommender.movies.kinds import Kind
 from recommender.movies.matching import Found
 from recommender.movies.models import Opinion
+from recommender.movies.names import MOVIES, USERS
 from recommender.movies.ratings import Scale
-from recsite.core import changes, limits
-from recsite.core.reports import ImportReport, first_imported
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import NO_TIME
-from recsite.core.tables.columns import ReadOptions
-from recsite.core.tables.dates import to_microseconds
+from recsite.core import limits
+from recsite.core.importing.reports import ImportReport, first_imported
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import NO_TIME
+from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.importing.tables.dates import to_microseconds
+from recsite.core.snapshots import changes
 
 # How much an entry says. Letterboxd gives only days, so this is stored as the time's microseconds,
 # and a file that is imported later can tell a heart from a rating.
@@ -82,7 +83,7 @@ def _claims(
 
 
 def _store_claims(user: str, claims: Mapping[str, Claim], export: Export) -> int:
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         opinions = Opinion.objects.filter(user__public_id=user)
         stored = {
             key: (time, kind)

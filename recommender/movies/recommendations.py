@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from recommender.movies.catalogue import NoSuchMovieError
-from recommender.movies.domain import MOVIES
+from recommender.movies.names import MOVIES
 from recommender.movies.users import NoSuchUserError
-from recsite.core import live
-from recsite.core.changes import State
+from recsite.core.snapshots import live
+from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
     from recommender.movies.answers import Recommendation
 
 
-def for_user(user: str, state: State | None = None, **options: Any) -> list[Recommendation]:
+def for_user(user: str, state: LogState | None = None, **options: Any) -> list[Recommendation]:
     with live.serving(MOVIES, state) as recommender:
         try:
             return recommender.recommend_movies(user, **options)
@@ -24,7 +24,7 @@ def for_user(user: str, state: State | None = None, **options: Any) -> list[Reco
 
 
 def for_likes(
-    likes: Sequence[str], state: State | None = None, **options: Any
+    likes: Sequence[str], state: LogState | None = None, **options: Any
 ) -> tuple[list[Recommendation], list[str]]:
     """The movies, and the likes that were passed over because they are not in the catalogue."""
     with live.serving(MOVIES, state) as recommender:
@@ -32,7 +32,7 @@ def for_likes(
         return recommender.recommend_for_likes(likes, **options), unknown
 
 
-def like_movie(movie: str, state: State | None = None, **options: Any) -> list[Recommendation]:
+def like_movie(movie: str, state: LogState | None = None, **options: Any) -> list[Recommendation]:
     with live.serving(MOVIES, state) as recommender:
         try:
             return recommender.find_similar_movies(movie, **options)

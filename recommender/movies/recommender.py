@@ -17,7 +17,6 @@ from recommender.movies.answers import (
     new_recommendation,
 )
 from recommender.movies.engine.adviser import Advice, Adviser
-from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.hidden import HiddenMovies
 from recommender.movies.engine.index import Index, Layout
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
@@ -28,6 +27,7 @@ from recommender.movies.engine.rows import Rows, count_movies
 from recommender.movies.ids import IdTable, Names, as_id, as_ids, number_column
 from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
 from recommender.movies.packing import Contents
+from recsite.ml.arrays import frozen
 
 
 class Recommender:

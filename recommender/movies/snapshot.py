@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.utils import timezone
 
-from recommender.movies.domain import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
 from recommender.movies.kinds import Kind
 from recommender.movies.models import User
+from recommender.movies.names import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
 from recommender.movies.recommender import Recommender
-from recsite.core import database
-from recsite.core.changes import Touched
+from recsite.core.db import database
 from recsite.core.domains import Built, Summary
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots.changes import Touched
 
 USERS_PER_QUERY = 2_000
 USERS_PER_REREAD = 100
@@ -43,19 +43,19 @@ class RowCollector:
         return np.concatenate(self._counts).cumsum(), self._columns[0]
 
 
-def read_everything(work: Work) -> Recommender:
+def read_everything(progress: Progress) -> Recommender:
     movies = database.fetch(f"SELECT id, {MOVIE_COLUMNS} FROM movies_movie")
     column_of = _columns_by_key([movie[0] for movie in movies])
     user_ids: list[str] = []
     likes, hidden = RowCollector(), RowCollector()
     signed_key = f"CASE kind WHEN {Kind.LIKE} THEN movie_id ELSE -movie_id END"
-    for users, keys, ends in _chunks(f"({signed_key})", f"kind <> {Kind.NONE}", work):
+    for users, keys, ends in _chunks(f"({signed_key})", f"kind <> {Kind.NONE}", progress):
         user_ids += users
         columns = column_of.take(np.abs(keys), mode="clip")
         likes.add(columns, (columns >= 0) & (keys > 0), ends)
         hidden.add(columns, (columns >= 0) & (keys < 0), ends)
 
-    work.step("Indexing likes")
+    progress.step("Indexing likes")
     return Recommender.from_rows(
         user_ids,
         [movie[1] for movie in movies],
@@ -65,14 +65,14 @@ def read_everything(work: Work) -> Recommender:
     )
 
 
-def read_dated_likes(work: Work) -> tuple[Any, np.ndarray]:
+def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
     """A sparse matrix of users and movies, and the time of each of its entries."""
     from scipy.sparse import csr_array
 
     keys = [key for (key,) in database.fetch("SELECT id FROM movies_movie ORDER BY id")]
     column_of, likes, times = _columns_by_key(keys), RowCollector(), [np.zeros(0, np.int64)]
     pair = "(movie_id || ',' || time)"
-    for _, numbers, ends in _chunks(pair, f"kind = {Kind.LIKE}", work, width=2):
+    for _, numbers, ends in _chunks(pair, f"kind = {Kind.LIKE}", progress, width=2):
         columns = column_of.take(numbers[::2], mode="clip")
         likes.add(columns, columns >= 0, ends)
         times.append(numbers[1::2][columns >= 0])
@@ -126,12 +126,12 @@ def _reread_users(recommender: Recommender, users: list[str]) -> None:
         recommender.remove_user(user)
 
 
-def pack(recommender: Recommender, last: Summary, work: Work) -> Built:
+def pack(recommender: Recommender, last: Summary, progress: Progress) -> Built:
     """Keeps the model unless it is outdated, or has long held traces of a user who was erased."""
     now = timezone.now().timestamp()
     erased = last.get("erased") or (now if recommender.has_removed_users else None)
     if recommender.needs_training or (erased and erased < now - ERASURE_DELAY.total_seconds()):
-        work.step("Learning which movies go together")
+        progress.step("Learning which movies go together")
         recommender.train()
         erased = None
     summary = {
@@ -155,7 +155,7 @@ def _columns_by_key(keys: list[int]) -> np.ndarray:
     return column_of
 
 
-def _chunks(value: str, condition: str, work: Work, width: int = 1) -> Iterator[Chunk]:
+def _chunks(value: str, condition: str, progress: Progress, width: int = 1) -> Iterator[Chunk]:
     """`width` numbers for each opinion, starting with its movie's key.
 
     They come as one string for each user: a Python row for each opinion is five times slower.
@@ -166,7 +166,7 @@ def _chunks(value: str, condition: str, work: Work, width: int = 1) -> Iterator[
         f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
         f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s"
     )
-    for span in database.key_ranges(User, USERS_PER_QUERY, work, "Reading likes"):
+    for span in database.key_ranges(User, USERS_PER_QUERY, progress, "Reading likes"):
         rows = database.fetch(query, span)
         text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
         numbers = np.fromstring(text, np.int64, sep=",")

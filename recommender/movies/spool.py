@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from recommender.movies.formats.likes import LikesBatch
-from recsite.core import data_folder
-from recsite.core.tables.batches import Coded
+from recsite.core.importing.tables.batches import Coded
+from recsite.core.storage import data_folder
 
 ROWS_PER_RUN = 8_000_000
 

@@ -3,15 +3,17 @@ from pathlib import Path
 from django.utils import timezone
 
 from recommender.movies import catalogue, merging  # noqa: F401
-from recommender.movies.domain import ERASURE_DELAY, MOVIES
-from recsite.core import jobs, rebuilds, schedule, snapshots
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recommender.movies.names import ERASURE_DELAY, MOVIES
+from recsite.core import jobs
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.jobs import schedule
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published, rebuilds
 
 
-@jobs.job("movies.import_likes", "Import likes from {file}", queue=jobs.LONG, domain=MOVIES.name)
+@jobs.job("movies.import_likes", "Import likes from {file}", queue=jobs.LONG, domain=MOVIES)
 def import_likes(
-    work: Work,
+    progress: Progress,
     path: Path,
     user: str = "",
     scale: float | None = None,
@@ -21,27 +23,27 @@ def import_likes(
     from recommender.movies import imports
 
     report = imports.import_likes(
-        path, read_options(reading), work, user or None, scale, min_rating
+        path, read_options(reading), progress, user or None, scale, min_rating
     )
-    return rebuilds.finish_import(MOVIES, report, work)
+    return rebuilds.finish_import(MOVIES, report, progress)
 
 
-@jobs.job("movies.import_export", "Import a personal export", domain=MOVIES.name)
-def import_export(work: Work, path: Path, user: str, **reading: str) -> jobs.Report:
+@jobs.job("movies.import_export", "Import a personal export", domain=MOVIES)
+def import_export(progress: Progress, path: Path, user: str, **reading: str) -> jobs.Report:
     """One person's likes are overlaid at once, so this seldom waits for a build."""
     from recommender.movies import imports
 
-    report = imports.import_likes(path, read_options(reading), work, user)
-    rebuilds.rebuild_if_asked(MOVIES, work)
+    report = imports.import_likes(path, read_options(reading), progress, user)
+    rebuilds.rebuild_if_asked(MOVIES, progress)
     return report.as_json()
 
 
-@jobs.job("movies.import_movies", "Import movies from {file}", queue=jobs.LONG, domain=MOVIES.name)
-def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
+@jobs.job("movies.import_movies", "Import movies from {file}", queue=jobs.LONG, domain=MOVIES)
+def import_movies(progress: Progress, path: Path, **reading: str) -> jobs.Report:
     from recommender.movies import imports
 
     return rebuilds.finish_import(
-        MOVIES, imports.import_movies(path, read_options(reading), work), work
+        MOVIES, imports.import_movies(path, read_options(reading), progress), progress
     )
 
 
@@ -49,5 +51,5 @@ def import_movies(work: Work, path: Path, **reading: str) -> jobs.Report:
 def forget_erased_users() -> None:
     """Fold until no snapshot has a model that learned from somebody who was erased long ago."""
     due = (timezone.now() - ERASURE_DELAY).timestamp()
-    if any(each.summary.get("erased", due) < due for each in snapshots.newest_first(MOVIES.name)):
+    if any(each.summary.get("erased", due) < due for each in published.newest_first(MOVIES)):
         rebuilds.request_repair(MOVIES)

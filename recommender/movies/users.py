@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
-from recommender.movies.domain import MOVIES, USERS
 from recommender.movies.models import Opinion, User
-from recsite.core import changes, database, live
-from recsite.core.changes import State
+from recommender.movies.names import MOVIES, USERS
+from recsite.core.db import database
 from recsite.core.errors import NotFoundError
+from recsite.core.snapshots import changes, live
+from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
     from recommender.movies.answers import Match
@@ -43,20 +44,20 @@ def every_id() -> Iterator[str]:
 
 def create(user: str) -> bool:
     """False if the user was there already."""
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         entry.touch(USERS, [user])
         return User.objects.get_or_create(public_id=user)[1]
 
 
 def erase(user: str) -> None:
-    with changes.writing(MOVIES.name) as entry:
+    with changes.writing(MOVIES) as entry:
         found = get(user)
         Opinion.objects.filter(user=found).delete()
         found.delete()
         entry.touch(USERS, [user])
 
 
-def most_similar(user: str, limit: int, metric: str, state: State | None = None) -> list[Match]:
+def most_similar(user: str, limit: int, metric: str, state: LogState | None = None) -> list[Match]:
     with live.serving(MOVIES, state) as recommender:
         try:
             return recommender.find_similar_users(user, limit, metric)

@@ -13,10 +13,10 @@ from recommender.services.engine.data import UNKNOWN, Profile
 from recommender.services.engine.grouping import find, least
 from recommender.services.engine.history import VALUE, Pairs, own_estimates
 from recommender.services.engine.scorers import FROM_SERVICE, Scorer
-from recommender.services.engine.stored import Array
 from recommender.services.engine.validation import bounded, margins
 from recommender.services.kinds import METRICS
 from recommender.services.offering import Candidates, Offering
+from recsite.ml.bundles import Array
 
 # More would suggest a precision that no measurement has.
 DIGITS = 6

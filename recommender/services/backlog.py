@@ -5,9 +5,9 @@ Commands can run with no worker to fold. So what waits stays a small share of wh
 
 from collections.abc import Iterable
 
-from recommender.services.domain import SERVICES
 from recommender.services.models import Measurement
-from recsite.core import changes, snapshots
+from recommender.services.names import SERVICES
+from recsite.core.snapshots import changes, published
 
 # Every worker has to reread what is overlaid.
 MOST_OVERLAID = 10_000
@@ -18,7 +18,7 @@ LEAST_CELLS_TO_WAIT = 10_000
 
 def room_for_calls(metrics: Iterable[str]) -> int:
     """For measurements of these metrics."""
-    if not (snapshot := snapshots.newest(SERVICES.name)) or "last_call" not in snapshot.summary:
+    if not (snapshot := published.newest(SERVICES)) or "last_call" not in snapshot.summary:
         return 0
     summary = snapshot.summary
     learned = [summary["trained"].get(metric, {}).get("cells", 0) for metric in metrics]
@@ -30,10 +30,10 @@ def room_for_calls(metrics: Iterable[str]) -> int:
 
 def room_for_details(kind: str) -> int:
     """For the details of "callers" or "services"."""
-    snapshot = snapshots.newest(SERVICES.name)
+    snapshot = published.newest(SERVICES)
     if not snapshot or snapshot.summary["pairs"] < LEAST_CELLS_TO_WAIT:
         return 0
-    return _share_of(snapshot.summary[kind]) - changes.waiting(SERVICES.name, snapshot.counter).size
+    return _share_of(snapshot.summary[kind]) - changes.waiting(SERVICES, snapshot.counter).size
 
 
 def _share_of(learned: int) -> int:

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 from django.db.models import Q, QuerySet
 
 from recommender.services import backlog
-from recommender.services.domain import CALLERS, CATALOGUE, SERVICES
 from recommender.services.locations import Location
 from recommender.services.models import Caller, Measurement, Service
-from recsite.core import changes, database, rebuilds
+from recommender.services.names import CALLERS, CATALOGUE, SERVICES
+from recsite.core.db import database
 from recsite.core.errors import NotFoundError
+from recsite.core.snapshots import changes, rebuilds
 
 Entry = TypeVar("Entry", Caller, Service)
 Kind = type[Caller] | type[Service]
@@ -52,7 +53,7 @@ def search(kind: type[Entry], text: str) -> QuerySet[Entry]:
 
 def describe(kind: Kind, public_id: str, details: Details) -> None:
     """Create it if need be, and set these details, for the very next answer."""
-    with changes.writing(SERVICES.name) as entry:
+    with changes.writing(SERVICES) as entry:
         entry.touch(TOUCHED[kind], apply(kind, {public_id: details}))
 
 
@@ -62,7 +63,7 @@ def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
     changed, remaining = 0, iter(details.items())
     while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
         database.let_writers_pass()
-        with changes.writing(SERVICES.name) as entry:
+        with changes.writing(SERVICES) as entry:
             written = apply(kind, some)
             changed += len(written)
             if written and changed > room:
@@ -89,9 +90,9 @@ def apply(kind: Any, details: Mapping[str, Details]) -> set[str]:
 
 def erase(kind: Any, public_id: str) -> None:
     """It leaves the answers at once. The fold that follows forgets what it taught about others."""
-    with changes.writing(SERVICES.name) as entry:
+    with changes.writing(SERVICES) as entry:
         found = get(kind, public_id)
         Measurement.objects.filter(**{kind._meta.model_name: found}).delete()
         found.delete()
         entry.touch(TOUCHED[kind], [public_id])
-    rebuilds.fold.enqueue(domain=SERVICES.name)
+    rebuilds.compact.enqueue(domain=SERVICES)

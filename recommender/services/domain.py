@@ -5,23 +5,21 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from recommender.services.kinds import UNITS, in_words
-from recsite.core import rebuilds, snapshots
-from recsite.core.changes import Touched
-from recsite.core.domains import Built, Domain, Overview, Page, Rows, Summary, register
-from recsite.core.overlay import open_newest
-from recsite.core.work import Work
+from recommender.services.names import CALLERS, CATALOGUE, SERVICES
+from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published, rebuilds
+from recsite.core.snapshots.changes import Touched
+from recsite.core.snapshots.overlay import open_newest
 
 if TYPE_CHECKING:
     import numpy as np
 
     from recommender.services.predictor import Predictor
 
-# What a write can touch.
-CALLERS, CATALOGUE = "callers", "services"
-
 
 class Services(Domain["Predictor"]):
-    name = "services"
+    name = SERVICES
     title = "Services"
     question = "Which of these services will be fastest from here?"
     first_step = Page("Import measurements", "upload", "admin:services_import")
@@ -35,9 +33,9 @@ class Services(Domain["Predictor"]):
     demo_request = "service-recommendations?country=DE&category=mirror&limit=3"
 
     @property
-    def fold_age(self) -> timedelta:  # type: ignore[override]
+    def compaction_age(self) -> timedelta:  # type: ignore[override]
         """Others learn from a caller's calls at the next fold, so a small site folds soon."""
-        newest = snapshots.newest(self.name)
+        newest = published.newest(self.name)
         pairs = newest.summary.get("pairs", 0) if newest else 0
         return timedelta(seconds=min(5 + pairs / 1_000, 600))
 
@@ -46,13 +44,13 @@ class Services(Domain["Predictor"]):
 
         return FORMAT_VERSION
 
-    def build(self, work: Work) -> Built:
+    def build(self, progress: Progress) -> Built:
         from recommender.services import snapshot
 
         # An import keeps what still fits, as a fold does. Only `rebuild` starts from nothing.
-        if rebuilds.lacks_an_import(self) and (last := open_newest(self)):
-            return self.fold(last.model, last.snapshot.summary, work)
-        return snapshot.build(work)
+        if rebuilds.lacks_an_import(SERVICES) and (last := open_newest(self)):
+            return self.compact(last.model, last.snapshot.summary, progress)
+        return snapshot.build(progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
         from recommender.services.predictor import Predictor
@@ -65,10 +63,10 @@ class Services(Domain["Predictor"]):
         snapshot.reread_services(model, touched[CATALOGUE])
         snapshot.reread_callers(model, touched[CALLERS])
 
-    def fold(self, model: Predictor, summary: Summary, work: Work) -> Built:
+    def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
         from recommender.services import snapshot
 
-        return snapshot.build(work, model, summary)
+        return snapshot.build(progress, model, summary)
 
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()
@@ -81,17 +79,17 @@ class Services(Domain["Predictor"]):
         names = ("callers", "services", "measurements")
         return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
 
-    def create_demo(self, work: Work) -> None:
+    def create_demo(self, progress: Progress) -> None:
         from recommender.services import demo
 
         demo.create()
 
-    def evaluate(self, subject: str | None, work: Work) -> Rows:
+    def evaluate(self, subject: str | None, progress: Progress) -> Listing:
         from recommender.services import evaluation
 
-        return evaluation.evaluate(work)
+        return evaluation.evaluate(progress)
 
-    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+    def exports(self) -> Mapping[str, Callable[[], Listing]]:
         from recommender.services import exports
 
         return {
@@ -109,4 +107,4 @@ def _quality(summary: Summary) -> str:
     return ""
 
 
-SERVICES = register(Services())
+register(Services())

@@ -2,28 +2,28 @@
 
 from recommender.services.catalogue import NO_DETAILS, Kind
 from recommender.services.models import Caller, Measurement, Service
-from recsite.core import database
-from recsite.core.domains import Rows
-from recsite.core.tables.dates import from_microseconds
+from recsite.core.db import database
+from recsite.core.domains import Listing
+from recsite.core.importing.tables.dates import from_microseconds
 
 
-def callers() -> Rows:
+def callers() -> Listing:
     return _details(Caller, "user")
 
 
-def services() -> Rows:
+def services() -> Listing:
     return _details(Service, "service")
 
 
-def measurements() -> Rows:
+def measurements() -> Listing:
     fields = ["caller__public_id", "service__public_id", "response_time", "throughput", "ok"]
     rows = database.in_key_order(Measurement.objects.values_list("pk", *fields, "time"))
-    return Rows(
+    return Listing(
         ["user", "service", "response_time_s", "throughput", "ok", "timestamp"],
         ((*call, from_microseconds(time)) for _, *call, time in rows),
     )
 
 
-def _details(kind: Kind, noun: str) -> Rows:
+def _details(kind: Kind, noun: str) -> Listing:
     rows = database.in_key_order(kind.objects.values_list("pk", "public_id", *NO_DETAILS[kind]))
-    return Rows([noun, *NO_DETAILS[kind]], (row[1:] for row in rows))
+    return Listing([noun, *NO_DETAILS[kind]], (row[1:] for row in rows))

@@ -16,11 +16,11 @@ from recommender.services.models import Caller, Service
 from recsite.core import limits
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id, id_fault
-from recsite.core.reports import ImportReport, first_imported
-from recsite.core.sources import SourceFile, open_one, open_source
-from recsite.core.tables.columns import ReadOptions
-from recsite.core.tables.reading import NoHeaderError
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport, first_imported
+from recsite.core.importing.sources import SourceFile, open_one, open_source
+from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.importing.tables.reading import NoHeaderError
+from recsite.core.progress import Progress
 
 KINDS: dict[str, catalogue.Kind] = {"user": Caller, "service": Service}
 # In a folder or zip, these names say that a file holds details and not measurements.
@@ -48,7 +48,7 @@ def import_measurements(
     detail_paths: dict[str, Path],
     options: Options,
     reading: ReadOptions,
-    work: Work,
+    progress: Progress,
 ) -> ImportReport:
     """Nothing is stored until every file has been read. `detail_paths` are by noun."""
     _check(options)
@@ -57,12 +57,12 @@ def import_measurements(
         files, about = _sort(stack.enter_context(open_source(path)), path) if path else ([], {})
         about |= {noun: stack.enter_context(open_one(each)) for noun, each in detail_paths.items()}
         details = {
-            noun: _details(file, noun, reading, report, work) for noun, file in about.items()
+            noun: _details(file, noun, reading, report, progress) for noun, file in about.items()
         }
-        calls = [(file, _calls(file, options, reading, report, work)) for file in files]
+        calls = [(file, _calls(file, options, reading, report, progress)) for file in files]
         for file, readings in calls:
             readings = readings.dated(first_imported(file))
-            stored = measurements.store_imported(readings, work)
+            stored = measurements.store_imported(readings, progress)
             report.stored += stored
             report.unchanged += len(readings) - stored
             report.skipped += readings.skipped
@@ -100,17 +100,21 @@ def _sort(files: list[SourceFile], path: Path) -> tuple[list[SourceFile], dict[s
 
 
 def _details(
-    file: SourceFile, noun: str, reading: ReadOptions, report: ImportReport, work: Work
+    file: SourceFile, noun: str, reading: ReadOptions, report: ImportReport, progress: Progress
 ) -> Details:
     own = ImportReport()
-    details = read_details(file, noun, reading, own, work)
+    details = read_details(file, noun, reading, own, progress)
     own.require_understood(file.name, len(details))
     _merge(own, report)
     return details
 
 
 def _calls(
-    file: SourceFile, options: Options, reading: ReadOptions, report: ImportReport, work: Work
+    file: SourceFile,
+    options: Options,
+    reading: ReadOptions,
+    report: ImportReport,
+    progress: Progress,
 ) -> Readings:
     own = ImportReport()
     try:
@@ -118,9 +122,9 @@ def _calls(
     except NoHeaderError as error:
         if (grid := matrix.open_matrix(file, reading)) is None:
             raise UserError(f"{error} A matrix has only numbers, after any ids.") from None
-        readings = _from_matrix(grid, options, own, work)
+        readings = _from_matrix(grid, options, own, progress)
     else:
-        readings = table.read_calls(opened, options.user, options.unit, own, work)
+        readings = table.read_calls(opened, options.user, options.unit, own, progress)
     own.require_understood(file.name, len(readings) + readings.skipped)
     _merge(own, report)
     if options.category is None:
@@ -131,7 +135,7 @@ def _calls(
 
 
 def _from_matrix(
-    grid: matrix.Matrix, options: Options, report: ImportReport, work: Work
+    grid: matrix.Matrix, options: Options, report: ImportReport, progress: Progress
 ) -> Readings:
     name = grid.file.name
     by_name = {"tpmatrix": THROUGHPUT, "rtmatrix": RESPONSE_TIME}.get(name.lower()[:8])
@@ -144,7 +148,7 @@ def _from_matrix(
             " For kbit/s, give --metric throughput."
         )
     report.facts["format"] = "matrix" if grid.has_ids else "matrix, with ids counted from 0"
-    return grid.read(metric, report, work).in_unit(options.unit, table.GIVE_UNIT)
+    return grid.read(metric, report, progress).in_unit(options.unit, table.GIVE_UNIT)
 
 
 def _merge(part: ImportReport, report: ImportReport) -> None:

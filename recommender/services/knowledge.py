@@ -11,15 +11,15 @@ from recommender.services.engine.data import Data
 from recommender.services.engine.grouping import find, pair_keys
 from recommender.services.engine.history import Calls, Pairs
 from recommender.services.engine.model import Model
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.kinds import METRICS, SIGNS
 from recommender.services.rosters import CallerRecord, Roster, ServiceRecord
+from recsite.ml.bundles import Array, ArrayBundle
 
 FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Facts(Stored):
+class Facts(ArrayBundle):
     """What was measured. Callers and services are positions in their rosters."""
 
     callers: Roster
@@ -55,7 +55,7 @@ class Facts(Stored):
 
 
 @dataclass(frozen=True)
-class Knowledge(Stored):
+class Knowledge(ArrayBundle):
     facts: Facts
     availability: Availability
     jitters: Array  # by metric

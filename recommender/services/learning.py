@@ -13,7 +13,7 @@ from recommender.services.engine.training import LEAST_CELLS, STEPS
 from recommender.services.kinds import in_words
 from recommender.services.knowledge import Facts, Knowledge
 from recsite.core.domains import Summary
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 # The trees and settings are kept until the data has changed by this share, or at all and a day ago.
 RETRAIN_AT_CHANGE = 0.2
@@ -25,17 +25,17 @@ class Learned(NamedTuple):
     trained: Summary  # by metric, what its trees were trained on
 
 
-def learn(facts: Facts, last: Learned | None, work: Work) -> Learned:
+def learn(facts: Facts, last: Learned | None, progress: Progress) -> Learned:
     trained: Summary = {}
 
     def fit(metric: str, data: Data) -> Model:
-        work.step(f"Learning {in_words(metric)}", total=STEPS)
+        progress.step(f"Learning {in_words(metric)}", total=STEPS)
         now = _describe(data)
         model = last and last.knowledge.model(metric)
         if last and model and _still_fits(last.trained[metric], now):
             trained[metric] = last.trained[metric]
             return model if data.equals(last.knowledge.facts.data(metric)) else model.refit(data)
-        model = Model.fit(data, settings.REGIONKNN, work.advance)
+        model = Model.fit(data, settings.REGIONKNN, progress.advance)
         trained[metric] = now | {"errors": model.errors.tolist()}
         return model
 

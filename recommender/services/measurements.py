@@ -4,12 +4,13 @@ import numpy as np
 from django.db import connection
 
 from recommender.services import backlog, catalogue
-from recommender.services.domain import CALLERS, CATALOGUE, SERVICES
 from recommender.services.engine.grouping import ranks
 from recommender.services.formats.readings import Readings
 from recommender.services.models import Caller, Measurement, Service
-from recsite.core import changes, database
-from recsite.core.work import Work
+from recommender.services.names import CALLERS, CATALOGUE, SERVICES
+from recsite.core.db import database
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes
 
 ROWS_PER_TRANSACTION = 20_000
 INSERT = (
@@ -21,7 +22,7 @@ POSTGRES_TYPES = ("int", "int", "bigint", "bool", "float8", "float8", "bigint")
 
 def store_now(readings: Readings) -> int:
     """Store them whole, and into the very next answer. Returns how many were new."""
-    with changes.writing(SERVICES.name) as entry:
+    with changes.writing(SERVICES) as entry:
         known = catalogue.existing(Service, readings.services)
         stored = _insert(readings, _fingerprints(readings))
         _describe(readings, stored, entry)
@@ -30,15 +31,15 @@ def store_now(readings: Readings) -> int:
     return stored
 
 
-def store_imported(readings: Readings, work: Work) -> int:
+def store_imported(readings: Readings, progress: Progress) -> int:
     """Store any number in short transactions. Unless few are new, they wait for a build."""
-    work.step("Storing measurements", total=len(readings))
+    progress.step("Storing measurements", total=len(readings))
     room = backlog.room_for_calls(readings.metrics)
     fingerprints, stored = _fingerprints(readings), 0
     for start in range(0, len(readings), ROWS_PER_TRANSACTION):
         rows = slice(start, start + ROWS_PER_TRANSACTION)
         database.let_writers_pass()
-        with changes.writing(SERVICES.name) as entry:
+        with changes.writing(SERVICES) as entry:
             new = _insert(readings[rows], fingerprints[rows])
             stored += new
             if new and stored > room:
@@ -46,8 +47,8 @@ def store_imported(readings: Readings, work: Work) -> int:
             elif new:
                 newest = Measurement.objects.order_by("-pk")[:new]
                 entry.touch(CALLERS, newest.values_list("caller__public_id", flat=True))
-        work.advance(ROWS_PER_TRANSACTION)
-    with changes.writing(SERVICES.name) as entry:
+        progress.advance(ROWS_PER_TRANSACTION)
+    with changes.writing(SERVICES) as entry:
         _describe(readings, stored, entry)
         if sum(map(len, entry.touched.values())) > backlog.MOST_OVERLAID:
             entry.touched.clear()
@@ -55,7 +56,7 @@ def store_imported(readings: Readings, work: Work) -> int:
     return stored
 
 
-def _describe(readings: Readings, stored: int, entry: changes.Entry) -> None:
+def _describe(readings: Readings, stored: int, entry: changes.LogEntry) -> None:
     """Apply the details that came with the rows."""
     # An old file that is read again must not move a caller back.
     if stored:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.services.engine.history import LATEST, VALUE, Pairs
-from recommender.services.engine.stored import Array
 from recommender.services.kinds import METRICS, SIGNS
 from recommender.services.knowledge import Knowledge
 from recommender.services.rosters import ServiceRecord
+from recsite.ml.bundles import Array
 
 CATEGORY, HOST, PROVIDER = range(3)
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from recommender.services import geoip
 from recommender.services.answers import Prediction, Recommendation
 from recommender.services.catalogue import NoSuchError
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import in_words
 from recommender.services.locations import Location, iso_country
 from recommender.services.models import Caller, Service
-from recsite.core import live
-from recsite.core.changes import State
+from recommender.services.names import SERVICES
 from recsite.core.errors import NotFoundError, UserError
+from recsite.core.snapshots import live
+from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
     from recommender.services.asking import Asker
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
     unknown_services: int
 
 
-def recommend(who: Who, state: State | None = None, **options: Any) -> list[Recommendation]:
+def recommend(who: Who, state: LogState | None = None, **options: Any) -> list[Recommendation]:
     """The options are those of `Predictor.recommend`."""
     with live.serving(SERVICES, state) as predictor:
         asker = _asker(predictor, who)
@@ -57,7 +57,7 @@ def recommend(who: Who, state: State | None = None, **options: Any) -> list[Reco
 
 
 def predict(
-    who: Who, service: str, metric: str, method: str, state: State | None = None
+    who: Who, service: str, metric: str, method: str, state: LogState | None = None
 ) -> Prediction:
     with live.serving(SERVICES, state) as predictor:
         asker = _asker(predictor, who)

@@ -13,12 +13,12 @@ from recommender.services.asking import Asker, Question
 from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, ranks
 from recommender.services.engine.history import Calls, Pairs
-from recommender.services.engine.stored import Array
 from recommender.services.kinds import BOOSTED, LEAST_AVAILABILITY, METHODS, METRICS, RESPONSE_TIME
 from recommender.services.knowledge import Facts, Knowledge
 from recommender.services.locations import Location
 from recommender.services.offering import Offering
 from recommender.services.rosters import CallerRecord
+from recsite.ml.bundles import Array
 
 CALLERS_KEPT_READY = 1_000
 

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.services import catalogue
-from recommender.services.domain import SERVICES
 from recommender.services.engine.data import COUNTRY, UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, row_starts
 from recommender.services.engine.nearby import HIGHEST, LOWEST
 from recommender.services.engine.regions import starting_groups
 from recommender.services.kinds import METRICS
 from recommender.services.models import Caller, Region
+from recommender.services.names import SERVICES
 from recommender.services.predictor import Predictor
-from recsite.core import changes
+from recsite.core.snapshots import changes
 
 
 class Description(NamedTuple):
@@ -158,7 +158,7 @@ class Atlas:
 
 def rename(region: Description, name: str) -> None:
     """The name stays with the region's first member. An empty name removes it."""
-    with changes.writing(SERVICES.name):
+    with changes.writing(SERVICES):
         # There are few names, but a region may have more members than a query takes values.
         members, names = set(region.members), Region.objects.values_list("pk", "member__public_id")
         Region.objects.filter(pk__in=[key for key, member in names if member in members]).delete()

@@ -18,8 +18,8 @@ from recommender.services.engine.data import (
     UNKNOWN,
     Places,
 )
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.locations import Location
+from recsite.ml.bundles import Array, ArrayBundle
 
 
 class CallerRecord(NamedTuple):
@@ -69,7 +69,7 @@ def _packed(value: Any) -> Array:
 
 
 @dataclass(frozen=True)
-class Roster(Stored):
+class Roster(ArrayBundle):
     """Text is kept as JSON, and decoded when it is first needed."""
 
     keys: Array  # rising

@@ -12,9 +12,9 @@ from recommender.services.learning import Learned, learn
 from recommender.services.locations import Location
 from recommender.services.predictor import Predictor
 from recommender.services.rosters import CallerRecord, ServiceRecord
-from recsite.core import database
+from recsite.core.db import database
 from recsite.core.domains import Built, Summary
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 CALLS_PER_QUERY = 100_000
 
@@ -22,11 +22,13 @@ CALL_COLUMNS = "caller_id, service_id, time, ok, response_time, throughput"
 LOCATION_COLUMNS = ", ".join(Location._fields)
 
 
-def build(work: Work, last: Predictor | None = None, last_summary: Summary | None = None) -> Built:
+def build(
+    progress: Progress, last: Predictor | None = None, last_summary: Summary | None = None
+) -> Built:
     """What the last snapshot learned is kept where it still fits."""
-    facts = read_everything(work)
+    facts = read_everything(progress)
     before = Learned(last.knowledge, last_summary["trained"]) if last and last_summary else None
-    knowledge, trained = learn(facts, before, work)
+    knowledge, trained = learn(facts, before, progress)
     summary = {
         "callers": len(facts.callers),
         "services": len(facts.services),
@@ -38,9 +40,9 @@ def build(work: Work, last: Predictor | None = None, last_summary: Summary | Non
     return Built(knowledge.to_arrays(), summary)
 
 
-def read_everything(work: Work) -> Facts:
+def read_everything(progress: Progress) -> Facts:
     [(last,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM services_measurement")
-    work.step("Reading measurements", total=last)
+    progress.step("Reading measurements", total=last)
     sql = (
         f"SELECT {CALL_COLUMNS}, id FROM services_measurement WHERE id > %s AND id <= %s"
         f" ORDER BY id LIMIT {CALLS_PER_QUERY}"
@@ -48,7 +50,7 @@ def read_everything(work: Work) -> Facts:
     parts, after = [np.empty((0, 7))], 0
     while rows := database.fetch(sql, [after, last]):
         parts.append(np.array(rows, float))
-        work.advance(rows[-1][-1] - after)
+        progress.advance(rows[-1][-1] - after)
         after = rows[-1][-1]
     # These are read last, so that they include everyone whom the calls name.
     return Facts.gather(_callers(), _services(), _calls(np.vstack(parts)), last)

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Any
 
-from recommender.services.domain import SERVICES
-from recsite.core import jobs, rebuilds
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recommender.services.names import SERVICES
+from recsite.core import jobs
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.progress import Progress
+from recsite.core.snapshots import rebuilds
 
 # What an uploaded file may hold, with the noun of its id column if it holds details.
 CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
@@ -14,14 +15,14 @@ CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
     "services.import_measurements",
     "Import {holds} from {file}",
     queue=jobs.LONG,
-    domain=SERVICES.name,
+    domain=SERVICES,
 )
-def import_measurements(work: Work, path: Path, holds: str, **given: Any) -> jobs.Report:
+def import_measurements(progress: Progress, path: Path, holds: str, **given: Any) -> jobs.Report:
     from recommender.services import imports
 
     noun = CONTENTS[holds]
     calls, details = (None, {noun: path}) if noun else (path, {})
     report = imports.import_measurements(
-        calls, details, imports.options_of(given), read_options(given), work
+        calls, details, imports.options_of(given), read_options(given), progress
     )
-    return rebuilds.finish_import(SERVICES, report, work)
+    return rebuilds.finish_import(SERVICES, report, progress)

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 if TYPE_CHECKING:
     import numpy as np
 
-    from recsite.core.changes import Touched
-    from recsite.core.work import Work
+    from recsite.core.progress import Progress
+    from recsite.core.snapshots.changes import Touched
 
 Model = TypeVar("Model")
 D = TypeVar("D", bound="Domain[Any]")
@@ -30,7 +30,7 @@ class Built(NamedTuple):
     summary: Summary
 
 
-class Rows(NamedTuple):
+class Listing(NamedTuple):
     """A table to print."""
 
     columns: Sequence[str]
@@ -63,15 +63,15 @@ class Domain(ABC, Generic[Model]):
     demo_request: str
 
     # Changes are folded into a new snapshot when there are this many, or one is this old.
-    fold_size = 5_000
-    fold_age = timedelta(minutes=5)
+    compaction_size = 5_000
+    compaction_age = timedelta(minutes=5)
 
     @abstractmethod
     def format_version(self) -> int:
         """A snapshot of any other version is rebuilt."""
 
     @abstractmethod
-    def build(self, work: Work) -> Built:
+    def build(self, progress: Progress) -> Built:
         """Read the whole database. Writes go on meanwhile, and are overlaid afterwards."""
 
     @abstractmethod
@@ -82,9 +82,9 @@ class Domain(ABC, Generic[Model]):
     def overlay(self, model: Model, touched: Touched) -> None:
         """Set what was touched in the model, which may already hold it, or later writes."""
 
-    def fold(self, model: Model, summary: Summary, work: Work) -> Built:
+    def compact(self, model: Model, summary: Summary, progress: Progress) -> Built:
         """The next snapshot, given an up-to-date model and the summary of the last one."""
-        return self.build(work)
+        return self.build(progress)
 
     def is_worth_a_build(self, rows: int) -> bool:
         """Whether to learn now from an import that was overlaid, and not at the next fold."""
@@ -99,15 +99,15 @@ class Domain(ABC, Generic[Model]):
         """Quick at any size. The summary is the newest snapshot's, or empty."""
 
     @abstractmethod
-    def create_demo(self, work: Work) -> None:
+    def create_demo(self, progress: Progress) -> None:
         """Store a small generated data set. A full build follows."""
 
     @abstractmethod
-    def evaluate(self, subject: str | None, work: Work) -> Rows:
+    def evaluate(self, subject: str | None, progress: Progress) -> Listing:
         """Score each method, baselines included, on the site's own data."""
 
     @abstractmethod
-    def exports(self) -> Mapping[str, Callable[[], Rows]]:
+    def exports(self) -> Mapping[str, Callable[[], Listing]]:
         """Each table by name, in the form that its importer reads."""
 
 

@@ -6,10 +6,13 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from recsite.core import database, domains, jobs, rebuilds, snapshots, storage, uploads
+from recsite.core import domains, jobs
+from recsite.core.db import database
+from recsite.core.jobs.schedule import on_tick
 from recsite.core.models import Job
-from recsite.core.schedule import on_tick
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published, rebuilds
+from recsite.core.storage import stored_files, uploads
 
 CLEAN_UP_EVERY = timedelta(hours=1)
 # Arguments and reports can name users, who must be gone within a day of their deletion.
@@ -21,7 +24,7 @@ on_tick(jobs.resend_overdue)
 @on_tick
 def request_due_snapshots() -> None:
     for domain in domains.every():
-        rebuilds.request_if_due(domain)
+        rebuilds.request_if_due(domain.name)
 
 
 @on_tick
@@ -35,17 +38,17 @@ def request_clean_up() -> None:
 def delete_local_strays() -> None:
     """Every worker's host has copies of its own. Ticks reach them all, and a job only one."""
     for folder, wanted in _files_in_use().items():
-        storage.delete_local_strays(folder, wanted)
+        stored_files.delete_local_strays(folder, wanted)
 
 
 @jobs.job("core.clean_up", "Clean up")
-def clean_up(work: Work) -> jobs.Report:
+def clean_up(progress: Progress) -> jobs.Report:
     deleted, _ = Job.objects.filter(finished__lt=timezone.now() - JOBS_KEPT).delete()
     call_command("clearsessions")
     if not database.is_postgres():
         connection.empty_log()  # type: ignore[attr-defined]
     for folder, wanted in _files_in_use().items():
-        storage.delete_shared_strays(folder, wanted)
+        stored_files.delete_shared_strays(folder, wanted)
     return {"old jobs deleted": deleted}
 
 
@@ -53,5 +56,5 @@ def _files_in_use() -> dict[str, set[str]]:
     unfinished = Job.objects.filter(state__in=jobs.UNFINISHED)
     return {
         uploads.FOLDER: set(unfinished.values_list("upload", flat=True)),
-        snapshots.FOLDER: snapshots.files_in_use(),
+        published.FOLDER: published.files_in_use(),
     }

@@ -6,9 +6,10 @@ import shutil
 import pytest
 from django.core.management import CommandError
 
-from blogrec.domain import BLOGS
 from blogrec.models import Blog, Content, Post
-from recsite.core.tables.writing import write_table
+from blogrec.names import BLOGS
+from recsite.core import domains
+from recsite.core.management.output import write_table
 from tests.blogs import mock_blogs as mock
 from tests.blogs.mock_blogs import RECORDS, URLS, related
 from tests.blogs.test_formats import blogger_export, takeout, takeout_settings
@@ -82,7 +83,7 @@ def test_an_exported_table_imports_as_the_same_posts(load, command, write):
     load(
         [*RECORDS, {"url": "https://notes.example/x", "title": "-", "html": html, "tags": ["a,b"]}]
     )
-    write_table(BLOGS.exports()["posts-notes"](), out := io.StringIO(), "csv")
+    write_table(domains.named(BLOGS).exports()["posts-notes"](), out := io.StringIO(), "csv")
     command("import_posts", "copy", write(out.getvalue()))
 
     def stored(blog):

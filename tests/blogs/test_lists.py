@@ -6,10 +6,12 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from blogrec import ranking, snapshot, tasks
-from blogrec.domain import BLOGS
 from blogrec.models import Blog, Suggestion
-from recsite.core import snapshots, storage
-from recsite.core.work import Work
+from blogrec.names import BLOGS
+from recsite.core import domains
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published
+from recsite.core.storage import stored_files
 from tests.blogs.mock_blogs import RECORDS, URLS, related
 
 NEW = {"url": "https://notes.example/new/", "title": "A lunar eclipse", "text": "The copper moon"}
@@ -45,7 +47,7 @@ def test_otherwise_the_index_is_built_again(large, api, run_jobs, monkeypatch, c
     if cause == "many changes":
         monkeypatch.setattr(ranking, "MOST_OVERLAID", 0)
     else:
-        storage.delete(snapshots.newest("blogs").file)
+        stored_files.delete(published.newest("blogs").file)
     api("POST", "blogs/notes/posts", NEW)
     assert [job.state for job in run_jobs()] == ["done", "done"]
     assert related(api, URLS[19]) == [NEW["url"]]
@@ -61,7 +63,7 @@ def test_a_slow_worker_does_not_overwrite_later_lists(notes, api, run_jobs, monk
         store(*arguments)
 
     monkeypatch.setattr(ranking, "_store", overtaken)
-    ranking.rank_whole(Blog.objects.get(), Work())
+    ranking.rank_whole(Blog.objects.get(), Progress())
     assert related(api, URLS[19]) == [NEW["url"]]
 
 
@@ -122,7 +124,7 @@ def test_evaluate_scores_each_method_without_the_links_words(notes, load, comman
     rows = command("evaluate", "blog", "notes").rows
     assert [row["method"] for row in rows] == ["hybrid", "jaccard", "tfidf", "tags"]
     assert (rows[0]["ndcg_at_5"], rows[0]["posts"]) == ("0.5", "4")
-    assert "0.50" in BLOGS.overview({}).quality
+    assert "0.50" in domains.named(BLOGS).overview({}).quality
 
 
 def test_hiding_a_post_on_a_large_blog_lets_the_next_move_up(large, api, command):

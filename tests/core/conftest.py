@@ -3,9 +3,10 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from recsite.core import changes, domains
+from recsite.core import domains
 from recsite.core.domains import Built, Domain, Overview
 from recsite.core.models import ApiKey, Counter
+from recsite.core.snapshots import changes
 
 
 class Tally(Domain):
@@ -26,7 +27,7 @@ class Tally(Domain):
     def format_version(self):
         return self.version
 
-    def build(self, work):
+    def build(self, progress):
         return Built({"count": np.array([ApiKey.objects.filter(name="tally").count()])}, {})
 
     def load(self, arrays):

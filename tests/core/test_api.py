@@ -4,7 +4,8 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError
 
-from recsite.core import keys, limits
+from recsite.core import limits
+from recsite.core.api import keys
 from recsite.core.models import ApiKey
 from tests.conftest import Api
 

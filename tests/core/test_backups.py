@@ -10,9 +10,10 @@ from django.db import connection
 from recommender.movies import opinions
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Movie, Opinion, User
-from recsite.core import database, domains
+from recsite.core import domains
 from recsite.core.backups import backup, restore
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.progress import Progress
 from tests.real_site import RealSite
 
 
@@ -45,12 +46,12 @@ def rewritten(path, change):
 
 def test_every_row_of_every_app_comes_back(command, api, console, tmp_path):
     for domain in domains.every():
-        domain.create_demo(Work())
+        domain.create_demo(Progress())
     before = everything()
     command("backup", tmp_path / "site.zip")
     assert stat.S_IMODE((tmp_path / "site.zip").stat().st_mode) == 0o600
     api("DELETE", "users/demo-001")
-    restore.restore(tmp_path / "site.zip", overwrite=True, work=Work())
+    restore.restore(tmp_path / "site.zip", overwrite=True, progress=Progress())
     assert everything() == before
 
 
@@ -107,12 +108,12 @@ def test_a_backup_is_of_one_moment_and_holds_no_writer_up(command, saved):
         opinions.put(f"late-{User.objects.count()}", "1", Kind.LIKE)
         connection.close()
 
-    def write_between_tables(work):
+    def write_between_tables(progress):
         writer = threading.Thread(target=write)
         writer.start()
         writer.join()
 
-    backup.back_up(saved, Work(write_between_tables))
+    backup.back_up(saved, Progress(write_between_tables))
     assert User.objects.count() > 5
     command("restore", saved, "--overwrite")
     assert (User.objects.count(), Opinion.objects.count()) == (2, 2)
@@ -140,12 +141,12 @@ def test_a_backup_moves_a_site_to_a_new_database(saved, api, command, real_site,
 def test_a_restore_has_no_time_limit_and_leaves_statistics(saved):
     limits = []
 
-    def note_limit(work):
-        if work.done:
+    def note_limit(progress):
+        if progress.done:
             limits.extend(database.fetch("SHOW statement_timeout")[0])
 
     database.execute("SET statement_timeout = '1min'")
-    restore.restore(saved, overwrite=True, work=Work(note_limit))
+    restore.restore(saved, overwrite=True, progress=Progress(note_limit))
     connection.close()
     assert set(limits) == {"0"}
     assert database.fetch("SELECT reltuples FROM pg_class WHERE relname = 'movies_user'") == [(2,)]

@@ -15,10 +15,13 @@ from django.db import (
     transaction,
 )
 
-from recsite.core import changes, database, keys, tasks
+from recsite.core import tasks
+from recsite.core.api import keys
+from recsite.core.db import database
+from recsite.core.db.postgres.base import TRUSTED_SECONDS
 from recsite.core.models import ImportedFile
-from recsite.core.postgres.base import TRUSTED_SECONDS
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes
 from recsite.environment import Environment
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="needs SQLite")
@@ -40,7 +43,7 @@ def test_a_deleted_row_leaves_sqlites_files_at_the_next_clean_up(site):
 
     ImportedFile.objects.create(digest="forget-me").delete()
     assert is_on_disk()
-    tasks.clean_up.function(Work())
+    tasks.clean_up.function(Progress())
     assert not is_on_disk()
 
 
@@ -50,7 +53,7 @@ def test_the_clean_up_gives_way_to_a_backup(site):
         reader.executescript("BEGIN; SELECT * FROM core_counter")
         ImportedFile.objects.create(digest="later")
         began = time.monotonic()
-        tasks.clean_up.function(Work())
+        tasks.clean_up.function(Progress())
     assert time.monotonic() - began < connection.settings_dict["OPTIONS"]["timeout"] / 2
 
 
@@ -107,7 +110,7 @@ def test_the_key_check_stops_scanning_the_log_once_that_has_grown(tally, monkeyp
         "INSERT INTO core_change SELECT 'tally', n, '{}', 0, false, now()"
         " FROM generate_series(2, 3000) n; UPDATE core_counter SET number = 3000"
     )
-    monkeypatch.setattr("recsite.core.postgres.base.PLAN_KEPT_SECONDS", 0)
+    monkeypatch.setattr("recsite.core.db.postgres.base.PLAN_KEPT_SECONDS", 0)
     assert not scans_the_log()
 
 

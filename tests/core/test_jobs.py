@@ -7,9 +7,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 from django.utils import timezone
 
-from recsite.core import jobs, leases, storage, tasks
+from recsite.core import jobs, tasks
 from recsite.core.errors import UserError
+from recsite.core.jobs import leases
 from recsite.core.models import Job
+from recsite.core.storage import stored_files
 from tests.real_site import RealSite, wait_for
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -18,12 +20,12 @@ script = []
 
 
 @jobs.job("tests.scripted", "Scripted {file}")
-def scripted(work, **arguments):
-    return script.pop(0)(work, **arguments)
+def scripted(progress, **arguments):
+    return script.pop(0)(progress, **arguments)
 
 
 def failing(error):
-    def fail(work, **_):
+    def fail(progress, **_):
         raise error
 
     return fail
@@ -35,7 +37,7 @@ def expire_leases():
 
 
 def test_a_job_runs_once_however_often_its_message_comes(api):
-    script[:] = [lambda work, number: {"double": 2 * number}]
+    script[:] = [lambda progress, number: {"double": 2 * number}]
     job = scripted.enqueue(number=21)
     assert api("GET", f"jobs/{job.pk}").json()["state"] == "queued"
     for _ in range(2):
@@ -45,9 +47,9 @@ def test_a_job_runs_once_however_often_its_message_comes(api):
 
 
 def test_progress_is_saved_while_the_job_runs(run_jobs, monkeypatch):
-    def halfway(work):
-        work.step("Counting", total=4)
-        work.advance(2)
+    def halfway(progress):
+        progress.step("Counting", total=4)
+        progress.advance(2)
         wait_for(Job.objects.filter(step="Counting", progress=0.5).exists, seconds=10)
         return {}
 
@@ -71,31 +73,31 @@ def test_an_outage_is_retried_with_its_upload_and_finally_given_up(run_jobs):
     script[:] = [failing(OperationalError("down"))] * jobs.MOST_ATTEMPTS
     job = scripted.enqueue(upload=SimpleUploadedFile("a.csv", b"rows"))
     for _ in range(jobs.MOST_ATTEMPTS):
-        assert storage.exists(job.upload)
+        assert stored_files.exists(job.upload)
         assert len(run_jobs()) == 1
         expire_leases()
     job.refresh_from_db()
     assert (job.state, job.error) == ("failed", "Given up after 5 attempts: down")
-    assert not storage.exists(job.upload)
+    assert not stored_files.exists(job.upload)
 
 
 def test_a_worker_that_lost_its_lease_may_not_publish(run_jobs):
     published = []
 
-    def overtaken(work):
+    def overtaken(progress):
         expire_leases()
         run_jobs()
-        work.confirm()
+        progress.confirm()
         published.append("late")
 
-    script[:] = [overtaken, lambda work: {"by": "the second worker"}]
+    script[:] = [overtaken, lambda progress: {"by": "the second worker"}]
     scripted.enqueue()
     assert [job.report for job in run_jobs()] == [{"by": "the second worker"}]
     assert published == []
 
 
 def test_an_upload_keeps_its_name_but_not_its_path(run_jobs):
-    script[:] = [lambda work, path: {path.name: path.read_text()}]
+    script[:] = [lambda progress, path: {path.name: path.read_text()}]
     scripted.enqueue(upload=SimpleUploadedFile("../my ratings-2.csv", b"rows"))
     assert run_jobs()[0].report == {"my_ratings-2.csv": "rows"}
 
@@ -105,7 +107,7 @@ def test_old_jobs_and_stray_files_are_cleaned_up(run_jobs):
     waiting = scripted.enqueue(upload=SimpleUploadedFile("a.csv", b"rows"))
     Job.objects.update(state="running")
     Job.objects.create(state="done", finished=old, lease_until=old)
-    paths = [storage.local_path(name) for name in (waiting.upload, "uploads/x", "snapshots/x")]
+    paths = [stored_files.local_path(name) for name in (waiting.upload, "uploads/x", "snapshots/x")]
     for path in paths:
         path.touch()
         os.utime(path, (old.timestamp(), old.timestamp()))
@@ -130,7 +132,7 @@ def test_a_job_that_waits_long_is_sent_ever_more_rarely(monkeypatch):
 
 
 def test_a_report_or_an_error_may_quote_any_text(run_jobs):
-    script[:] = [lambda work, which: {"a\0": ["b\0\udc80"]}, failing(UserError("c\0"))]
+    script[:] = [lambda progress, which: {"a\0": ["b\0\udc80"]}, failing(UserError("c\0"))]
     scripted.enqueue(which=1)
     scripted.enqueue(which=2)
     assert [(job.report, job.error) for job in run_jobs()] == [
@@ -141,5 +143,5 @@ def test_a_report_or_an_error_may_quote_any_text(run_jobs):
 
 def test_the_embedded_queue_is_in_the_data_folder_whatever_its_name(tmp_path):
     with RealSite(tmp_path / "a;b?c %41") as odd:
-        odd.run("shell", "-c", "from recsite.core import queue; queue.create_embedded_queue()")
+        odd.run("shell", "-c", "from recsite.core.jobs import queue; queue.create_embedded_queue()")
     assert (odd.data / "queue.db").exists()

@@ -3,8 +3,8 @@ import logging
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from recsite.core import keys
-from recsite.core.logs import SecretlessFormatter
+from recsite.core.api import keys
+from recsite.core.observability.logs import SecretlessFormatter
 
 
 def test_metrics_cover_latency_snapshots_changes_and_jobs(api, command, client):

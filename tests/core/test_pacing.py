@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from django.db import transaction
 
-from recsite.core import pacing
+from recsite.core.jobs import pacing
 
 
 @pytest.fixture

@@ -5,20 +5,22 @@ import numpy as np
 import pytest
 from django.db.models import F
 
-from recsite.core import array_file, changes, live, rebuilds, schedule, snapshots, storage
 from recsite.core.errors import UnavailableError
+from recsite.core.jobs import schedule
 from recsite.core.models import Change, Job, Snapshot
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import array_file, changes, live, published, rebuilds
+from recsite.core.storage import stored_files
 
 
 def count(domain):
-    with live.serving(domain) as model:
+    with live.serving(domain.name) as model:
         return model["count"][0]
 
 
 def build(domain):
-    rebuilds.rebuild(domain, Work())
-    return storage.local_path(snapshots.newest(domain.name).file)
+    rebuilds.rebuild(domain.name, Progress())
+    return stored_files.local_path(published.newest(domain.name).file)
 
 
 def due(domain, run_jobs, age=timedelta()):
@@ -77,7 +79,7 @@ def test_the_older_snapshot_serves_while_a_damaged_one_is_replaced(tally, run_jo
     damage(build(tally))
     assert count(tally) == 1
     assert [job.state for job in run_jobs()] == ["done"]
-    assert snapshots.open_arrays(snapshots.newest(tally.name)).arrays["count"] == [1]
+    assert published.open_arrays(published.newest(tally.name)).arrays["count"] == [1]
 
 
 @pytest.mark.parametrize("damage", DAMAGE[:2])
@@ -101,10 +103,10 @@ def test_a_snapshot_of_another_format_is_rebuilt(tally, run_jobs):
 
 
 def test_a_slow_build_cannot_take_an_import_out_of_the_answers(tally):
-    slow, counter = tally.build(Work()), changes.state(tally.name).number
+    slow, counter = tally.build(Progress()), changes.state(tally.name).number
     tally.add(needs_rebuild=True)
     path = build(tally)
-    snapshots.publish(tally, slow, counter, Work())
+    published.publish(tally, slow, counter, Progress())
     assert count(tally) == 1
     assert list(path.parent.iterdir()) == [path]
 
@@ -122,15 +124,15 @@ def test_a_full_disk_fails_the_build_and_leaves_nothing_behind(tally, run_jobs, 
 
 
 def test_beat_folds_changes_that_are_many_or_old(tally, run_jobs):
-    tally.fold_size = 2
+    tally.compaction_size = 2
     assert due(tally, run_jobs) == 1
     tally.add()
     assert due(tally, run_jobs) == 0
     tally.add()
     assert due(tally, run_jobs) == 1
     tally.add()
-    assert due(tally, run_jobs, age=tally.fold_age) == 1
-    assert snapshots.newest(tally.name).counter == 3
+    assert due(tally, run_jobs, age=tally.compaction_age) == 1
+    assert published.newest(tally.name).counter == 3
 
 
 def test_beat_builds_an_import_once_it_has_gone_quiet(tally, run_jobs):
@@ -154,10 +156,10 @@ def test_the_old_snapshot_answers_while_the_new_one_takes_in_its_backlog(tally, 
     build(tally)
     worker, answers = live.Live(tally), []
     worker.keep_up()
-    old, built, counter = worker.current, tally.build(Work()), changes.state(tally.name).number
+    old, built, counter = worker.current, tally.build(Progress()), changes.state(tally.name).number
     for _ in range(5):
         tally.add()
-    snapshots.publish(tally, built, counter, Work())
+    published.publish(tally, built, counter, Progress())
 
     def request(_):
         answers.append((worker.model(changes.state(tally.name))["count"][0], worker.current is old))
@@ -168,7 +170,7 @@ def test_the_old_snapshot_answers_while_the_new_one_takes_in_its_backlog(tally, 
     monkeypatch.setattr(live.pacing.Pace, "give_way", request)
     worker.keep_up()
     assert answers == [(5, True)] * 3
-    assert (worker.current.snapshot, worker.current.number) == (snapshots.newest(tally.name), 5)
+    assert (worker.current.snapshot, worker.current.number) == (published.newest(tally.name), 5)
 
 
 def test_requests_for_one_rebuild_share_a_job(tally):

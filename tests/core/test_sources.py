@@ -5,7 +5,7 @@ import pytest
 
 from recsite.core import limits
 from recsite.core.errors import TooLargeError, UserError
-from recsite.core.sources import open_one, open_source
+from recsite.core.importing.sources import open_one, open_source
 
 
 def content_of(path):

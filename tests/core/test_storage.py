@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from recsite.core import storage, uploads
 from recsite.core.errors import UnavailableError
+from recsite.core.storage import stored_files, uploads
 from tests.drills.servers import share_storage
 
 CODES = {403: "AccessDenied", 404: "NoSuchKey", 503: "SlowDown"}
@@ -53,13 +53,13 @@ def test_a_file_goes_as_plain_bytes_and_outlasts_being_slowed_down(store):
 def test_a_missing_file_is_not_an_outage_and_a_refusal_is(store):
     store.statuses += [404, 403]
     with pytest.raises(FileNotFoundError):
-        storage.fetch("snapshots/gone")
+        stored_files.fetch("snapshots/gone")
     with pytest.raises(UnavailableError, match="not available"):
-        storage.fetch("snapshots/gone")
-    assert list(storage.local_path("snapshots/gone").parent.iterdir()) == []
+        stored_files.fetch("snapshots/gone")
+    assert list(stored_files.local_path("snapshots/gone").parent.iterdir()) == []
 
 
 def test_the_clean_up_does_without_the_right_to_see_unfinished_files(store, caplog):
     store.statuses += [200, 403]
-    storage.delete_shared_strays("uploads", wanted=[])
+    stored_files.delete_shared_strays("uploads", wanted=[])
     assert "AccessDenied" in caplog.text

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recsite.core import limits
-from recsite.core.domains import Rows
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables import text as text_module
-from recsite.core.tables.columns import USER_SPELLINGS, Column, ReadOptions
-from recsite.core.tables.dates import from_microseconds
-from recsite.core.tables.reading import open_table
-from recsite.core.tables.writing import write_table
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables import text as text_module
+from recsite.core.importing.tables.columns import USER_SPELLINGS, Column, ReadOptions
+from recsite.core.importing.tables.dates import from_microseconds
+from recsite.core.importing.tables.reading import open_table
+from recsite.core.management.output import write_table
 
 COLUMNS = [Column("user", USER_SPELLINGS, required=True), Column("value", required=True)]
 CLEAN = "user,value\nZoë,4.5\n007,1200\n"
@@ -175,7 +175,7 @@ CELLS = st.text(st.sampled_from("ab,\"'=-@\n\ré7"), min_size=1).filter(
 @given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1), block=st.integers(1, 60))
 def test_what_is_written_is_read_back_with_its_line_wherever_blocks_end(rows, block):
     out = io.StringIO()
-    write_table(Rows(["user", "value"], rows), out)
+    write_table(Listing(["user", "value"], rows), out)
     reader = csv.reader(io.StringIO(out.getvalue(), newline=""))
     ends = []
     for cells in reader:
@@ -209,7 +209,7 @@ def test_any_bytes_give_rows_or_a_message(start, rest, how):
 
 def test_a_terminal_gets_aligned_text_with_no_markup_or_escapes():
     out = io.StringIO()
-    write_table(Rows(["user", "score"], [("[red]a\x1b[2J", 0.5), ("b", 12.25)]), out, "table")
+    write_table(Listing(["user", "score"], [("[red]a\x1b[2J", 0.5), ("b", 12.25)]), out, "table")
     assert [line.split() for line in out.getvalue().splitlines()[2:]] == [
         ["[red]a", "[2J", "0.5000"],
         ["b", "12.2500"],
@@ -249,8 +249,8 @@ def test_each_kind_of_cell_is_printed_alike_alone_and_among_others():
     moment = datetime(2024, 1, 5, tzinfo=UTC)
     cells = ["a", "=1", -1, 0.5, None, True, ["x", "y"], moment]
     texts = ["a", "'=1", "-1", "0.5", "", "true", "x|y", "2024-01-05T00:00:00+00:00"]
-    write_table(Rows(texts, [cells]), across := io.StringIO())
-    write_table(Rows(["n", "cell"], list(enumerate(cells))), down := io.StringIO())
+    write_table(Listing(texts, [cells]), across := io.StringIO())
+    write_table(Listing(["n", "cell"], list(enumerate(cells))), down := io.StringIO())
     assert across.getvalue().splitlines()[1].split(",") == texts
     assert [line.split(",")[1] for line in down.getvalue().splitlines()[1:]] == texts
 
@@ -261,5 +261,5 @@ def test_rows_that_came_before_an_interruption_are_printed():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        write_table(Rows(["n"], rows()), out := io.StringIO())
+        write_table(Listing(["n"], rows()), out := io.StringIO())
     assert out.getvalue().split() == ["n", *map(str, range(1_500))]

@@ -17,7 +17,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from recommender.movies.tasks import import_likes
 print(import_likes.enqueue(upload=SimpleUploadedFile("likes.csv", open("{}", "rb").read())).pk)
 """
-REBUILD = "from recsite.core.rebuilds import full_build as f; print(f.enqueue(domain='movies').pk)"
+REBUILD = "from recsite.core.snapshots.rebuilds import full_build as f"
+REBUILD += "; print(f.enqueue(domain='movies').pk)"
 
 
 class Drill:

@@ -230,7 +230,7 @@ def share_storage(settings, port):
         "bucket_name": "recsite",
         "location": "drill",
     }
-    shared = {"BACKEND": "recsite.core.s3.ImpatientS3Storage", "OPTIONS": options}
+    shared = {"BACKEND": "recsite.core.storage.s3.ImpatientS3Storage", "OPTIONS": options}
     settings.STORAGES = settings.STORAGES | {"default": shared}
     settings.SHARED_STORAGE = True
 

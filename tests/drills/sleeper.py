@@ -14,7 +14,7 @@ from recsite.core import jobs  # noqa: E402
 
 
 @jobs.job("tests.sleep", "Sleep", queue=jobs.LONG)
-def sleep(work, seconds, number):
+def sleep(progress, seconds, number):
     time.sleep(seconds)
     return {}
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from recsite.core import storage
+from recsite.core.storage import stored_files
 from tests.drills.servers import S3, share_storage
 
 pytestmark = pytest.mark.drill
@@ -15,9 +15,9 @@ def test_large_files_long_listings_and_unfinished_files(site, settings, monkeypa
     with S3() as server:
         share_storage(settings, server.port)
         bucket, content = {"Bucket": "recsite"}, os.urandom(20 << 20)
-        storage.local_path("uploads/wanted.gz").write_bytes(content)
-        storage.share("uploads/wanted.gz")
-        storage.forget_copy("uploads/wanted.gz")
+        stored_files.local_path("uploads/wanted.gz").write_bytes(content)
+        stored_files.share("uploads/wanted.gz")
+        stored_files.forget_copy("uploads/wanted.gz")
         for number in range(1_010):
             server.client.put_object(**bucket, Key=f"drill/uploads/{number}", Body=b"x")
         for key in ("drill/uploads/cut-short", "another-site/uploads/cut-short"):
@@ -29,11 +29,11 @@ def test_large_files_long_listings_and_unfinished_files(site, settings, monkeypa
                 each["Key"] for each in server.client.list_multipart_uploads(**bucket)["Uploads"]
             ]
 
-        storage.delete_shared_strays("uploads", ["uploads/wanted.gz"])
+        stored_files.delete_shared_strays("uploads", ["uploads/wanted.gz"])
         assert (len(server.files()), len(unfinished())) == (1_000, 2)
 
-        monkeypatch.setattr(storage, "STRAY_AGE", timedelta(0))
-        storage.delete_shared_strays("uploads", ["uploads/wanted.gz"])
+        monkeypatch.setattr(stored_files, "STRAY_AGE", timedelta(0))
+        stored_files.delete_shared_strays("uploads", ["uploads/wanted.gz"])
         assert server.files() == ["uploads/wanted.gz"]
         assert unfinished() == ["another-site/uploads/cut-short"]
-        assert storage.fetch("uploads/wanted.gz").read_bytes() == content
+        assert stored_files.fetch("uploads/wanted.gz").read_bytes() == content

@@ -6,10 +6,11 @@ import pytest
 from django.core.management import CommandError
 
 from recommender.movies import bulk, loading, spool
-from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import Kind
 from recommender.movies.models import Movie, Opinion, User
-from recsite.core.tables.writing import write_table
+from recommender.movies.names import MOVIES
+from recsite.core import domains
+from recsite.core.management.output import write_table
 
 
 def stored():
@@ -202,7 +203,7 @@ def test_exports_are_read_back_whole(command, api, write):
     def exported():
         tables = {name: io.StringIO() for name in ("movies", "likes")}
         for name, text in tables.items():
-            write_table(MOVIES.exports()[name](), text)
+            write_table(domains.named(MOVIES).exports()[name](), text)
         return {name: text.getvalue() for name, text in tables.items()}
 
     api("PUT", "movies/-1", {"title": '=SUM("a",\n1)', "year": 1950, "genres": ["A", "B"]})

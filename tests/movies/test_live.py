@@ -5,12 +5,14 @@ import random
 import pytest
 
 from recommender.movies import bulk, catalogue, loading, merging, opinions, users
-from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import METRICS, Kind
 from recommender.movies.models import Movie
-from recsite.core import changes, keys, rebuilds, snapshots
-from recsite.core.live import Live
-from recsite.core.work import Work
+from recommender.movies.names import MOVIES
+from recsite.core import domains
+from recsite.core.api import keys
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes, published, rebuilds
+from recsite.core.snapshots.live import Live
 from tests.movies.test_similar_users import brute_force
 
 USERS = ["007", "7", "a", "B", "b", "é", "张", "😀", "z", "zz"]
@@ -64,20 +66,20 @@ class Site:
             self.likes = {user: liked - {movie} for user, liked in self.likes.items()}
 
     def fold(self):
-        rebuilds.fold.function(Work(), domain=MOVIES.name)
+        rebuilds.compact.function(Progress(), domain=MOVIES)
 
     def start_build(self):
         """A slow build: it notes the counter, reads later, and publishes later still."""
-        self.unpublished.append([changes.state(MOVIES.name).number, None])
+        self.unpublished.append([changes.state(MOVIES).number, None])
 
     def advance_build(self):
         if self.unpublished:
             build = self.chance.choice(self.unpublished)
             if build[1] is None:
-                build[1] = MOVIES.build(Work())
+                build[1] = domains.named(MOVIES).build(Progress())
             else:
                 self.unpublished = [each for each in self.unpublished if each is not build]
-                snapshots.publish(MOVIES, build[1], build[0], Work())
+                published.publish(domains.named(MOVIES), build[1], build[0], Progress())
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -96,13 +98,17 @@ def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
         site.start_build: 1,
         site.advance_build: 3,
     }
-    busy, idle, key = Live(MOVIES), Live(MOVIES), keys.create_key("tests", "read")
+    busy, idle, key = (
+        Live(domains.named(MOVIES)),
+        Live(domains.named(MOVIES)),
+        keys.create_key("tests", "read"),
+    )
     for step in site.chance.choices(list(weights), list(weights.values()), k=120):
         step()
         for worker in [busy, idle] if site.chance.random() < 0.1 else [busy]:
             # Another thread may have taken in more since the key was checked.
             held = worker.current.number - site.chance.choice([0, 0, 5]) if worker.current else 0
-            recommender = worker.model(keys.check(key, MOVIES.name, held)[1])
+            recommender = worker.model(keys.check(key, MOVIES, held)[1])
             assert {user for user in USERS if user in recommender} == site.likes.keys()
             for user in site.likes:
                 limit, metric = site.chance.choice([1, 3, 100]), site.chance.choice(METRICS)
@@ -131,8 +137,8 @@ def like(user="a", movie="1"):
 )
 def test_writes_that_reach_a_worker_together_count_in_their_order(command, writes, likes):
     command("rebuild", "movies")
-    worker = Live(MOVIES)
-    worker.model(changes.state(MOVIES.name))
+    worker = Live(domains.named(MOVIES))
+    worker.model(changes.state(MOVIES))
     for write in writes:
         write()
-    assert worker.model(changes.state(MOVIES.name)).likes_of("a") == likes
+    assert worker.model(changes.state(MOVIES)).likes_of("a") == likes

@@ -7,11 +7,13 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from recommender.movies import demo, tasks
-from recommender.movies.domain import MOVIES
 from recommender.movies.models import Movie, User
+from recommender.movies.names import MOVIES
 from recommender.movies.recommender import Recommender
-from recsite.core import keys, rebuilds, snapshots
-from recsite.core.work import Work
+from recsite.core import domains
+from recsite.core.api import keys
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published, rebuilds
 from tests.conftest import Api
 
 ROUTE = "users/demo-001/recommendations"
@@ -36,7 +38,7 @@ def movies(api, route=ROUTE, **query):
 
 
 def fold():
-    rebuilds.fold.run_here(Work(), domain="movies")
+    rebuilds.compact.run_here(Progress(), domain="movies")
 
 
 def test_an_answer_has_titles_and_reasons_and_takes_one_query(api, django_assert_num_queries):
@@ -151,7 +153,7 @@ def test_no_model_keeps_an_erased_users_traces_for_long(api, run_jobs, trainings
         tasks.forget_erased_users()
         run_jobs()
     assert len(trainings) == 1
-    assert ["erased" in each.summary for each in snapshots.newest_first("movies")] == [False] * 2
+    assert ["erased" in each.summary for each in published.newest_first("movies")] == [False] * 2
 
 
 def test_the_admin_shows_the_routes_answers(api, console):
@@ -166,4 +168,6 @@ def test_the_admin_shows_the_routes_answers(api, console):
     picking = console.get("/admin/movies/movie/pick/", query).context
     assert (picking["picked"], len(picking["found"]) > 10) == ([movie], True)
     assert {like for each in picking["recommended"] for like in each.because} == {movie}
-    assert "most popular" in MOVIES.overview(snapshots.newest("movies").summary).quality
+    assert (
+        "most popular" in domains.named(MOVIES).overview(published.newest("movies").summary).quality
+    )

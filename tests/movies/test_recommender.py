@@ -127,12 +127,12 @@ def test_nothing_of_a_removed_user_or_movie_is_saved(recommender):
 
 
 def test_threads_may_query_while_another_writes(recommender):
-    def work(number):
+    def progress(number):
         recommender.set_likes(f"new{number}", [9, number + 10])
         return recommender.find_similar_users("ann")
 
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(work, range(500)))
+        answers = list(pool.map(progress, range(500)))
     assert answers == [[("bob", 2), ("cat", 1)]] * 500
     assert recommender.like_count("9") == 501
 

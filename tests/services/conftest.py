@@ -1,9 +1,9 @@
 import pytest
 
 from recommender.services import demo
-from recommender.services.domain import SERVICES
-from recsite.core import rebuilds
-from recsite.core.work import Work
+from recommender.services.names import SERVICES
+from recsite.core.progress import Progress
+from recsite.core.snapshots import rebuilds
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def rebuild(site):
     """Builds the services snapshot: once now, and again when called."""
 
     def build():
-        return rebuilds.rebuild(SERVICES, Work())
+        return rebuilds.rebuild(SERVICES, Progress())
 
     build()
     return build

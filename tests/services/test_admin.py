@@ -1,8 +1,9 @@
 import pytest
 from django.contrib.auth.models import Permission, User
 
-from recommender.services.domain import SERVICES
 from recommender.services.models import Caller, Measurement, Region, Service
+from recommender.services.names import SERVICES
+from recsite.core import domains
 
 ROOT = "/admin/services"
 MARKUP = "<b id=x>"
@@ -39,9 +40,12 @@ def test_the_demo_fills_the_charts(console, demo_site, api):
         label, value, low, high, _ = chart["rows"][-1]
         assert label == "Nairobi"
         assert low * 0.999 <= value <= high * 1.001
-    assert "against the median's" in SERVICES.overview(demo_site).quality
+    assert "against the median's" in domains.named(SERVICES).overview(demo_site).quality
     assert (
-        api.client.get(f"/api/v1/{SERVICES.demo_request}").json()["results"][0]["basis"] == "region"
+        api.client.get(f"/api/v1/{domains.named(SERVICES).demo_request}").json()["results"][0][
+            "basis"
+        ]
+        == "region"
     )
 
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError
 
-from recommender.services.domain import SERVICES
-from recsite.core import rebuilds, snapshots
+from recommender.services.names import SERVICES
 from recsite.core.models import Change
+from recsite.core.snapshots import published, rebuilds
 
 
 @pytest.fixture(params=["overlaid", "built"])
@@ -102,7 +102,7 @@ def test_what_is_deleted_is_gone_at_once_and_starts_afresh(api, measure, ranking
     assert "secret" not in str(api.results("regions"))
     run_jobs()
     assert ranking("prediction", asn=1) == [("b", 0.4)]
-    arrays = snapshots.open_arrays(snapshots.newest("services")).arrays
+    arrays = published.open_arrays(published.newest("services")).arrays
     assert not any(b"secret" in array.tobytes() for array in arrays.values())
 
 

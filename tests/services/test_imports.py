@@ -6,9 +6,10 @@ import pytest
 from django.core.management import CommandError
 
 from recommender.services import demo
-from recommender.services.domain import SERVICES
 from recommender.services.models import Caller, Measurement, Service
-from recsite.core.tables.writing import write_table
+from recommender.services.names import SERVICES
+from recsite.core import domains
+from recsite.core.management.output import write_table
 
 HEADER = "user,service,response_time\n"
 PUBLISHED = {
@@ -178,8 +179,8 @@ def test_an_empty_cell_leaves_a_detail_as_it_was(command, write):
 
 def test_exports_read_back_as_they_were(command, write, load):
     def exported():
-        texts = {name: io.StringIO() for name in SERVICES.exports()}
-        for name, rows in SERVICES.exports().items():
+        texts = {name: io.StringIO() for name in domains.named(SERVICES).exports()}
+        for name, rows in domains.named(SERVICES).exports().items():
             write_table(rows(), texts[name])
         return {name: text.getvalue() for name, text in texts.items()}
 

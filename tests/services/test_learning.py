@@ -7,7 +7,7 @@ import pytest
 from recommender.services import backlog, learning
 from recommender.services.engine.model import Model
 from recommender.services.kinds import METRICS
-from recsite.core import snapshots
+from recsite.core.snapshots import published
 from tests.services import worlds
 
 CALLERS, SERVICES = 50, 8
@@ -50,7 +50,7 @@ def learned(load, monkeypatch):
 def large(learned, monkeypatch):
     """The site counts as large, so 8 calls or one caller's details may wait."""
     monkeypatch.setattr(backlog, "LEAST_CELLS_TO_WAIT", 400)
-    return snapshots.newest("services")
+    return published.newest("services")
 
 
 def test_an_import_of_one_metric_leaves_the_other_alone(load, learned):
@@ -84,16 +84,16 @@ def test_a_small_import_is_live_with_no_build(load, large, ranking):
     assert "in the answers now" in said
     assert ranking("basis", user="ann", category="cdn") == [("new", "own")]
     assert ranking(user="u1", limit=1) == ["new"]
-    assert snapshots.newest("services") == large
+    assert published.newest("services") == large
 
 
 def test_only_the_new_rows_of_a_grown_log_count(load, large, command, ranking):
     log = [("ann", "s1", 1, f"2024-05-{day:02}") for day in range(1, 21)]
     load("user,service,rt,time", log)
-    built = snapshots.newest("services")
+    built = published.newest("services")
     load("user,service,rt,time", [*log, ("bo", "s2", 0.001, "2024-06-01")])
     assert ranking("basis", user="bo", limit=1) == [("s2", "own")]
-    assert large != built == snapshots.newest("services")
+    assert large != built == published.newest("services")
 
 
 def test_small_imports_add_up_to_a_build(load, large):

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from recsite.core import keys
+from recsite.core.api import keys
 from recsite.core.api.views import ApiView
 from tests.conftest import Api
 

@@ -6,7 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from recommender.movies import tasks
-from recsite.core import database, schedule
+from recsite.core.db import database
+from recsite.core.jobs import schedule
 
 NAME = "forget-me@example.com"
 

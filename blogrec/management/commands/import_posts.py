@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from blogrec import imports, snapshot
-from recsite.core.commands import ImportCommand, file_path
 from recsite.core.errors import UserError
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.management.base import ImportCommand, file_path
+from recsite.core.progress import Progress
 
 HOST_NAME = re.compile(r"([\w-]+\.)+(?!csv|tsv|xml|xls|json|zip|gz|atom|rss)[a-z]{2,}(/|$)")
 
@@ -29,7 +29,7 @@ class Command(ImportCommand):
         )
         super().add_arguments(parser)
 
-    def run(self, work: Work, **options: Any) -> None:
+    def run(self, progress: Progress, **options: Any) -> None:
         name, source = options["blog"], options["source"]
         if re.match("https?://", source, re.IGNORECASE):
             from blogrec import refreshing
@@ -37,7 +37,7 @@ class Command(ImportCommand):
             given = {
                 key: options[key] for key in ("source", "site_url", "ghost_key") if options[key]
             }
-            blog, report = refreshing.import_address(name, given, work)
+            blog, report = refreshing.import_address(name, given, progress)
         else:
             path, reading = file_path(source), read_options(options)
             if not path.exists() and HOST_NAME.match(source):
@@ -45,9 +45,9 @@ class Command(ImportCommand):
                     f"There is no file {source}. For an address, write https://{source}"
                 )
             blog, report = imports.import_posts(
-                name, path, options["site_url"], reading, work, options["restore"]
+                name, path, options["site_url"], reading, progress, options["restore"]
             )
         for line in report.lines():
             self.say(line)
         if not options["no_rebuild"]:
-            snapshot.update_here(blog, work)
+            snapshot.update_here(blog, progress)

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from blogrec import blogs
-from recsite.core import database
-from recsite.core.commands import SiteCommand, add_format
-from recsite.core.domains import Rows
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.domains import Listing
+from recsite.core.management.base import SiteCommand, add_format
+from recsite.core.progress import Progress
 
 COLUMNS = ["url", "title", "date", "tags"]
 
@@ -18,6 +18,6 @@ class Command(SiteCommand):
         parser.add_argument("blog")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         stored = blogs.get(options["blog"]).public_posts.values_list("pk", *COLUMNS)
-        return Rows(COLUMNS, (row[1:] for row in database.in_key_order(stored)))
+        return Listing(COLUMNS, (row[1:] for row in database.in_key_order(stored)))

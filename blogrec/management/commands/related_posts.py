@@ -4,10 +4,10 @@ from django.core.management.base import CommandParser
 
 from blogrec import blogs, exports, reasons, related, snapshot
 from blogrec.models import Method
-from recsite.core.commands import SiteCommand, add_format, add_limit
-from recsite.core.domains import Rows
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand, add_format, add_limit
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -23,14 +23,14 @@ class Command(SiteCommand):
         )
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         if bool(options["urls"]) == options["all"]:
             raise UserError("Give one or more URLs, or --all.")
         blog = blogs.get(options["blog"])
         method = options["method"] or blog.method
         if method == blog.method:
-            snapshot.update_here(blog, work)
+            snapshot.update_here(blog, progress)
             for url in options["urls"]:
                 if not (verdict := reasons.check_page(blog, url)).is_shown:
                     self.say(f"{url}: {verdict.text}")
-        return exports.related(blog, options["urls"] or None, method, options["limit"], work)
+        return exports.related(blog, options["urls"] or None, method, options["limit"], progress)

@@ -9,11 +9,11 @@ from django.urls import URLPattern
 
 from recommender.movies import opinions, recommendations, tasks, users
 from recommender.movies.admin.advice import Shown, shown
-from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import METRICS, Kind
 from recommender.movies.models import Movie, User
-from recsite.core import live
+from recommender.movies.names import MOVIES
 from recsite.core.admin.base import SiteAdmin, UploadForm
+from recsite.core.snapshots import live
 
 NEAREST_SHOWN = 10
 SHARED_SHOWN = 200

@@ -11,7 +11,7 @@ from recommender.movies.models import Opinion
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
-from recsite.core.tables.dates import from_microseconds
+from recsite.core.importing.tables.dates import from_microseconds
 
 
 class OpinionSerializer(serializers.Serializer):

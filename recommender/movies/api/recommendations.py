@@ -7,8 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.movies import recommendations
-from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import BASES
+from recommender.movies.names import MOVIES
 from recsite.core import limits
 from recsite.core.api.fields import IdField, StrictSerializer
 from recsite.core.api.views import READ, ApiView, endpoint, results_of

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.arrays import frozen
 from recommender.movies.engine.colikes import beyond_chance, user_weights
-from recommender.movies.engine.kernels import bind
 from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
 from recommender.movies.engine.links import Links, Model, outgrown
 from recommender.movies.engine.overlay import NO_MOVIES
 from recommender.movies.engine.scoring import REASONS, Known, Sheet, score_movies
 from recommender.movies.engine.traits import Traits
+from recsite.ml.arrays import frozen
+from recsite.ml.kernels import bind
 
 # Bounds on the work of linking movies that the model has not learned.
 MAX_IMPROVISED, MAX_FANS, IMPROVISED_LINKS = 20, 100, 200

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from recommender.movies.engine.arrays import frozen
-from recommender.movies.engine.kernels import step
 from recommender.movies.engine.links import keep_best
 from recommender.movies.engine.strips import address, prefetch
 from recommender.movies.engine.tilt import movie_features
+from recsite.ml.arrays import frozen
+from recsite.ml.kernels import step
 
 # Users ahead whose movies are fetched while the present one is counted.
 LOOK_AHEAD = 4
@@ -56,11 +56,11 @@ def beyond_chance(count: Any, expected: Any) -> Any:
     return np.maximum(count - expected, LEAST_EXCESS * count)
 
 
-def _share_out(work: Callable[..., None], *arguments: Any) -> None:
+def _share_out(progress: Callable[..., None], *arguments: Any) -> None:
     """Run `work(part, parts, ...)` on each processor."""
     parts = min(os.cpu_count() or 1, 8)
     with ThreadPoolExecutor(parts) as pool:
-        list(pool.map(lambda part: work(part, parts, *arguments), range(parts)))
+        list(pool.map(lambda part: progress(part, parts, *arguments), range(parts)))
 
 
 def gram_matrix(pairs: Pairs, head: int) -> np.ndarray:

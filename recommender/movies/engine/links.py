@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.kernels import step
 from recommender.movies.engine.tilt import MOVIE_FEATURES, USER_FEATURES
+from recsite.ml.kernels import step
 
 PARTS = ("ease", "ease squared", "8 tastes", "32 tastes", "64 tastes")
 # The model is tuned on this many of the most liked movies, and only they are tilted.

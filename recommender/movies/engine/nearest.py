@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recommender.movies.engine.index import FIRST_USER, WORDS, Index, Likers
-from recommender.movies.engine.kernels import kernel, step
 from recommender.movies.engine.ranking import (
     OVERLAP,
     SHARED,
@@ -44,6 +43,7 @@ from recommender.movies.engine.tally import (
     reached_by,
     shared_by,
 )
+from recsite.ml.kernels import kernel, step
 
 
 class State(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from recommender.movies.engine.arrays import frozen, grown
 from recommender.movies.engine.index import Likers
 from recommender.movies.engine.strips import STRIP, WORD
+from recsite.ml.arrays import frozen, grown
 
 NO_MOVIES = frozen(np.empty(0, np.int32))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.kernels import step
+from recsite.ml.kernels import step
 
 OVERLAP, COSINE, JACCARD = range(3)
 METRICS = {"overlap": OVERLAP, "cosine": COSINE, "jaccard": JACCARD}

@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.arrays import aligned_zeros
-from recommender.movies.engine.kernels import kernel, step
 from recommender.movies.engine.links import CORE_MOVIES, Links, keep_best, outgrown
 from recommender.movies.engine.strips import (
     STRIP_FLOATS,
@@ -18,6 +16,8 @@ from recommender.movies.engine.strips import (
     store,
 )
 from recommender.movies.engine.tilt import APPETITE, FAME, factor, user_features
+from recsite.ml.arrays import aligned_zeros
+from recsite.ml.kernels import kernel, step
 
 REASONS = 3
 

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.arrays import aligned_zeros
 from recommender.movies.engine.index import BITMAPS, FIRST_WORD, WORDS, Likers
-from recommender.movies.engine.kernels import step
 from recommender.movies.engine.strips import (
     STRIP_BYTES,
     STRIP_WORDS,
@@ -24,6 +22,8 @@ from recommender.movies.engine.strips import (
     repeat,
     store,
 )
+from recsite.ml.arrays import aligned_zeros
+from recsite.ml.kernels import step
 
 # Movies that are counted in one pass over a block, and the digits that such a pass works on.
 GROUP, GROUP_DIGITS = 8, 3

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from recommender.movies.engine.kernels import step
+from recsite.ml.kernels import step
 
 # A user is described by a constant, the log of their count of likes, and those likes' mean fame.
 USER_FEATURES = 3

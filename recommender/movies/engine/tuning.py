@@ -10,7 +10,7 @@ from recommender.movies.engine.blending import Shortlists
 from recommender.movies.engine.colikes import Pairs, gram_matrix
 from recommender.movies.engine.links import CORE_MOVIES, Penalty, Settings
 from recommender.movies.engine.weights import Parts, ease_rows, invert
-from recsite.core.quality import ideal_gain, ndcg
+from recsite.ml.quality import ideal_gain, ndcg
 
 CHOICES = {"ridge": (3, 10, 30, 100, 300, 1000, 3000, 10_000), "dropout": (0, 0.1, 0.5, 2, 6)}
 # Hiding only a tenth keeps the folds close to the data that the settings are for.

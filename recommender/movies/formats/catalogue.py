@@ -7,11 +7,11 @@ from typing import Any
 from recommender.movies.formats import movielens
 from recommender.movies.formats.details import PARSERS, join_genres, parse_imdb_id, year_in_title
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.columns import Column, ReadOptions
-from recsite.core.tables.reading import NoHeaderError, Table, open_table
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.columns import Column, ReadOptions
+from recsite.core.importing.tables.reading import NoHeaderError, Table, open_table
+from recsite.core.progress import Progress
 
 MOVIE_SPELLINGS = ("movie_id", "item_id", "film_id", "movie", "item", "film")
 MOVIE = Column("movie", MOVIE_SPELLINGS, required=True)
@@ -30,13 +30,13 @@ Details = dict[str, Any]
 
 
 def read_movies(
-    file: SourceFile, options: ReadOptions, report: ImportReport, work: Work
+    file: SourceFile, options: ReadOptions, report: ImportReport, progress: Progress
 ) -> Iterator[tuple[str, Details]]:
     """Each movie's id, with the details that its row fills in."""
     table, ids_are_imdb = _open(file, options)
     names = [name for name in PARSERS if name in table]
     flags = [column.name for column in GENRE_FLAGS if column.name in table]
-    for batch in table.batches(report, work):
+    for batch in table.batches(report, progress):
         columns = [
             # "None" and "-" are titles.
             batch.parsed(

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from recommender.movies.formats.personal import Entry, Export, Film, bounded_batches, detail
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.columns import Column, ReadOptions
-from recsite.core.tables.reading import NoHeaderError, open_table
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.columns import Column, ReadOptions
+from recsite.core.importing.tables.reading import NoHeaderError, open_table
 
 COLUMNS = [
     Column("const", required=True),

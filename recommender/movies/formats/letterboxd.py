@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from recommender.movies.formats.personal import Entry, Export, Film, bounded_batches, detail
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.columns import Column, ReadOptions
-from recsite.core.tables.reading import NoHeaderError, Table, open_table
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.columns import Column, ReadOptions
+from recsite.core.importing.tables.reading import NoHeaderError, Table, open_table
 
 COLUMNS = [
     Column("url", ("letterboxd_uri",), required=True),

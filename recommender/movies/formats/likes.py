@@ -10,12 +10,17 @@ from recommender.movies.formats import movielens
 from recommender.movies.formats.catalogue import MOVIE
 from recommender.movies.kinds import Kind
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import Batch, Coded
-from recsite.core.tables.columns import TIME_SPELLINGS, USER_SPELLINGS, Column, ReadOptions
-from recsite.core.tables.reading import NoHeaderError, Table, open_table
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import Batch, Coded
+from recsite.core.importing.tables.columns import (
+    TIME_SPELLINGS,
+    USER_SPELLINGS,
+    Column,
+    ReadOptions,
+)
+from recsite.core.importing.tables.reading import NoHeaderError, Table, open_table
+from recsite.core.progress import Progress
 
 UNSTATED = -1
 OPINION_WORDS = {kind.word: kind for kind in Kind} | {
@@ -50,8 +55,8 @@ class LikesFile:
     scale_is_hint: bool
     user: str | None
 
-    def batches(self, report: ImportReport, work: Work) -> Iterator[LikesBatch]:
-        for batch in self.table.batches(report, work):
+    def batches(self, report: ImportReport, progress: Progress) -> Iterator[LikesBatch]:
+        for batch in self.table.batches(report, progress):
             everyone = Coded([self.user or ""], np.zeros(len(batch), np.int32))
             users, movies = everyone if self.user else batch.ids("user"), batch.ids("movie")
             columns = self._optional_columns(batch)

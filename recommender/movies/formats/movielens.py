@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from recsite.core.sources import SourceFile
-from recsite.core.tables.blocks import Line
-from recsite.core.tables.columns import Column, ReadOptions, simplify
-from recsite.core.tables.grids import open_grids
-from recsite.core.tables.reading import Table
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.blocks import Line
+from recsite.core.importing.tables.columns import Column, ReadOptions, simplify
+from recsite.core.importing.tables.grids import open_grids
+from recsite.core.importing.tables.reading import Table
 
 RATINGS_FILES = ("ratings.csv", "ratings.dat", "u.data")
 CATALOGUE_FILES = ("movies.csv", "movies.dat", "u.item", "links.csv")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from recommender.movies.formats.details import PARSERS
 from recsite.core import limits
 from recsite.core.errors import TooLargeError
-from recsite.core.reports import ImportReport
-from recsite.core.tables.batches import Batch
-from recsite.core.tables.reading import Table
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.batches import Batch
+from recsite.core.importing.tables.reading import Table
 
 
 class Film(NamedTuple):

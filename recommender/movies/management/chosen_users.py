@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.movies import users
-from recommender.movies.domain import MOVIES
-from recsite.core import changes, live
+from recommender.movies.names import MOVIES
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
+from recsite.core.snapshots import changes, live
 
 
 def add_users(parser: CommandParser) -> None:
@@ -25,7 +25,7 @@ def chosen_users(options: dict[str, Any]) -> Iterator[str]:
         users.get(check_id("user", user))
     yield from options["users"]
     if options["all"]:
-        state = changes.state(MOVIES.name)
+        state = changes.state(MOVIES)
         for user in users.every_id():
             # Users come and go while this runs.
             with live.serving(MOVIES, state) as recommender:

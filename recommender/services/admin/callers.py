@@ -7,13 +7,14 @@ from django.urls import URLPattern
 
 from recommender.services import kinds, predictions, tasks
 from recommender.services.admin.base import CatalogueAdmin, CleansLocation, parsed
-from recommender.services.domain import SERVICES
 from recommender.services.locations import parse_asn
 from recommender.services.models import Caller, Measurement, Service
-from recsite.core import limits, live
+from recommender.services.names import SERVICES
+from recsite.core import limits
 from recsite.core.admin.base import StyledForm, UploadForm
 from recsite.core.errors import UnavailableError, UserError
-from recsite.core.tables.dates import from_microseconds
+from recsite.core.importing.tables.dates import from_microseconds
+from recsite.core.snapshots import live
 
 CALLS_SHOWN = 15
 METRIC_CHOICES = [(metric, kinds.in_words(metric).capitalize()) for metric in kinds.METRICS]

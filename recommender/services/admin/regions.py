@@ -13,12 +13,13 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 
 from recommender.services.admin.base import chosen_metric
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import SIGNS, UNITS
 from recommender.services.models import Caller, Region, Service
-from recsite.core import limits, live
+from recommender.services.names import SERVICES
+from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, StyledForm
 from recsite.core.errors import NotFoundError
+from recsite.core.snapshots import live
 
 if TYPE_CHECKING:
     from recommender.services.regions import Atlas, Description

@@ -4,11 +4,11 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from recommender.services.admin.base import CatalogueAdmin, chosen_metric
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import SIGNS, UNITS
 from recommender.services.models import Service
-from recsite.core import live
+from recommender.services.names import SERVICES
 from recsite.core.errors import UnavailableError
+from recsite.core.snapshots import live
 
 REGIONS_SHOWN = 30
 

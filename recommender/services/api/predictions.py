@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from recommender.services import kinds, predictions
 from recommender.services.api import fields
-from recommender.services.domain import SERVICES
+from recommender.services.names import SERVICES
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, StrictSerializer, limit_field
 from recsite.core.api.views import READ, ApiView, endpoint, results_of

@@ -4,11 +4,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import METRICS
-from recsite.core import live
+from recommender.services.names import SERVICES
 from recsite.core.api.fields import PageQuery
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
+from recsite.core.snapshots import live
 
 
 class RegionsQuery(PageQuery):

@@ -9,7 +9,7 @@ from recommender.services.engine.data import Places
 from recommender.services.engine.grouping import find
 from recommender.services.engine.history import Pairs, freshness
 from recommender.services.engine.nearby import by_level, closest, level_keys
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 # A group's record is blended with this many calls' worth of the service's overall record, so
 # that one neighbour's one failure does not condemn a service that works for everybody else.
@@ -18,7 +18,7 @@ _MOST_CALLS_OF_A_PAIR = 5
 
 
 @dataclass(frozen=True)
-class Availability(Stored):
+class Availability(ArrayBundle):
     keys: Array
     shares: Array  # for each key, and then NaN
     overall: Array  # by service, as are the rest; NaN if it was never called

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from recommender.services.engine.data import Data, Profile
 from recommender.services.engine.grouping import group
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 NEIGHBOURS = 10
 _USER_SHARE = 0.8  # UIPCC's λ

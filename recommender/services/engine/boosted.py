@@ -6,12 +6,12 @@ import numpy as np
 
 from recommender.services.engine.data import Profile
 from recommender.services.engine.features import Evidence
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.engine.trees import Trees
+from recsite.ml.bundles import Array, ArrayBundle
 
 
 @dataclass(frozen=True)
-class Forest(Stored):
+class Forest(ArrayBundle):
     """Corrections to column 0 of the features: for the median call, and for each tail."""
 
     median: Trees
@@ -32,7 +32,7 @@ class Forest(Stored):
 
 
 @dataclass(frozen=True)
-class Boosted(Stored):
+class Boosted(ArrayBundle):
     """A forest is None where it did no better than a median on cells that were held out."""
 
     evidence: Evidence

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from recommender.services.engine.grouping import runs
-from recommender.services.engine.stored import Array, Columns, Stored
+from recsite.ml.bundles import Array, ArrayBundle, Columns
 
 # The columns of `Places.groups` for a caller, from the closest neighbours to the furthest.
 SELF, SUBNET, NETWORK, REGION, AS, COUNTRY, BLOCK, EVERYBODY = range(8)
@@ -26,7 +26,7 @@ class Places(Columns):
 
 
 @dataclass(frozen=True)
-class Profile(Stored):
+class Profile(ArrayBundle):
     """One caller: a row of `Places`, and what they have measured."""
 
     groups: Array

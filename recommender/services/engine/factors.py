@@ -6,7 +6,7 @@ import numpy as np
 
 from recommender.services.engine.data import AS, COUNTRY, EVERYBODY, NETWORK, REGION, SUBNET
 from recommender.services.engine.grouping import find
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 # A caller's vector is their own part plus a part for each of these groups.
 CALLER_LEVELS = np.array([EVERYBODY, COUNTRY, AS, REGION, NETWORK, SUBNET])
@@ -20,7 +20,7 @@ def robust_weights(scaled_squares: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Factors(Stored):
+class Factors(ArrayBundle):
     """Dimension 0 of every caller is 1, so dimension 0 of a service is its bias."""
 
     services: Array  # (services, dimensions)

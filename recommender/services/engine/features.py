@@ -11,7 +11,7 @@ from recommender.services.engine.factors import Factors
 from recommender.services.engine.grouping import ranks, row_starts
 from recommender.services.engine.nearby import COUNT, LEVELS, Nearby
 from recommender.services.engine.stand_ins import StandIns
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 MISSING = -99.0  # below every real feature, so trees need no rule of their own for it
 # These bound the work for one row, however much has been measured.
@@ -142,7 +142,7 @@ def _on_globe(coordinates: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Viewpoint(Stored):
+class Viewpoint(ArrayBundle):
     """A caller as the model sees them. The arrays from `services` on follow their cells."""
 
     groups: Array
@@ -159,7 +159,7 @@ class Viewpoint(Stored):
 
 
 @dataclass(frozen=True)
-class Evidence(Stored):
+class Evidence(ArrayBundle):
     """Everything that features are drawn from, but for the `Nearby` table."""
 
     factors: Factors

@@ -21,7 +21,7 @@ from recommender.services.engine.data import (
     Data,
 )
 from recommender.services.engine.factors import CALLER_LEVELS, NOISE_PRIOR, Factors, robust_weights
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 DIMENSIONS = 16
 _SERVICE_LEVELS = [EVERYBODY, COUNTRY, AS, SUBNET, PROVIDER, HOST, SELF]

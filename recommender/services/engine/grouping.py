@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 _ROUNDING = 1e-7
 

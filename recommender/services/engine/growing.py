@@ -12,8 +12,8 @@ from sklearn._loss.loss import PinballLoss
 from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from recommender.services.engine.stored import Array
 from recommender.services.engine.trees import Trees
+from recsite.ml.bundles import Array
 
 _BINS = 63
 

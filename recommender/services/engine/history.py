@@ -7,8 +7,8 @@ import numpy as np
 
 from recommender.services.engine.data import Cells
 from recommender.services.engine.grouping import group, pair_keys, ranks, runs
-from recommender.services.engine.stored import Array, Columns
 from recommender.services.engine.validation import ENOUGH_FOR_TAILS, TAIL
+from recsite.ml.bundles import Array, Columns
 
 REMEMBERED_CALLS = 100  # of each pair; an older one would weigh less than a millionth
 HALF_LIFE_CALLS = 4

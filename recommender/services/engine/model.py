@@ -12,12 +12,12 @@ from recommender.services.engine.data import Data, Profile
 from recommender.services.engine.nearby import Medians, Nearby
 from recommender.services.engine.regionknn import RegionKNN
 from recommender.services.engine.scorers import BoostedScorer, MedianScorer, RegionScorer, Scorer
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.engine.validation import bounded, margins
+from recsite.ml.bundles import Array, ArrayBundle
 
 
 @dataclass(frozen=True)
-class Model(Stored):
+class Model(ArrayBundle):
     sign: int  # a value times this is a cost
     typical: Array  # the estimate for a service of which nothing is known
     nearby: Nearby

@@ -20,8 +20,8 @@ from recommender.services.engine.data import (
     Profile,
 )
 from recommender.services.engine.grouping import find, group, pair_keys
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.engine.validation import clearly_better, margins
+from recsite.ml.bundles import Array, ArrayBundle
 
 LEVELS = np.array([SUBNET, NETWORK, REGION, AS, COUNTRY, EVERYBODY])
 MEDIAN, LOWEST, HIGHEST, COUNT = range(4)
@@ -61,7 +61,7 @@ def closest(rows: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Nearby(Stored):
+class Nearby(ArrayBundle):
     keys: Array
     figures: Array  # (keys + 1, 4). The last row is NaN, for the keys that are not found
 
@@ -93,7 +93,7 @@ class Nearby(Stored):
 
 
 @dataclass(frozen=True)
-class Medians(Stored):
+class Medians(ArrayBundle):
     """The service's median: among the closest callers, if that has proved better, or among all."""
 
     local: bool

@@ -8,7 +8,7 @@ import numpy as np
 from recommender.services.engine.baselines import IPCC, UIPCC, UPCC, PerService, UserMean
 from recommender.services.engine.data import Cells, Data, Method, predict_cells
 from recommender.services.engine.model import Model
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 _FOLDS = 5
 _ENOUGH_CELLS = 2_000

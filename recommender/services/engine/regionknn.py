@@ -11,8 +11,8 @@ from recommender.services.engine import voting
 from recommender.services.engine.data import REGION, UNKNOWN, Data, Profile, predict_cells
 from recommender.services.engine.grouping import group, least, row_starts
 from recommender.services.engine.regions import Regions
-from recommender.services.engine.stored import Array, Stored
 from recommender.services.engine.validation import hold_out, margins
+from recsite.ml.bundles import Array, ArrayBundle
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "repaired": (True, False),
@@ -28,7 +28,7 @@ _LEAST_TO_TUNE = 60
 
 
 @dataclass(frozen=True)
-class Settings(Stored):
+class Settings(ArrayBundle):
     k: int = 10  # neighbouring regions that a prediction draws on
     lam: float = 0.8  # λ: a region more sensitive than this is never merged
     mu: float = 0.3  # μ: regions merge while they are more similar than this
@@ -37,7 +37,7 @@ class Settings(Stored):
 
 
 @dataclass(frozen=True)
-class RegionKNN(Stored):
+class RegionKNN(ArrayBundle):
     """Expects a caller whose groups `regions` has placed."""
 
     settings: Settings

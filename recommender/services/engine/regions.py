@@ -28,7 +28,7 @@ from recommender.services.engine.grouping import (
     sort_order,
     split_keys,
 )
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 PREFIX_COLUMNS = {24: SUBNET, 16: NETWORK, 8: BLOCK}
 # Aggregation is quadratic in starting regions, so the least measured beyond these share one.
@@ -94,7 +94,7 @@ def _similarities(
 
 
 @dataclass(frozen=True)
-class Centres(Stored):
+class Centres(ArrayBundle):
     """Each region's median of each service: a sparse row per service, by rising value."""
 
     starts: Array
@@ -208,7 +208,7 @@ def _members(labels: Array, count: int) -> list[Array]:
 
 
 @dataclass(frozen=True)
-class Regions(Stored):
+class Regions(ArrayBundle):
     prefix: int
     starting_groups: Array  # sorted codes
     numbers: Array  # the region of each starting group, and then UNKNOWN

@@ -11,8 +11,8 @@ from recommender.services.engine.features import Evidence
 from recommender.services.engine.grouping import least
 from recommender.services.engine.nearby import LEVELS, Medians, Nearby
 from recommender.services.engine.regionknn import RegionKNN
-from recommender.services.engine.stored import Array
 from recommender.services.engine.validation import bounded
+from recsite.ml.bundles import Array
 
 # The boosted shortlist narrows three times. Each keeps a base, and so many for each place asked.
 _SHORTLISTS = (240, 10), (70, 5), (25, 3)

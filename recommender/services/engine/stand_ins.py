@@ -8,14 +8,14 @@ import numpy as np
 from recommender.services.engine.data import UNKNOWN, Data
 from recommender.services.engine.grouping import find, ranks, row_starts
 from recommender.services.engine.nearby import LEVELS
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 _LEVELS = LEVELS[:-1]
 _PER_GROUP = 3
 
 
 @dataclass(frozen=True)
-class StandIns(Stored):
+class StandIns(ArrayBundle):
     codes: Array  # sorted; a group's code is repeated for each of its stand-ins
     callers: Array
     starts: Array

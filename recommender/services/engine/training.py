@@ -24,9 +24,9 @@ from recommender.services.engine.features import Evidence
 from recommender.services.engine.gibbs import fit_factors
 from recommender.services.engine.nearby import Medians, Nearby
 from recommender.services.engine.regions import Regions, starting_groups
-from recommender.services.engine.stored import Array
 from recommender.services.engine.trees import Trees
 from recommender.services.engine.validation import TAIL, clearly_better, hold_out
+from recsite.ml.bundles import Array
 
 LEAST_CELLS = 300
 _MOST_ROWS = 120_000

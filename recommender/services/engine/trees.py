@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from recommender.services.engine.stored import Array, Stored
+from recsite.ml.bundles import Array, ArrayBundle
 
 _BLOCK = 64
 
@@ -37,7 +37,7 @@ def _sum_leaves(
 
 
 @dataclass(frozen=True)
-class Trees(Stored):
+class Trees(ArrayBundle):
     """A node's children are adjacent. A leaf is its own left child, and never goes right."""
 
     start: float

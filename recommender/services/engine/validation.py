@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 TAIL = 0.05  # an interval leaves this share of calls on each side
 ENOUGH_FOR_TAILS = 19  # the extremes of n values bound (n - 1) / (n + 1) of the next ones

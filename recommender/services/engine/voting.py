@@ -5,7 +5,7 @@ from numba import njit
 
 from recommender.services.engine.grouping import ranks
 from recommender.services.engine.regions import Centres
-from recommender.services.engine.stored import Array
+from recsite.ml.bundles import Array
 
 # The columns of a step: a cell of the centres, its position in its service's row from the best,
 # and the regions of the next few cells. A service's overall median is a step with region -1.

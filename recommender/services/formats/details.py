@@ -8,12 +8,12 @@ import numpy as np
 from recommender.services.formats.readings import Details
 from recommender.services.locations import parse_asn, parse_country, parse_ip
 from recsite.core import limits
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import NO_VALUE, Batch
-from recsite.core.tables.columns import USER_SPELLINGS, Column, ReadOptions
-from recsite.core.tables.reading import open_table
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import NO_VALUE, Batch
+from recsite.core.importing.tables.columns import USER_SPELLINGS, Column, ReadOptions
+from recsite.core.importing.tables.reading import open_table
+from recsite.core.progress import Progress
 
 CALLER_SPELLINGS = (*USER_SPELLINGS, "caller_id", "caller", "client_id", "client", "probe")
 SERVICE_SPELLINGS = (
@@ -68,11 +68,11 @@ MOST_DEGREES = {"latitude": 90, "longitude": 180}
 
 
 def read_details(
-    file: SourceFile, noun: str, options: ReadOptions, report: ImportReport, work: Work
+    file: SourceFile, noun: str, options: ReadOptions, report: ImportReport, progress: Progress
 ) -> Details:
     """By id, for the noun "user" or "service". An empty cell changes nothing."""
     details: Details = {}
-    for batch in open_table(file, COLUMNS[noun], options).batches(report, work):
+    for batch in open_table(file, COLUMNS[noun], options).batches(report, progress):
         ids = batch.ids(noun, in_path=noun == "user")
         columns = detail_columns(batch, [column.name for column in COLUMNS[noun][1:]])
         for public_id, given in detail_rows(batch, ids, columns):

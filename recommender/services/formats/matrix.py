@@ -14,14 +14,14 @@ from recommender.services.formats.table import RATE_HEADINGS, TIME_HEADINGS
 from recommender.services.kinds import METRICS
 from recsite.core.errors import UserError
 from recsite.core.ids import id_fault
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables import numbers
-from recsite.core.tables.batches import NO_VALUE
-from recsite.core.tables.blocks import Line
-from recsite.core.tables.columns import ReadOptions, simplify
-from recsite.core.tables.grids import Grid, open_grids
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables import numbers
+from recsite.core.importing.tables.batches import NO_VALUE
+from recsite.core.importing.tables.blocks import Line
+from recsite.core.importing.tables.columns import ReadOptions, simplify
+from recsite.core.importing.tables.grids import Grid, open_grids
+from recsite.core.progress import Progress
 
 # A comma comes late, since it may be the decimal mark.
 SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -49,8 +49,8 @@ class Matrix:
                 for at, cell in enumerate(_trimmed(first.cells)[1:])
             )
 
-    def read(self, metric: str, report: ImportReport, work: Work) -> Readings:
-        work.step(f"Reading {self.file.name}", total=self.file.size)
+    def read(self, metric: str, report: ImportReport, progress: Progress) -> Readings:
+        progress.step(f"Reading {self.file.name}", total=self.file.size)
         report.facts["encoding"] = self.grid.encoding
         ids = [cell.strip() for cell in _trimmed(self.first.cells)[1:]] if self.has_ids else None
         if fault := next(filter(None, (id_fault(each, in_path=False) for each in ids or ())), None):
@@ -58,7 +58,7 @@ class Matrix:
         services = ids or [str(column) for column in range(len(self.first.cells))]
         callers, rows = [], []
         parse = cache(self._number)
-        for caller, line in self._rows(work.advance):
+        for caller, line in self._rows(progress.advance):
             try:
                 rows.append(self._row(caller, line, len(services), parse))
                 callers.append(caller)

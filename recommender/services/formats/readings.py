@@ -10,7 +10,7 @@ import numpy as np
 from recommender.services.kinds import METRICS, SECONDS_IN
 from recsite.core import limits
 from recsite.core.errors import UserError
-from recsite.core.tables.dates import to_microseconds
+from recsite.core.importing.tables.dates import to_microseconds
 
 FAILED = -1
 # A typical response time above this is more likely in milliseconds than in seconds.

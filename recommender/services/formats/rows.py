@@ -16,7 +16,7 @@ from recommender.services.formats.readings import (
 )
 from recommender.services.kinds import METRICS
 from recsite.core.errors import UserError
-from recsite.core.tables.dates import to_microseconds
+from recsite.core.importing.tables.dates import to_microseconds
 
 Row = Mapping[str, Any]
 

@@ -15,12 +15,12 @@ from recommender.services.formats.readings import (
 )
 from recommender.services.kinds import METRICS, RESPONSE_TIME, SECONDS_IN, THROUGHPUT
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import SourceFile
-from recsite.core.tables.batches import Batch, Coded
-from recsite.core.tables.columns import TIME_SPELLINGS, Column, ReadOptions, simplify
-from recsite.core.tables.reading import Table, open_table
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.tables.batches import Batch, Coded
+from recsite.core.importing.tables.columns import TIME_SPELLINGS, Column, ReadOptions, simplify
+from recsite.core.importing.tables.reading import Table, open_table
+from recsite.core.progress import Progress
 
 GIVE_UNIT = "Give --unit s or --unit ms."
 TIME_UNITS = (
@@ -81,7 +81,7 @@ def open_calls(file: SourceFile, user: str | None, options: ReadOptions) -> Tabl
 
 
 def read_calls(
-    table: Table, user: str | None, unit: str | None, report: ImportReport, work: Work
+    table: Table, user: str | None, unit: str | None, report: ImportReport, progress: Progress
 ) -> Readings:
     seconds = _seconds(table, unit)
     callers: dict[str, int] = {} if user is None else {user: 0}
@@ -90,7 +90,7 @@ def read_calls(
     about_services: Details = {}
     no_codes = np.empty(0, np.int64)
     parts = [(no_codes, no_codes, np.empty((0, 2)), np.empty(0), no_codes)]
-    for batch in table.batches(report, work):
+    for batch in table.batches(report, progress):
         caller_ids = batch.ids("user") if user is None else Coded([user], np.zeros(len(batch), int))
         service_ids = batch.ids("service", in_path=False)
         values = np.column_stack([_values(batch, metric) for metric in METRICS])

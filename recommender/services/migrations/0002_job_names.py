@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.db import migrations
 
 # Format 1 stored the path of each job's function.
 NAMES = {"recommender.services.tasks.import_measurements": "services.import_measurements"}
 
 
-def name_jobs(apps, schema_editor):
+def name_jobs(apps: Any, schema_editor: Any) -> None:
     for path, name in NAMES.items():
         apps.get_model("core", "Job").objects.filter(kind=path).update(kind=name)
 

@@ -6,11 +6,12 @@ from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
-from recsite.core import domains, rebuilds
+from recsite.core import domains
 from recsite.core.admin.base import SiteAdmin, watch
 from recsite.core.errors import NotFoundError
+from recsite.core.importing.reports import in_words
 from recsite.core.models import Job
-from recsite.core.reports import in_words
+from recsite.core.snapshots import rebuilds
 
 STATE_COLOURS = {"queued": "info", "running": "warning", "done": "success", "failed": "danger"}
 

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from unfold.admin import ModelAdmin
 
-from recsite.core import keys, limits
+from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, StyledForm
+from recsite.core.api import keys
 from recsite.core.models import ApiKey
 
 

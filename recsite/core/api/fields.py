@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from recsite.core import limits
 from recsite.core.ids import id_fault
-from recsite.core.tables.dates import parse_time
+from recsite.core.importing.tables.dates import parse_time
 
 
 class StrictSerializer(serializers.Serializer):

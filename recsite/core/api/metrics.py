@@ -11,6 +11,6 @@ class MetricsView(ApiView):
 
     @endpoint("get_metrics", READ, responses={200: str})
     def get(self, request: Request) -> HttpResponse:
-        from recsite.core import metrics
+        from recsite.core.observability import metrics
 
         return HttpResponse(metrics.exposition(), content_type=MEDIA_TYPE)

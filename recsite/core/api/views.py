@@ -15,13 +15,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from recsite.core import changes, keys, live
-from recsite.core.api import problems
+from recsite.core.api import keys, problems
 from recsite.core.api.fields import ProblemSerializer, StrictSerializer
-from recsite.core.changes import State
-from recsite.core.domains import Domain
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
+from recsite.core.snapshots import changes, live
+from recsite.core.snapshots.changes import LogState
 
 PUBLIC, READ, WRITE = "public", "read", "write"
 
@@ -80,13 +79,13 @@ class AlwaysJson(DefaultContentNegotiation):
 class ApiView(APIView):
     """After `initial`, `query` holds the validated options and `state` the domain's state."""
 
-    domain: Domain[Any] | None = None
+    domain = ""
     content_negotiation_class = AlwaysJson
     format_kwarg = None
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
     query: dict[str, Any]
-    state: State
+    state: LogState
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         request.accepted_renderer, request.accepted_media_type = self.perform_content_negotiation(
@@ -121,7 +120,7 @@ class ApiView(APIView):
         return Response({"results": item(found[:limit], many=True).data, "next": next_page})
 
     def _authorize(self, request: Request, needed: str) -> None:
-        domain = self.domain.name if self.domain else ""
+        domain = self.domain
         if needed == PUBLIC:
             if domain:
                 self.state = changes.state(domain)

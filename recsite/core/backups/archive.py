@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from django.db import models
 
 from recsite.core.errors import UserError
-from recsite.core.sources import UNPACKING_ERRORS
+from recsite.core.importing.sources import UNPACKING_ERRORS
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

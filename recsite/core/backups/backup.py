@@ -12,9 +12,9 @@ from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from recsite.core import database
 from recsite.core.backups.archive import create_archive, write_table
-from recsite.core.work import Work
+from recsite.core.db import database
+from recsite.core.progress import Progress
 
 # These are derived from the rest, or matter only for the moment.
 PASSING_APPS = ("axes", "sessions")
@@ -31,7 +31,7 @@ def lasting_models(registry: Apps = apps) -> list[type[Model]]:
     ]
 
 
-def back_up(path: Path, work: Work) -> int:
+def back_up(path: Path, progress: Progress) -> int:
     """Write a backup that only its owner can read, and return its count of rows."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
         draft = Path(folder, "draft")
@@ -44,11 +44,11 @@ def back_up(path: Path, work: Work) -> int:
                     rows = model._base_manager.order_by().values_list(
                         *(each.attname for each in fields)
                     )
-                    work.step(f"Saving {model._meta.verbose_name_plural}")
+                    progress.step(f"Saving {model._meta.verbose_name_plural}")
                     row_counts[name] = 0
                     for count in write_table(members, name, fields, rows.iterator(10_000)):
                         row_counts[name] += count
-                        work.advance(count)
+                        progress.advance(count)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

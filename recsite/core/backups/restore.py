@@ -11,11 +11,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 from django.db.models import F, Model
 
-from recsite.core import database, snapshots, storage
 from recsite.core.backups.archive import Archive, open_checked, stored_values
 from recsite.core.backups.backup import lasting_models
+from recsite.core.db import database
 from recsite.core.errors import ConflictError, UserError
-from recsite.core.work import Work
+from recsite.core.progress import Progress
+from recsite.core.snapshots import published
+from recsite.core.storage import stored_files
 
 # Django fills these in by itself, so their rows are not a sign of use.
 SELF_FILLED = ("auth.permission", "contenttypes.contenttype")
@@ -25,15 +27,15 @@ OUTDATED = ("core.change", "core.job", "core.snapshot", "sessions.session")
 SQLITE_ROWS_PER_STATEMENT = 200
 
 
-def restore(path: Path, overwrite: bool, work: Work) -> int:
+def restore(path: Path, overwrite: bool, progress: Progress) -> int:
     """Returns the count of rows. Every snapshot is dropped, so a rebuild must follow."""
-    work.step("Checking the backup")
+    progress.step("Checking the backup")
     with open_checked(path) as archive:
         registry = _migrate_to(archive, path.name).apps
         tables = lasting_models(registry)
         if {model._meta.label_lower for model in tables} != archive.row_counts.keys():
             raise UserError(f"{path.name} does not have the tables that its version should.")
-        work.step("Restoring", total=sum(archive.row_counts.values()))
+        progress.step("Restoring", total=sum(archive.row_counts.values()))
         with transaction.atomic():
             if database.is_postgres():
                 # Managed hosts often set one, and emptying a large table takes minutes.
@@ -43,7 +45,7 @@ def restore(path: Path, overwrite: bool, work: Work) -> int:
             counters.update(number=F("number") + 1, floor=F("number") + 1)
             if not overwrite:
                 _refuse_if_used(tables)
-            outdated_files = snapshots.files_in_use()
+            outdated_files = published.files_in_use()
             for model in [*tables, *map(registry.get_model, OUTDATED)]:
                 database.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
             highest: Tally[type[Model]] = Tally()
@@ -51,11 +53,11 @@ def restore(path: Path, overwrite: bool, work: Work) -> int:
                 for batch in archive.batches(model._meta.label_lower):
                     _insert(model, batch)
                     highest |= _highest_keys(model, batch)
-                    work.advance(len(batch))
+                    progress.advance(len(batch))
             for model, key in highest.items():
                 _continue_keys_after(model, key)
     for file in outdated_files:
-        storage.delete(file)
+        stored_files.delete(file)
     database.migrate()
     database.refresh_statistics()
     return sum(archive.row_counts.values())

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 # Format 1 stored the path of each job's function.
@@ -8,7 +10,7 @@ NAMES = {
 }
 
 
-def name_jobs(apps, schema_editor):
+def name_jobs(apps: Any, schema_editor: Any) -> None:
     for path, name in NAMES.items():
         apps.get_model("core", "Job").objects.filter(kind=path).update(kind=name)
 

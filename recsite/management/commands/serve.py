@@ -12,11 +12,11 @@ from django.db import connections
 
 from recsite.console import command_name
 from recsite.core import domains, jobs
-from recsite.core.commands import SiteCommand, whole_number
 from recsite.core.errors import UserError
-from recsite.core.work import Work
-from recsite.serving import children, first_start
-from recsite.serving.supervisor import Supervisor
+from recsite.core.management.base import SiteCommand, whole_number
+from recsite.core.progress import Progress
+from recsite.server import children, first_start
+from recsite.server.supervisor import Supervisor
 
 MOST_DEFAULT_WORKERS = 8
 
@@ -38,7 +38,7 @@ class Command(SiteCommand):
         )
         parser.add_argument("--only", choices=["web", "worker", "beat"], help="run just this part")
 
-    def run(self, work: Work, **options: Any) -> None:
+    def run(self, progress: Progress, **options: Any) -> None:
         parts = [options["only"]] if options["only"] else ["web", "worker", "beat"]
         host, port = options["host"], options["port"]
         if "web" in parts:

@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.movies import imports
-from recommender.movies.domain import MOVIES
-from recsite.core.commands import ImportCommand, file_path
-from recsite.core.reports import ImportReport
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recommender.movies.names import MOVIES
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.management.base import ImportCommand, file_path
+from recsite.core.progress import Progress
 
 
 class Command(ImportCommand):
@@ -30,6 +30,6 @@ class Command(ImportCommand):
         )
         super().add_arguments(parser)
 
-    def load(self, work: Work, **options: Any) -> ImportReport:
+    def load(self, progress: Progress, **options: Any) -> ImportReport:
         chosen = {name: options[name] for name in ("user", "scale", "min_rating")}
-        return imports.import_likes(options["file"], read_options(options), work, **chosen)
+        return imports.import_likes(options["file"], read_options(options), progress, **chosen)

@@ -3,11 +3,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.movies import imports
-from recommender.movies.domain import MOVIES
-from recsite.core.commands import ImportCommand, file_path
-from recsite.core.reports import ImportReport
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recommender.movies.names import MOVIES
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.management.base import ImportCommand, file_path
+from recsite.core.progress import Progress
 
 
 class Command(ImportCommand):
@@ -18,5 +18,5 @@ class Command(ImportCommand):
         parser.add_argument("file", type=file_path, help="a file, folder or zip")
         super().add_arguments(parser)
 
-    def load(self, work: Work, **options: Any) -> ImportReport:
-        return imports.import_movies(options["file"], read_options(options), work)
+    def load(self, progress: Progress, **options: Any) -> ImportReport:
+        return imports.import_movies(options["file"], read_options(options), progress)

@@ -4,13 +4,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.movies import recommendations
-from recommender.movies.domain import MOVIES
 from recommender.movies.management.chosen_users import add_users, chosen_users
-from recsite.core import changes, limits
-from recsite.core.commands import SiteCommand, add_format, add_limit, whole_number
-from recsite.core.domains import Rows
+from recommender.movies.names import MOVIES
+from recsite.core import limits
+from recsite.core.domains import Listing
 from recsite.core.ids import check_id
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand, add_format, add_limit, whole_number
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes
 
 COLUMNS = ["user", "rank", "movie", "score", "title"]
 
@@ -33,17 +34,17 @@ class Command(SiteCommand):
         )
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         for movie in options["exclude"] or ():
             check_id("movie", movie)
         columns = COLUMNS + (["because", "basis"] if options["reasons"] else [])
-        return Rows(columns, (row[: len(columns)] for row in self._rows(options)))
+        return Listing(columns, (row[: len(columns)] for row in self._rows(options)))
 
     def _rows(self, options: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
         asked = {
             name: options[name] for name in ("limit", "genres", "year_from", "year_to", "exclude")
         }
-        state, popular = changes.state(MOVIES.name), 0
+        state, popular = changes.state(MOVIES), 0
         for user in chosen_users(options):
             found = recommendations.for_user(user, state, **asked)
             popular += bool(found) and found[0].basis == "popular"

@@ -3,13 +3,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.movies import users
-from recommender.movies.domain import MOVIES
 from recommender.movies.kinds import METRICS
 from recommender.movies.management.chosen_users import add_users, chosen_users
-from recsite.core import changes
-from recsite.core.commands import SiteCommand, add_format, add_limit
-from recsite.core.domains import Rows
-from recsite.core.work import Work
+from recommender.movies.names import MOVIES
+from recsite.core.domains import Listing
+from recsite.core.management.base import SiteCommand, add_format, add_limit
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes
 
 
 class Command(SiteCommand):
@@ -22,8 +22,8 @@ class Command(SiteCommand):
         parser.add_argument("--metric", choices=METRICS, default="overlap", help="default: overlap")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
-        state = changes.state(MOVIES.name)
+    def run(self, progress: Progress, **options: Any) -> Listing:
+        state = changes.state(MOVIES)
         rows = (
             (user, rank, match.user, match.score)
             for user in chosen_users(options)
@@ -31,4 +31,4 @@ class Command(SiteCommand):
                 users.most_similar(user, options["limit"], options["metric"], state), start=1
             )
         )
-        return Rows(["user", "rank", "similar_user", "score"], rows)
+        return Listing(["user", "rank", "similar_user", "score"], rows)

@@ -3,13 +3,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recommender.services import imports
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import METRICS, SECONDS_IN
-from recsite.core.commands import ImportCommand, file_path
+from recommender.services.names import SERVICES
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.management.base import ImportCommand, file_path
+from recsite.core.progress import Progress
 
 
 class Command(ImportCommand):
@@ -26,10 +26,10 @@ class Command(ImportCommand):
         parser.add_argument("--metric", choices=METRICS, help="what a matrix holds")
         super().add_arguments(parser)
 
-    def load(self, work: Work, **options: Any) -> ImportReport:
+    def load(self, progress: Progress, **options: Any) -> ImportReport:
         details = {noun: path for noun in imports.KINDS if (path := options[f"{noun}s"])}
         if not options["file"] and not details:
             raise UserError("Name a file of measurements, or give --users or --services.")
         return imports.import_measurements(
-            options["file"], details, imports.options_of(options), read_options(options), work
+            options["file"], details, imports.options_of(options), read_options(options), progress
         )

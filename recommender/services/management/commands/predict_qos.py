@@ -4,16 +4,16 @@ from django.core.management.base import CommandParser
 
 from recommender.services import predictions
 from recommender.services.answers import Prediction
-from recommender.services.domain import SERVICES
 from recommender.services.formats.table import read_pairs
 from recommender.services.management.options import add_metric_and_method
-from recsite.core.commands import SiteCommand, add_format, file_path
-from recsite.core.domains import Rows
+from recommender.services.names import SERVICES
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.reports import ImportReport
-from recsite.core.sources import open_one
-from recsite.core.tables.columns import read_options
-from recsite.core.work import Work
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import open_one
+from recsite.core.importing.tables.columns import read_options
+from recsite.core.management.base import SiteCommand, add_format, file_path
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -26,7 +26,7 @@ class Command(SiteCommand):
         parser.add_argument("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         report = ImportReport()
         with open_one(options["file"]) as file:
             pairs = read_pairs(file, read_options(options), report)
@@ -39,4 +39,4 @@ class Command(SiteCommand):
         if batch.unknown_services:
             self.say(f"Unknown services, given the basis 'none': {batch.unknown_services:,}")
         rows = (pair + answer for pair, answer in zip(pairs, batch.predictions, strict=True))
-        return Rows(["user", "service", *Prediction._fields], rows)
+        return Listing(["user", "service", *Prediction._fields], rows)

@@ -8,11 +8,11 @@ from recommender.services import probing
 from recommender.services.kinds import OWN_ADDRESS
 from recommender.services.management.options import number
 from recsite.core import limits
-from recsite.core.commands import SiteCommand, add_format, whole_number
-from recsite.core.domains import Rows
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand, add_format, whole_number
+from recsite.core.progress import Progress
 
 COLUMNS = ["user", "service", "response_time", "ok", "timestamp"]
 
@@ -40,7 +40,7 @@ class Command(SiteCommand):
         parser.add_argument("--send", metavar="SITE_URL", help="with a write key in RECSITE_KEY")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         check_id("user", options["user"])
         urls = [probing.check_url(url) for url in dict.fromkeys(options["urls"])]
         key = os.environ.get("RECSITE_KEY", "").strip()
@@ -50,7 +50,7 @@ class Command(SiteCommand):
                 raise UserError("--send needs a write key in RECSITE_KEY. `create_key` makes one.")
         elif options["category"]:
             self.say("These rows have no category. Give --category when you import them.")
-        return Rows(COLUMNS, self._rows(urls, key, options))
+        return Listing(COLUMNS, self._rows(urls, key, options))
 
     def _rows(
         self, urls: list[str], key: str, options: dict[str, Any]

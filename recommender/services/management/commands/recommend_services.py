@@ -4,13 +4,13 @@ from django.core.management.base import CommandParser
 
 from recommender.services import predictions
 from recommender.services.answers import Recommendation
-from recommender.services.domain import SERVICES
 from recommender.services.kinds import LEAST_AVAILABILITY, in_words
 from recommender.services.locations import parse_asn, parse_country, parse_ip
 from recommender.services.management.options import add_metric_and_method, checked, number
-from recsite.core.commands import SiteCommand, add_format, add_limit
-from recsite.core.domains import Rows
-from recsite.core.work import Work
+from recommender.services.names import SERVICES
+from recsite.core.domains import Listing
+from recsite.core.management.base import SiteCommand, add_format, add_limit
+from recsite.core.progress import Progress
 
 PASSED_ON = ("category", "metric", "method", "min_availability", "limit")
 
@@ -36,7 +36,7 @@ class Command(SiteCommand):
         add_limit(parser, default=10)
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         who = predictions.Who.take_from(options)
         ranked = predictions.recommend(who, **{name: options[name] for name in PASSED_ON})
         if not ranked:
@@ -49,4 +49,4 @@ class Command(SiteCommand):
                 "These figures are the same for every place. To tell what differs from there"
                 " takes measurements by more callers nearby."
             )
-        return Rows(Recommendation._fields, ranked)
+        return Listing(Recommendation._fields, ranked)

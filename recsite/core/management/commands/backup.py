@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recsite.core.backups.backup import back_up
-from recsite.core.commands import SiteCommand
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -15,8 +15,8 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="replaced once the new backup is complete")
 
-    def run(self, work: Work, **options: Any) -> None:
+    def run(self, progress: Progress, **options: Any) -> None:
         path = options["file"].resolve()
         if not path.parent.is_dir() or (path.exists() and not path.is_file()):
             raise UserError(f"Cannot write {path}: give a file's name, in a folder that exists.")
-        self.say(f"Saved {back_up(path, work):,} rows in {options['file']}")
+        self.say(f"Saved {back_up(path, progress):,} rows in {options['file']}")

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recsite.core import keys
-from recsite.core.commands import SiteCommand
+from recsite.core.api import keys
+from recsite.core.management.base import SiteCommand
 from recsite.core.models import ApiKey
-from recsite.core.work import Work
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -17,5 +17,5 @@ class Command(SiteCommand):
             "--scope", required=True, choices=ApiKey.Scope.values, help="write includes read"
         )
 
-    def run(self, work: Work, **options: Any) -> None:
+    def run(self, progress: Progress, **options: Any) -> None:
         self.stdout.write(keys.create_key(options["name"], options["scope"]))

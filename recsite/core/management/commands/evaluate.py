@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recsite.core import domains
-from recsite.core.commands import SiteCommand, add_format
-from recsite.core.domains import Rows
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand, add_format
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -17,9 +17,9 @@ class Command(SiteCommand):
         parser.add_argument("blog", nargs="?", help="which blog")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         if options["what"] == "blog":
-            return domains.named("blogs").evaluate(options["blog"], work)
+            return domains.named("blogs").evaluate(options["blog"], progress)
         if options["blog"]:
             raise UserError(f"`evaluate {options['what']}` takes no further name.")
-        return domains.named(options["what"]).evaluate(None, work)
+        return domains.named(options["what"]).evaluate(None, progress)

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recsite.core import domains
-from recsite.core.commands import SiteCommand, add_format
-from recsite.core.domains import Rows
+from recsite.core.domains import Listing
 from recsite.core.errors import UserError
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand, add_format
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -16,7 +16,7 @@ class Command(SiteCommand):
         parser.add_argument("table", help="such as likes, movies, measurements or posts-BLOG")
         add_format(parser)
 
-    def run(self, work: Work, **options: Any) -> Rows:
+    def run(self, progress: Progress, **options: Any) -> Listing:
         tables = {name: rows for each in domains.every() for name, rows in each.exports().items()}
         if options["table"] not in tables:
             raise UserError(f"There is no table {options['table']!r}. Try: {', '.join(tables)}.")

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recsite.core import domains
-from recsite.core.commands import SiteCommand
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -14,7 +14,7 @@ class Command(SiteCommand):
         names = [domain.name for domain in domains.every()]
         parser.add_argument("domain", nargs="?", choices=names, help="default: all")
 
-    def run(self, work: Work, **options: Any) -> None:
+    def run(self, progress: Progress, **options: Any) -> None:
         for domain in domains.every():
             if options["domain"] in (None, domain.name):
-                self.rebuild(domain, work)
+                self.rebuild(domain.name, progress)

@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 
 from recsite.core import domains
 from recsite.core.backups.restore import restore
-from recsite.core.commands import SiteCommand
-from recsite.core.work import Work
+from recsite.core.management.base import SiteCommand
+from recsite.core.progress import Progress
 
 
 class Command(SiteCommand):
@@ -20,7 +20,7 @@ class Command(SiteCommand):
             "--overwrite", action="store_true", help="replace all that the site has"
         )
 
-    def run(self, work: Work, **options: Any) -> None:
-        self.say(f"Restored {restore(options['file'], options['overwrite'], work):,} rows")
+    def run(self, progress: Progress, **options: Any) -> None:
+        self.say(f"Restored {restore(options['file'], options['overwrite'], progress):,} rows")
         for domain in domains.every():
-            self.rebuild(domain, work)
+            self.rebuild(domain.name, progress)

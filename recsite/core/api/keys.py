@@ -1,0 +1,54 @@
+"""API keys. Only a hash is stored; a key is too random to need a slow one."""
+
+import hashlib
+import secrets
+from functools import cache
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from recsite.core import limits
+from recsite.core.db import database
+from recsite.core.errors import UserError
+from recsite.core.models import ApiKey
+from recsite.core.snapshots import changes
+from recsite.core.snapshots.changes import LogState
+
+SHOWN_CHARACTERS = 9
+
+
+def create_key(name: str, scope: str) -> str:
+    """Make a key and return it. It cannot be read again."""
+    if not 0 < len(name.strip()) <= limits.KEY_NAME_LENGTH or not name.isprintable():
+        raise UserError(f"A key's name takes 1 to {limits.KEY_NAME_LENGTH} printable characters.")
+    key = f"rs_{secrets.token_urlsafe(32)}"
+    ApiKey.objects.create(
+        name=name.strip(), scope=scope, prefix=key[:SHOWN_CHARACTERS], digest=_digest(key)
+    )
+    return key
+
+
+def revoke(keys: QuerySet[ApiKey]) -> int:
+    return keys.filter(revoked=None).update(revoked=timezone.now())
+
+
+def check(key: str, domain: str = "", held: int = 0) -> tuple[str, LogState] | None:
+    """A live key's scope, with the domain's state: one statement is all that a read needs.
+
+    `held` is the last write that the caller's model holds.
+    """
+    values: dict[str, str | int] = {"domain": domain, "held": held, "digest": _digest(key)}
+    rows = database.fetch_prepared(_check_sql(), values)
+    return (rows[0][0], LogState(*rows[0][1:])) if rows else None
+
+
+@cache
+def _check_sql() -> str:
+    return (
+        f"SELECT scope, {changes.state_columns()} FROM core_apikey LEFT JOIN core_counter"
+        " ON domain = %(domain)s WHERE digest = %(digest)s AND revoked IS NULL"
+    )
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()

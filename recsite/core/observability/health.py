@@ -1,0 +1,16 @@
+"""Probes for a load balancer or a process manager."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from recsite.core.errors import UnavailableError
+from recsite.core.snapshots import live
+
+
+def alive(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"status": "alive"})
+
+
+def ready(request: HttpRequest) -> HttpResponse:
+    if names := live.not_ready():
+        raise UnavailableError(f"Waiting for a snapshot of {' and '.join(names)}.")
+    return JsonResponse({"status": "ready"})

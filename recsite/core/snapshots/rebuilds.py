@@ -1,0 +1,109 @@
+"""Making snapshots: a full build reads the database, and a compaction merges recent changes."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from recsite.core import domains, jobs
+from recsite.core.db import database
+from recsite.core.domains import Summary
+from recsite.core.importing.reports import ImportReport
+from recsite.core.jobs import pacing
+from recsite.core.models import Change
+from recsite.core.progress import Progress
+from recsite.core.snapshots import changes, published
+from recsite.core.snapshots.overlay import open_newest
+from recsite.core.storage import stored_files
+
+# An import that has been silent for this long was interrupted, or told not to rebuild.
+IMPORT_SILENCE = timedelta(seconds=20)
+# Two more snapshots push a change out of the log, and a deleted user out of every file.
+ERASURE_AGE = timedelta(hours=6)
+
+
+@jobs.job("core.full_build", "Rebuild {domain}", queue=jobs.LONG)
+@pacing.in_turns()
+def full_build(progress: Progress, domain: str) -> Summary:
+    return _build(domain, progress)
+
+
+@jobs.job("core.compact", "Merge recent changes into {domain}", queue=jobs.LONG)
+@pacing.in_turns()
+def compact(progress: Progress, domain: str) -> Summary:
+    subject = domains.named(domain)
+    progress.step("Reading recent changes")
+    current = open_newest(subject)
+    if current is None or changes.waiting(domain, current.snapshot.counter).rebuild_asked:
+        return _build(domain, progress)
+    progress.step("Merging")
+    built = subject.compact(current.model, current.snapshot.summary, progress)
+    published.publish(subject, built, current.number, progress)
+    return built.summary
+
+
+def rebuild(domain: str, progress: Progress) -> Summary:
+    """A full build in this process. It is recorded as a job, so that beat starts no second one."""
+    return full_build.run_here(progress, domain=domain)
+
+
+def lacks_an_import(domain: str) -> bool:
+    snapshot = published.newest(domain)
+    return bool(changes.waiting(domain, snapshot.counter if snapshot else 0).rebuild_asked)
+
+
+def rebuild_if_asked(domain: str, progress: Progress) -> None:
+    """End a job whose writes may have been too many to overlay."""
+    if lacks_an_import(domain):
+        rebuild(domain, progress)
+
+
+def follows_import(domain: str, report: ImportReport) -> bool:
+    """Whether an import should end with a build. A small one is in the answers without."""
+    return lacks_an_import(domain) or (
+        report.stored > 0 and domains.named(domain).is_worth_a_build(report.stored)
+    )
+
+
+def finish_import(domain: str, report: ImportReport, progress: Progress) -> jobs.Report:
+    """End an import's job, which is done only when its rows are in the answers."""
+    if follows_import(domain, report):
+        rebuild(domain, progress)
+    return report.as_json()
+
+
+def request_repair(domain: str) -> None:
+    """Replace a snapshot that cannot be opened: from the one before, or else from the database."""
+    if not jobs.is_busy(domain, full_build, compact):
+        compact.enqueue(domain=domain)
+
+
+def request_if_due(domain: str) -> None:
+    if not jobs.is_busy(domain, full_build, compact) and _is_due(domain):
+        compact.enqueue(domain=domain)
+
+
+def _build(domain: str, progress: Progress) -> Summary:
+    counter = changes.state(domain).number
+    progress.step(f"Building {domain}")
+    if lacks_an_import(domain):
+        database.refresh_statistics()
+    subject = domains.named(domain)
+    built = subject.build(progress)
+    published.publish(subject, built, counter, progress)
+    return built.summary
+
+
+def _is_due(domain: str) -> bool:
+    snapshot = published.newest(domain)
+    if snapshot is None or not stored_files.exists(snapshot.file):
+        return True
+    now = timezone.now()
+    waiting = changes.waiting(domain, snapshot.counter)
+    if waiting.rebuild_asked:
+        return waiting.rebuild_asked < now - IMPORT_SILENCE
+    if waiting.oldest:
+        subject = domains.named(domain)
+        return (
+            waiting.size >= subject.compaction_size or waiting.oldest < now - subject.compaction_age
+        )
+    return Change.objects.filter(domain=domain, created__lt=now - ERASURE_AGE).exists()

@@ -1,0 +1,95 @@
+"""What `serve` runs: the web server, Celery workers and beat."""
+
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+
+from recsite.core import jobs, limits
+from recsite.core.jobs import pacing
+
+# Python runs one thread at a time, so more would only add waiting. These cover slow requests.
+THREADS_PER_WORKER = 3
+SHARED_MEMORY = "/dev/shm"
+
+
+@contextmanager
+def shared_metrics() -> Iterator[None]:
+    """A folder in which workers add up their figures.
+
+    It is in memory where that is possible: writing to a mapped file on a full disk kills a process.
+    """
+    place = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="recsite-metrics-", dir=place) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
+
+
+def web(
+    host: str, port: int, workers: int, factory: str = "recsite.server.web_worker:start"
+) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+    from granian.log import LogLevels
+
+    Granian(
+        factory,
+        factory=True,
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=workers,
+        blocking_threads=THREADS_PER_WORKER,
+        blocking_threads_idle_timeout=600,
+        backpressure=limits.QUEUED_PER_WORKER,
+        backpressure_timeout=limits.QUEUE_WAIT_MS,
+        respawn_failed_workers=True,
+        respawn_interval=0,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+        log_dictconfig=settings.LOGGING | {"loggers": {"_granian": {"propagate": True}}},
+    ).serve()
+
+
+def worker(queue: str) -> None:
+    if queue == jobs.LONG:
+        pacing.become_background()
+    # Celery announces its shutdown there, past the logging set-up.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    app = _celery()
+    app.Worker(
+        hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
+        queues=[queue],
+        # With two, a slow blog does not hold up a fold, nor a short job beat's checks.
+        concurrency=2,
+        # A build's memory goes back to the system with its process.
+        max_tasks_per_child=1 if queue == jobs.LONG else None,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        quiet=True,
+    ).start()
+
+
+def beat() -> None:
+    _celery().Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
+
+
+def _celery() -> Any:
+    from celery.exceptions import SecurityWarning
+    from celery.signals import setup_logging
+
+    from recsite.core.jobs import queue
+
+    # Messages are JSON that names a row, so Celery's warning about pickle and root does not apply.
+    warnings.simplefilter("ignore", SecurityWarning)
+    setup_logging.connect(lambda **_: None, weak=False)
+    queue.create_embedded_queue()
+    return queue.app
