@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from benchmarks.harness import datasets, generated_likes
 from recommender import Recommender
-from recommender.movies.evaluation import random_split
+from recommender.movies.operations.evaluation import random_split
 
 
 def generated(users):

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import movies_data
 from benchmarks.harness import show
-from recommender.movies import evaluation
+from recommender.movies.operations import evaluation
 
 EASE_GRID = [{"ridge": ridge} for ridge in (30, 100, 300, 1000, 3000)]
 ALS_GRID = [

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recommender.movies.recommender import (
+    from recommender.movies.serving.recommender import (
         Match,
         Recommendation,
         Recommender,
@@ -17,7 +17,7 @@ __all__ = ["Match", "Recommendation", "Recommender", "UnknownMovieError", "Unkno
 def __getattr__(name: str) -> Any:
     # Django imports this package at every start, and most commands need no numeric library.
     if name in __all__:
-        from recommender.movies import recommender
+        from recommender.movies.serving import recommender
 
         return getattr(recommender, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

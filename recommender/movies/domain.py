@@ -13,7 +13,7 @@ from recsite.core.snapshots.changes import Touched
 if TYPE_CHECKING:
     import numpy as np
 
-    from recommender.movies.recommender import Recommender
+    from recommender.movies.serving.recommender import Recommender
 
 
 class Movies(Domain["Recommender"]):
@@ -31,29 +31,29 @@ class Movies(Domain["Recommender"]):
     demo_request = "users/demo-001/recommendations?limit=3"
 
     def format_version(self) -> int:
-        from recommender.movies.recommender import Recommender
+        from recommender.movies.serving.recommender import Recommender
 
         return Recommender.FORMAT_VERSION
 
     def build(self, progress: Progress) -> Built:
-        from recommender.movies import snapshot
+        from recommender.movies.operations import snapshots
 
-        return snapshot.pack(snapshot.read_everything(progress), {}, progress)
+        return snapshots.pack(snapshots.read_everything(progress), {}, progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Recommender:
-        from recommender.movies.recommender import Recommender
+        from recommender.movies.serving.recommender import Recommender
 
         return Recommender.from_arrays(arrays)
 
     def overlay(self, model: Recommender, touched: Touched) -> None:
-        from recommender.movies import snapshot
+        from recommender.movies.operations import snapshots
 
-        snapshot.overlay(model, touched)
+        snapshots.overlay(model, touched)
 
     def compact(self, model: Recommender, summary: Summary, progress: Progress) -> Built:
-        from recommender.movies import snapshot
+        from recommender.movies.operations import snapshots
 
-        return snapshot.pack(model, summary, progress)
+        return snapshots.pack(model, summary, progress)
 
     def is_worth_a_build(self, rows: int) -> bool:
         snapshot = published.newest(self.name)
@@ -83,9 +83,9 @@ class Movies(Domain["Recommender"]):
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from recommender.movies import evaluation, snapshot
+        from recommender.movies.operations import evaluation, snapshots
 
-        rows = list(evaluation.compare(*snapshot.read_dated_likes(progress), progress.step))
+        rows = list(evaluation.compare(*snapshots.read_dated_likes(progress), progress.step))
         if not rows:
             raise UserError("There are too few likes to hide some and look for them again.")
         return Listing(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)

@@ -12,7 +12,7 @@ from recsite.core.snapshots import live
 from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
-    from recommender.movies.answers import Recommendation
+    from recommender.movies.serving.results import Recommendation
 
 
 def for_user(user: str, state: LogState | None = None, **options: Any) -> list[Recommendation]:

@@ -15,7 +15,7 @@ from recsite.core.snapshots import changes, live
 from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
-    from recommender.movies.answers import Match
+    from recommender.movies.serving.results import Match
 
 
 class NoSuchUserError(NotFoundError):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from recommender.movies import demo, tasks
 from recommender.movies.models import Movie, User
 from recommender.movies.names import MOVIES
-from recommender.movies.recommender import Recommender
+from recommender.movies.serving.recommender import Recommender
 from recsite.core import domains
 from recsite.core.api import keys
 from recsite.core.progress import Progress

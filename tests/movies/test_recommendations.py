@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_matrix, csr_array
 
 from recommender import Recommender, UnknownMovieError, UnknownUserError
-from recommender.movies import evaluation
-from recommender.movies.engine import training
-from recommender.movies.engine.colikes import Pairs, gram_matrix
-from recommender.movies.engine.links import Model, Penalty
-from recommender.movies.engine.tilt import factor
-from recommender.movies.engine.weights import ease_rows, invert
+from recommender.movies.engine.item_model import training
+from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix
+from recommender.movies.engine.item_model.links import Model, Penalty
+from recommender.movies.engine.item_model.tilt import factor
+from recommender.movies.engine.item_model.weights import ease_rows, invert
+from recommender.movies.operations import evaluation
 
 TUNED_EASE = 0.264
 GENRES = ("Horror", "Comedy", "Western")

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recommender import Match, Recommender
-from recommender.movies.engine.index import Layout
+from recommender.movies.engine.user_knn.index import Layout
 
 METRICS = ["overlap", "cosine", "jaccard"]
 # Small blocks, so that a few thousand users reach every path: lists and bitmaps, and

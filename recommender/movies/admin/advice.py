@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from recommender.movies.models import Movie
 
 if TYPE_CHECKING:
-    from recommender.movies.answers import Recommendation
+    from recommender.movies.serving.results import Recommendation
 
 
 class Shown(NamedTuple):

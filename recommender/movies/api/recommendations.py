@@ -15,7 +15,7 @@ from recsite.core.api.views import READ, ApiView, endpoint, results_of
 from recsite.core.errors import UserError
 
 if TYPE_CHECKING:
-    from recommender.movies.answers import Recommendation
+    from recommender.movies.serving.results import Recommendation
 
 
 class RecommendationSerializer(serializers.Serializer):

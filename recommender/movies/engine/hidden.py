@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from recommender.movies.engine.overlay import NO_MOVIES
 from recommender.movies.engine.rows import Rows
+from recommender.movies.engine.user_knn.overlay import NO_MOVIES
 
 
 class HiddenMovies:

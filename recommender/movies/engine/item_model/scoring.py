@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.links import CORE_MOVIES, Links, keep_best, outgrown
-from recommender.movies.engine.strips import (
+from recommender.movies.engine.item_model.links import CORE_MOVIES, Links, keep_best, outgrown
+from recommender.movies.engine.item_model.tilt import APPETITE, FAME, factor, user_features
+from recommender.movies.engine.user_knn.strips import (
     STRIP_FLOATS,
     STRIP_WORDS,
     address,
@@ -15,7 +16,6 @@ from recommender.movies.engine.strips import (
     repeat,
     store,
 )
-from recommender.movies.engine.tilt import APPETITE, FAME, factor, user_features
 from recsite.ml.arrays import aligned_zeros
 from recsite.ml.kernels import kernel, step
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.colikes import beyond_chance, user_weights
-from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
-from recommender.movies.engine.links import Links, Model, outgrown
-from recommender.movies.engine.overlay import NO_MOVIES
-from recommender.movies.engine.scoring import REASONS, Known, Sheet, score_movies
-from recommender.movies.engine.traits import Traits
+from recommender.movies.engine.item_model.cooccurrence import beyond_chance, user_weights
+from recommender.movies.engine.item_model.links import Links, Model, outgrown
+from recommender.movies.engine.item_model.scoring import REASONS, Known, Sheet, score_movies
+from recommender.movies.engine.item_model.traits import Traits
+from recommender.movies.engine.user_knn.likes import MAX_LIMIT, LiveLikes
+from recommender.movies.engine.user_knn.overlay import NO_MOVIES
 from recsite.ml.arrays import frozen
 from recsite.ml.kernels import bind
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.adviser import highest
-from recommender.movies.recommender import Recommender
+from recommender.movies.engine.item_model.pipeline import highest
+from recommender.movies.serving.recommender import Recommender
 from recsite.ml.quality import ndcg, recall
 
 DEPTH = 10

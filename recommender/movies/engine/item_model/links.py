@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.tilt import MOVIE_FEATURES, USER_FEATURES
+from recommender.movies.engine.item_model.tilt import MOVIE_FEATURES, USER_FEATURES
 from recsite.ml.kernels import step
 
 PARTS = ("ease", "ease squared", "8 tastes", "32 tastes", "64 tastes")

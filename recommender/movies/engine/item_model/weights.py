@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg
 
-from recommender.movies.engine.links import CORE_MOVIES, Penalty
+from recommender.movies.engine.item_model.links import CORE_MOVIES, Penalty
 
 TASTE_COUNTS = (8, 32, 64)
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.index import FIRST_USER, WORDS, Index, Likers
-from recommender.movies.engine.ranking import (
+from recommender.movies.engine.user_knn.index import FIRST_USER, WORDS, Index, Likers
+from recommender.movies.engine.user_knn.ranking import (
     OVERLAP,
     SHARED,
     SIZE,
@@ -21,7 +21,7 @@ from recommender.movies.engine.ranking import (
     put,
     score,
 )
-from recommender.movies.engine.strips import (
+from recommender.movies.engine.user_knn.strips import (
     STRIP,
     STRIP_WORDS,
     WORD,
@@ -30,7 +30,7 @@ from recommender.movies.engine.strips import (
     lowest_bit,
     prefetch,
 )
-from recommender.movies.engine.tally import (
+from recommender.movies.engine.user_knn.tally import (
     GROUP,
     Counted,
     Tally,

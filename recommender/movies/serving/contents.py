@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.index import Layout, build_index
-from recommender.movies.engine.links import Model
+from recommender.movies.engine.item_model.links import Model
 from recommender.movies.engine.rows import Rows
-from recommender.movies.ids import pack_ids
-from recommender.movies.movie_table import MovieDetails, pack_movies
+from recommender.movies.engine.user_knn.index import Layout, build_index
+from recommender.movies.serving.ids import pack_ids
+from recommender.movies.serving.movie_table import MovieDetails, pack_movies
 
 
 class Contents(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recommender.movies.engine.index import Likers
-from recommender.movies.engine.strips import STRIP, WORD
+from recommender.movies.engine.user_knn.index import Likers
+from recommender.movies.engine.user_knn.strips import STRIP, WORD
 from recsite.ml.arrays import frozen, grown
 
 NO_MOVIES = frozen(np.empty(0, np.int32))

@@ -17,7 +17,7 @@ import numpy as np
 from numba import njit
 
 from recommender.movies.engine.rows import count_movies
-from recommender.movies.engine.strips import STRIP, STRIP_WORDS, WORD
+from recommender.movies.engine.user_knn.strips import STRIP, STRIP_WORDS, WORD
 from recsite.ml.arrays import aligned_zeros
 
 # Finding a list costs about as much as counting this many of its entries.

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from recommender.movies.engine import blending, tilt
-from recommender.movies.engine.blending import Shortlists
-from recommender.movies.engine.colikes import Pairs, gram_matrix
-from recommender.movies.engine.links import CORE_MOVIES, Penalty, Settings
-from recommender.movies.engine.weights import Parts, ease_rows, invert
+from recommender.movies.engine.item_model import blending, tilt
+from recommender.movies.engine.item_model.blending import Shortlists
+from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix
+from recommender.movies.engine.item_model.links import CORE_MOVIES, Penalty, Settings
+from recommender.movies.engine.item_model.weights import Parts, ease_rows, invert
 from recsite.ml.quality import ideal_gain, ndcg
 
 CHOICES = {"ridge": (3, 10, 30, 100, 300, 1000, 3000, 10_000), "dropout": (0, 0.1, 0.5, 2, 6)}

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from recommender.movies.engine.links import keep_best
-from recommender.movies.engine.strips import address, prefetch
-from recommender.movies.engine.tilt import movie_features
+from recommender.movies.engine.item_model.links import keep_best
+from recommender.movies.engine.item_model.tilt import movie_features
+from recommender.movies.engine.user_knn.strips import address, prefetch
 from recsite.ml.arrays import frozen
 from recsite.ml.kernels import step
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.index import BITMAPS, FIRST_WORD, WORDS, Likers
-from recommender.movies.engine.strips import (
+from recommender.movies.engine.user_knn.index import BITMAPS, FIRST_WORD, WORDS, Likers
+from recommender.movies.engine.user_knn.strips import (
     STRIP_BYTES,
     STRIP_WORDS,
     WORD,

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from recommender.movies.engine.colikes import Pairs, gram_matrix, tail_excess
-from recommender.movies.engine.index import Index
-from recommender.movies.engine.links import CORE_MOVIES, Links, Model, Penalty, Settings
-from recommender.movies.engine.tilt import MOVIE_FEATURES
-from recommender.movies.engine.tuning import choose_settings
-from recommender.movies.engine.weights import Parts
+from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix, tail_excess
+from recommender.movies.engine.item_model.links import CORE_MOVIES, Links, Model, Penalty, Settings
+from recommender.movies.engine.item_model.tilt import MOVIE_FEATURES
+from recommender.movies.engine.item_model.tuning import choose_settings
+from recommender.movies.engine.item_model.weights import Parts
+from recommender.movies.engine.user_knn.index import Index
 
 HEAD_MOVIES = 10_000
 # With few likes each link is less sure, so a movie keeps more of them.

@@ -9,7 +9,7 @@ from django.utils import timezone
 from recommender.movies.kinds import Kind
 from recommender.movies.models import User
 from recommender.movies.names import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
-from recommender.movies.recommender import Recommender
+from recommender.movies.serving.recommender import Recommender
 from recsite.core.db import database
 from recsite.core.domains import Built, Summary
 from recsite.core.progress import Progress

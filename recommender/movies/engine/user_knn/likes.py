@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.index import WORDS, Index, Layout
-from recommender.movies.engine.nearest import State, search
-from recommender.movies.engine.overlay import NO_MOVIES, Overlay
-from recommender.movies.engine.ranking import METRICS, OVERLAP, SHARED, SIZE, USER
 from recommender.movies.engine.rows import Rows
-from recommender.movies.engine.strips import STRIP_WORDS, WORD
-from recommender.movies.engine.tally import Tally
+from recommender.movies.engine.user_knn.index import WORDS, Index, Layout
+from recommender.movies.engine.user_knn.nearest import State, search
+from recommender.movies.engine.user_knn.overlay import NO_MOVIES, Overlay
+from recommender.movies.engine.user_knn.ranking import METRICS, OVERLAP, SHARED, SIZE, USER
+from recommender.movies.engine.user_knn.strips import STRIP_WORDS, WORD
+from recommender.movies.engine.user_knn.tally import Tally
 from recsite.ml.arrays import aligned_zeros, grown
 from recsite.ml.kernels import bind
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.traits import Traits
-from recommender.movies.ids import IdTable, pack_ids
+from recommender.movies.engine.item_model.traits import Traits
+from recommender.movies.serving.ids import IdTable, pack_ids
 from recsite.core import limits
 from recsite.ml.arrays import frozen, grown
 

@@ -8,7 +8,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from recommender.movies.answers import (
+from recommender.movies.engine.hidden import HiddenMovies
+from recommender.movies.engine.item_model.links import PARTS, Model
+from recommender.movies.engine.item_model.pipeline import Advice, Adviser
+from recommender.movies.engine.rows import Rows, count_movies
+from recommender.movies.engine.user_knn.index import Index, Layout
+from recommender.movies.engine.user_knn.likes import MAX_LIMIT, LiveLikes
+from recommender.movies.engine.user_knn.overlay import NO_MOVIES
+from recommender.movies.engine.user_knn.ranking import METRICS, OVERLAP
+from recommender.movies.serving.contents import Contents
+from recommender.movies.serving.ids import IdTable, Names, as_id, as_ids, number_column
+from recommender.movies.serving.movie_table import (
+    MovieDetails,
+    MovieTable,
+    checked_details,
+    genre_names,
+)
+from recommender.movies.serving.results import (
     Match,
     Recommendation,
     UnknownMovieError,
@@ -16,17 +32,6 @@ from recommender.movies.answers import (
     new_match,
     new_recommendation,
 )
-from recommender.movies.engine.adviser import Advice, Adviser
-from recommender.movies.engine.hidden import HiddenMovies
-from recommender.movies.engine.index import Index, Layout
-from recommender.movies.engine.likes import MAX_LIMIT, LiveLikes
-from recommender.movies.engine.links import PARTS, Model
-from recommender.movies.engine.overlay import NO_MOVIES
-from recommender.movies.engine.ranking import METRICS, OVERLAP
-from recommender.movies.engine.rows import Rows, count_movies
-from recommender.movies.ids import IdTable, Names, as_id, as_ids, number_column
-from recommender.movies.movie_table import MovieDetails, MovieTable, checked_details, genre_names
-from recommender.movies.packing import Contents
 from recsite.ml.arrays import frozen
 
 
@@ -144,7 +149,7 @@ class Recommender:
 
     def train(self) -> None:
         """Tune and learn the model from the likes as they are. The first recommendation does it."""
-        from recommender.movies.engine.training import train
+        from recommender.movies.engine.item_model.training import train
 
         with self._lock:
             arrays = self.to_arrays()
