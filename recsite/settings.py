@@ -169,6 +169,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}core/icon.svg"}],
     "STYLES": [f"{STATIC_URL}core/console.css"],
+    "SCRIPTS": [f"{STATIC_URL}core/console.js"],
     "SHOW_HISTORY": False,
     "DASHBOARD_CALLBACK": "recsite.console.front_page",
     "SIDEBAR": {"navigation": "recsite.console.navigation"},

@@ -110,3 +110,14 @@ class ImportedFile(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class SentForm(models.Model):
+    """A console form that has acted, and the page that shows what it did."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    location = models.TextField()
+    sent = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,12 +1,13 @@
 """What every app's admin pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
 from unfold import widgets
 from unfold.admin import ModelAdmin
@@ -33,18 +34,64 @@ class SiteAdmin(ModelAdmin):
     show_full_result_count = False
     list_per_page = 25
     actions: Any = None
+    delete_confirmation_template = "core/delete.html"
 
     def page_url(
-        self, route: str, view: Callable[..., HttpResponse], name: str, permission: str = "view"
+        self,
+        route: str,
+        view: Callable[..., HttpResponse],
+        name: str,
+        permission: str = "view",
+        also: Sequence[str] = (),
     ) -> URLPattern:
-        """A page for those with this permission on the model. Its full name is `admin:name`."""
+        """A page for those with this permission on the model. Its full name is `admin:name`.
+
+        `also` names further permissions in full, such as "movies.change_movie".
+        """
+
+        def permits(request: HttpRequest) -> bool:
+            has_permission = getattr(self, f"has_{permission}_permission")
+            return has_permission(request) and request.user.has_perms(also)
 
         def permitted(request: HttpRequest, **arguments: Any) -> HttpResponse:
-            if not getattr(self, f"has_{permission}_permission")(request):
+            if not permits(request):
                 raise PermissionDenied
             return view(request, **arguments)
 
+        permitted.permits = permits  # type: ignore[attr-defined]
         return path(route, self.admin_site.admin_view(permitted), name=name)
+
+    def id_in_use(self, public_id: str) -> str | None:
+        """Why a new row may not have this id, if it may not."""
+        if holder := self.model.objects.filter(public_id=public_id).first():
+            named = "" if str(holder) == public_id else f": “{holder}”"
+            return f"A {self.opts.verbose_name} with this id already exists{named}."
+        return None
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
+    ) -> type[forms.ModelForm]:
+        """Operations create or update by id, so adding with an id in use would overwrite a row."""
+        form = super().get_form(request, obj, change, **options)
+        if obj is not None:
+            return form
+        id_in_use = self.id_in_use
+
+        class AddForm(form):  # type: ignore[misc,valid-type]
+            def clean_public_id(self) -> str:
+                if reason := id_in_use(self.cleaned_data["public_id"]):
+                    raise forms.ValidationError(reason)
+                return self.cleaned_data["public_id"]
+
+        return AddForm
+
+    def deleted_with(self, obj: Any) -> list[str]:
+        """What else a delete takes, a phrase each: `counted(3, "like")`."""
+        return []
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django would load every related row, and miss those that have no constraint."""
+        return [phrase for obj in objs for phrase in self.deleted_with(obj)], {}, set(), []
 
     def viewed_object(self, request: HttpRequest, object_id: str) -> Any:
         """For a `change_view` that renders a page of our own."""
@@ -82,6 +129,10 @@ class SiteAdmin(ModelAdmin):
             arguments = form.cleaned_data | fixed
             return watch(kind.enqueue(upload=arguments.pop("file"), **arguments))
         return self.render_page(request, "core/form.html", title, form=form, submit="Import")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{pluralize(count)}"
 
 
 def watch(job: Job) -> HttpResponse:

@@ -18,7 +18,7 @@ from recsite.core.progress import Progress
 
 # These are derived from the rest, or matter only for the moment.
 PASSING_APPS = ("axes", "sessions")
-PASSING_MODELS = ("core.change", "core.counter", "core.job", "core.snapshot")
+PASSING_MODELS = ("core.change", "core.counter", "core.job", "core.sentform", "core.snapshot")
 
 
 def lasting_models(registry: Apps = apps) -> list[type[Model]]:
