@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,12 @@ class Environment:
             raise ImproperlyConfigured(
                 f"{name} takes addresses or networks, as in 127.0.0.1,10.0.0.0/8: {error}"
             ) from None
+
+    def header_name(self, name: str, default: str) -> str:
+        header = self._variables.get(name, default).strip()
+        if not re.fullmatch(r"[A-Za-z0-9-]+", header):
+            raise ImproperlyConfigured(f"{name} takes the name of a header, as in {default}")
+        return header
 
     def file(self, name: str) -> Path | None:
         if name not in self._variables:

@@ -26,6 +26,7 @@ FETCH_ALLOW = _environment.networks("RECSITE_FETCH_ALLOW")
 GEOIP_DATABASES = [
     path for kind in ("CITY", "ASN") if (path := _environment.file(f"RECSITE_GEOIP_{kind}"))
 ]
+COUNTRY_HEADER = _environment.header_name("RECSITE_COUNTRY_HEADER", "CF-IPCountry")
 REGIONKNN = parse_overrides(os.environ.get("RECSITE_REGIONKNN", ""))
 
 # Security
@@ -97,6 +98,8 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
     "recsite.core.middleware.GuardPages",
 ]
+# Routes that skip the middleware after `api_shortcut`.
+SESSIONLESS_PREFIXES = ("/api/v1/", "/go/")
 ROOT_URLCONF = "recsite.urls"
 TEMPLATES = [
     {

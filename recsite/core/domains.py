@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     import numpy as np
+    from prometheus_client.core import Metric
 
     from recsite.core.progress import Progress
     from recsite.core.snapshots.changes import Touched
@@ -97,6 +98,10 @@ class Domain(ABC, Generic[Model]):
     @abstractmethod
     def overview(self, summary: Summary) -> Overview:
         """Quick at any size. The summary is the newest snapshot's, or empty."""
+
+    def metrics(self) -> Iterable[Metric]:
+        """Its own figures for /metrics, read from the database."""
+        return ()
 
     @abstractmethod
     def create_demo(self, progress: Progress) -> None:

@@ -14,7 +14,6 @@ from recsite.core.errors import TooLargeError
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-API_PREFIX = "/api/v1/"
 PROBES = ("/healthz", "/readyz", "/metrics")
 
 
@@ -37,6 +36,10 @@ def _parse(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     return getattr(address, "ipv4_mapped", None) or address
 
 
+def came_through_trusted_proxy(request: HttpRequest) -> bool:
+    return _is_trusted(request.META.get("REMOTE_ADDR", ""))
+
+
 def _is_trusted(text: str) -> bool:
     address = _parse(text) if settings.TRUSTED_PROXIES else None
     return address is not None and any(address in net for net in settings.TRUSTED_PROXIES)
@@ -48,7 +51,7 @@ def forwarding(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         meta = request.META
         scheme = meta.get("HTTP_X_FORWARDED_PROTO")
-        if scheme in ("http", "https") and _is_trusted(meta.get("REMOTE_ADDR", "")):
+        if scheme in ("http", "https") and came_through_trusted_proxy(request):
             meta["wsgi.url_scheme"] = scheme
         elif settings.PUBLIC_URL:
             meta["wsgi.url_scheme"] = settings.PUBLIC_URL.partition(":")[0]
@@ -65,7 +68,7 @@ def api_shortcut(get_response: Handler) -> Handler:
         try:
             is_upload = request.content_type == "multipart/form-data"
             _refuse_above(limits.UPLOAD_BYTES if is_upload else limits.REQUEST_BYTES, request)
-            if path.startswith(API_PREFIX):
+            if path.startswith(settings.SESSIONLESS_PREFIXES):
                 request.get_host()
             # A probe may come by address, under any host name.
             elif path not in PROBES:

@@ -8,6 +8,7 @@ class ApiKey(models.Model):
     class Scope(models.TextChoices):
         READ = "read"
         WRITE = "write", "Read and write"
+        PROBE = "probe", "Probe: only what a monitoring agent needs"
 
     name = models.CharField(max_length=100)
     scope = models.CharField(max_length=10, choices=Scope, default=Scope.READ)

@@ -22,7 +22,7 @@ from recsite.core.ids import check_id
 from recsite.core.snapshots import changes, live
 from recsite.core.snapshots.changes import LogState
 
-PUBLIC, READ, WRITE = "public", "read", "write"
+PUBLIC, READ, WRITE, PROBE = "public", "read", "write", "probe"
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 SerializerClass = type[serializers.Serializer]
@@ -34,6 +34,7 @@ class Endpoint:
     # One instance serves every request: validating keeps no state, and copying fields is slow.
     query: StrictSerializer
     takes_body: bool
+    open_to_probes: bool
 
 
 def endpoint(
@@ -43,11 +44,13 @@ def endpoint(
     query: type[StrictSerializer] = StrictSerializer,
     body: Any = None,
     responses: dict[int, Any],
+    open_to_probes: bool = False,
 ) -> Callable[[Method], Method]:
     """Declare a method of an `ApiView`. `name` is its operation id, and its docstring is shown."""
 
     def declare(method: Method) -> Method:
-        method.endpoint = Endpoint(scope, query(), body is not None)  # type: ignore[attr-defined]
+        declared = Endpoint(scope, query(), body is not None, open_to_probes)
+        method.endpoint = declared  # type: ignore[attr-defined]
         answers: dict[Any, Any] = {**responses, ("default", problems.MEDIA_TYPE): ProblemSerializer}
         security: Any = [{}] if scope == PUBLIC else [{"key": []}]
         return extend_schema(
@@ -85,6 +88,7 @@ class ApiView(APIView):
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
     query: dict[str, Any]
+    key_scope: str
     state: LogState
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -95,7 +99,7 @@ class ApiView(APIView):
         if method not in self.http_method_names or not hasattr(self, method):
             raise exceptions.MethodNotAllowed(method.upper())
         declared: Endpoint = getattr(self, method).endpoint
-        self._authorize(request, declared.scope)
+        self._authorize(request, declared)
         for noun, value in kwargs.items():
             check_id(noun, str(value))
         self.query = dict(_read_query(declared.query, request.META.get("QUERY_STRING", "")))
@@ -119,9 +123,9 @@ class ApiView(APIView):
             next_page = replace_query_param(self.request.build_absolute_uri(), "after", last)
         return Response({"results": item(found[:limit], many=True).data, "next": next_page})
 
-    def _authorize(self, request: Request, needed: str) -> None:
+    def _authorize(self, request: Request, declared: Endpoint) -> None:
         domain = self.domain
-        if needed == PUBLIC:
+        if declared.scope == PUBLIC:
             if domain:
                 self.state = changes.state(domain)
             return
@@ -130,9 +134,10 @@ class ApiView(APIView):
             raise NoKeyError("Send an API key, as in `Authorization: Bearer KEY`.")
         if (granted := keys.check(key.strip(), domain, live.number_held(domain))) is None:
             raise NoKeyError("This API key is unknown or revoked.")
-        scope, self.state = granted
-        if needed == WRITE and scope != WRITE:
-            raise exceptions.PermissionDenied("This needs a key with the write scope.")
+        self.key_scope, self.state = granted
+        is_probing = self.key_scope == PROBE and declared.open_to_probes
+        if self.key_scope not in (declared.scope, WRITE) and not is_probing:
+            raise exceptions.PermissionDenied(f"This needs a key with the {declared.scope} scope.")
 
 
 class NoKeyError(UserError):

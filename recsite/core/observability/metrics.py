@@ -19,12 +19,14 @@ from recsite.core.models import Job
 from recsite.core.snapshots import changes, published
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+# What requests count as they pass. Under `serve`, the workers add theirs up through files.
+COUNTED = CollectorRegistry()
 LATENCY = Histogram(
     "recsite_request_seconds",
     "Time spent on a request, once a thread has taken it.",
     ["route", "method", "status"],
     buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5),
-    registry=None,
+    registry=COUNTED,
 )
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -50,16 +52,16 @@ def exposition() -> bytes:
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)
     else:
-        registry.register(LATENCY)
+        registry.register(COUNTED)
     registry.register(SiteState())
     return generate_latest(registry)
 
 
 class SiteState(Collector):
     def collect(self) -> Iterator[Metric]:
-        age = _gauge("snapshot_age_seconds", "Age of the newest snapshot.", "domain")
-        size = _gauge("snapshot_bytes", "Size of the newest snapshot.", "domain")
-        waiting = _gauge("changes_waiting", "Changes that no snapshot holds yet.", "domain")
+        age = gauge("snapshot_age_seconds", "Age of the newest snapshot.", "domain")
+        size = gauge("snapshot_bytes", "Size of the newest snapshot.", "domain")
+        waiting = gauge("changes_waiting", "Changes that no snapshot holds yet.", "domain")
         for domain in domains.every():
             if snapshot := published.newest(domain.name):
                 age.add_metric([domain.name], (timezone.now() - snapshot.created).total_seconds())
@@ -67,12 +69,14 @@ class SiteState(Collector):
             after = snapshot.counter if snapshot else 0
             waiting.add_metric([domain.name], changes.waiting(domain.name, after).size)
 
-        jobs = _gauge("jobs", "Jobs of about the last day.", "kind", "domain", "state")
+        jobs = gauge("jobs", "Jobs of about the last day.", "kind", "domain", "state")
         counts: Any = Job.objects.values_list("kind", "domain", "state").annotate(Count("pk"))
         for kind, domain_name, state, count in counts:
             jobs.add_metric([kind.rpartition(".")[2], domain_name, state], count)
         yield from (age, size, waiting, jobs)
+        for domain in domains.every():
+            yield from domain.metrics()
 
 
-def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"recsite_{name}", meaning, labels=labels)

@@ -14,7 +14,10 @@ class Command(SiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", help="what the key is for")
         parser.add_argument(
-            "--scope", required=True, choices=ApiKey.Scope.values, help="write includes read"
+            "--scope",
+            required=True,
+            choices=ApiKey.Scope.values,
+            help="write includes read; probe has only what the probe command needs",
         )
 
     def run(self, progress: Progress, **options: Any) -> None:
