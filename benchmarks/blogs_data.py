@@ -11,7 +11,7 @@ import numpy as np
 
 from blogrec.engine.quality import linked_posts
 from blogrec.engine.terms import Document
-from blogrec.formats.markup import read_body
+from blogrec.importing.formats.markup import read_body
 
 NAMES = ["18f", "elbaul-es", "go", "rust", "yihui-zh"]
 

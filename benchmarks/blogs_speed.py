@@ -14,15 +14,16 @@ from urllib.parse import urlencode
 
 from benchmarks.blogs_data import NAMES, make_posts, peer_lists, read_posts, to_document
 from benchmarks.harness import floor, seconds, show, temporary_site, work_folder, wrk
+from blogrec import limits
 from blogrec.engine import hybrid
 from blogrec.engine.index import Index
-from recsite.core import limits
 
 # Run inside the site, to time both ways with no process start and no wait for the queue.
 TIME_UPDATES = """
 import json, statistics, time
-from blogrec import blogs, imports, snapshot
-from blogrec.names import BLOGS
+from blogrec.importing import files
+from blogrec.operations import blogs, builds
+from blogrec.constants import BLOGS
 from recsite.core import rebuilds
 from recsite.core.progress import Progress
 
@@ -32,8 +33,8 @@ def timed(action, *arguments):
     return time.perf_counter() - start
 
 def add(post):
-    imports.publish("big", [post | {"date": None}])
-    assert snapshot.update_quickly(blogs.get("big"), Progress())
+    files.publish("big", [post | {"date": None}])
+    assert builds.update_quickly(blogs.get("big"), Progress())
 
 first, *posts = json.load(open("new.json"))
 add(first)

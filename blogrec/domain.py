@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from blogrec.names import BLOGS, Indexes
+from blogrec.constants import BLOGS, Indexes
 from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
 from recsite.core.snapshots.changes import Touched
@@ -33,14 +33,14 @@ class Blogs(Domain[Indexes]):
         return 1
 
     def build(self, progress: Progress) -> Built:
-        from blogrec import snapshot
+        from blogrec.operations import builds
 
-        return snapshot.build(progress)
+        return builds.build(progress)
 
     def compact(self, model: Indexes, summary: Summary, progress: Progress) -> Built:
-        from blogrec import snapshot
+        from blogrec.operations import builds
 
-        return snapshot.build(progress, reusing=model)
+        return builds.build(progress, reusing=model)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Indexes:
         indexes: Indexes = {}
@@ -67,20 +67,20 @@ class Blogs(Domain[Indexes]):
         )
 
     def create_demo(self, progress: Progress) -> None:
-        from blogrec import demo
+        from blogrec.importing import demo
 
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from blogrec import blogs, evaluation
+        from blogrec.operations import blogs, evaluation
 
         return evaluation.evaluate(
             blogs.get(subject) if subject else blogs.the_only_one(), progress
         )
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from blogrec import exports
         from blogrec.models import Blog
+        from blogrec.operations import exports
 
         return {f"posts-{b.public_id}": partial(exports.posts, b) for b in Blog.objects.all()}
 

@@ -2,8 +2,9 @@ from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils import timezone
 
-from recsite.core import limits
+from blogrec import limits
 from recsite.core.ids import validate_id
+from recsite.core.limits import ID_LENGTH, TITLE_LENGTH, URL_LENGTH
 
 
 class Method(models.TextChoices):
@@ -14,21 +15,21 @@ class Method(models.TextChoices):
 class Blog(models.Model):
     public_id = models.CharField(
         "id",
-        max_length=limits.ID_LENGTH,
+        max_length=ID_LENGTH,
         unique=True,
         validators=[validate_id],
         help_text="A short name for the script tag, such as my-blog.",
     )
-    title = models.CharField(max_length=limits.TITLE_LENGTH, blank=True)
+    title = models.CharField(max_length=TITLE_LENGTH, blank=True)
     site_url = models.CharField(
         "site URL",
-        max_length=limits.URL_LENGTH,
+        max_length=URL_LENGTH,
         blank=True,
         help_text="The home page. Some exports need it, as they hold no addresses.",
     )
     aliases = models.CharField(
         "host aliases",
-        max_length=limits.URL_LENGTH,
+        max_length=URL_LENGTH,
         blank=True,
         help_text="Other host names that show the same posts, with spaces between them.",
     )
@@ -36,7 +37,7 @@ class Blog(models.Model):
 
     source = models.CharField(
         "address to fetch",
-        max_length=limits.URL_LENGTH,
+        max_length=URL_LENGTH,
         blank=True,
         help_text="The home page, a feed or a sitemap. Leave it empty to upload or send posts.",
     )
@@ -92,16 +93,16 @@ class Post(models.Model):
     """A withdrawn post keeps its address and its owner's choices, and nothing that it said."""
 
     blog = models.ForeignKey(Blog, models.CASCADE)
-    url = models.CharField("URL", max_length=limits.URL_LENGTH)
+    url = models.CharField("URL", max_length=URL_LENGTH)
     key = models.BigIntegerField()  # `Address.key`.
-    title = models.CharField(max_length=limits.TITLE_LENGTH, blank=True)
+    title = models.CharField(max_length=TITLE_LENGTH, blank=True)
     date = models.DateTimeField(null=True)
-    image = models.CharField(max_length=limits.URL_LENGTH, blank=True)
+    image = models.CharField(max_length=URL_LENGTH, blank=True)
     tags = models.JSONField(default=list)
     language = models.CharField(max_length=12, blank=True)
 
     origin = models.CharField(max_length=40)  # The format that it last came in.
-    source_id = models.CharField(max_length=limits.ID_LENGTH, blank=True)
+    source_id = models.CharField(max_length=ID_LENGTH, blank=True)
     digest = models.CharField(max_length=32)
     is_excerpt = models.BooleanField(default=False)
     revision = models.BigIntegerField()

@@ -4,9 +4,9 @@ from pathlib import Path
 from django.db.models import F, Q
 from django.utils import timezone
 
-from blogrec import blogs, snapshot
+from blogrec.constants import BLOGS
 from blogrec.models import Blog
-from blogrec.names import BLOGS
+from blogrec.operations import blogs, builds
 from recsite.core import jobs
 from recsite.core.errors import UserError
 from recsite.core.importing.tables.columns import read_options
@@ -27,37 +27,37 @@ def import_posts(
     restore: bool = False,
     **reading: str,
 ) -> jobs.Report:
-    from blogrec import imports
+    from blogrec.importing import files
 
-    found, report = imports.import_posts(
+    found, report = files.import_posts(
         blog, path, site_url, read_options(reading), progress, restore
     )
-    snapshot.update_here(found, progress)
+    builds.update_here(found, progress)
     return report.as_json()
 
 
 @jobs.job("blogs.refresh", "Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS)
 def refresh(progress: Progress, blog: str, thorough: bool = True) -> jobs.Report:
-    from blogrec import refreshing
+    from blogrec.importing import fetches
 
     found = blogs.get(blog)
     try:
-        return refreshing.refresh(found, progress, thorough).as_json()
+        return fetches.refresh(found, progress, thorough).as_json()
     finally:
-        snapshot.update_here(found, progress)
+        builds.update_here(found, progress)
 
 
 @jobs.job("blogs.update_lists", "Update the related posts of {blog}", domain=BLOGS)
 def update_lists(progress: Progress, blog: str) -> jobs.Report:
     found = Blog.objects.filter(public_id=blog).first()
-    if found and not snapshot.update_quickly(found, progress):
+    if found and not builds.update_quickly(found, progress):
         return {"continued in job": str(rebuilds.compact.enqueue(domain=BLOGS).pk)}
     return {}
 
 
 @jobs.job("blogs.evaluate", "Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS)
 def evaluate(progress: Progress, blog: str) -> jobs.Report:
-    from blogrec import evaluation
+    from blogrec.operations import evaluation
 
     Blog.objects.filter(public_id=blog).update(evaluated=timezone.now())
     try:

@@ -3,8 +3,8 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from blogrec import demo, widget
 from blogrec.api.related import RelatedView
+from blogrec.views import demo, widget
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
 from recsite.core.observability import health

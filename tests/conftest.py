@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+from ipaddress import ip_network
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from recsite.core.models import Job
 from recsite.core.snapshots import live
 from recsite.core.storage import data_folder
 from tests.real_site import RealSite
+from tests.web_server import Web
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -141,6 +143,15 @@ def real_site(tmp_path):
     postgres = os.environ.get("DATABASE_URL")
     with RealSite(tmp_path / "site", postgres, broker) as running:
         yield running
+
+
+@pytest.fixture
+def web(settings):
+    """A web server on loopback, which the site is allowed to fetch from."""
+    settings.FETCH_ALLOW = [ip_network("127.0.0.1/32")]
+    server = Web()
+    yield server
+    server.close()
 
 
 @pytest.fixture

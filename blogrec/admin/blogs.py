@@ -7,12 +7,14 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
-from blogrec import blogs, reasons, tasks, widget
+from blogrec import tasks
 from blogrec.models import Blog, Post, Suggestion
-from recsite.core import limits
+from blogrec.operations import blogs, reasons
+from blogrec.views import widget
 from recsite.core.admin.base import SiteAdmin, UploadForm, watch
 from recsite.core.errors import UserError
 from recsite.core.ids import UNSTORABLE
+from recsite.core.limits import URL_LENGTH
 
 
 class BlogForm(forms.ModelForm):
@@ -33,7 +35,7 @@ class PostsForm(UploadForm):
     site_url = forms.CharField(
         label="Site URL",
         required=False,
-        max_length=limits.URL_LENGTH,
+        max_length=URL_LENGTH,
         help_text="Only if the file holds no addresses, as with Ghost.",
     )
     restore = forms.BooleanField(

@@ -7,8 +7,9 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
-from blogrec import lists, posts, reasons, tasks
+from blogrec import tasks
 from blogrec.models import Post, Rule
+from blogrec.operations import lists, posts, reasons
 from recsite.core.admin.base import SiteAdmin
 from recsite.core.errors import UserError
 

@@ -5,14 +5,15 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from blogrec import blogs, tasks
+from blogrec import limits, tasks
 from blogrec.models import Blog, Method
-from recsite.core import limits
+from blogrec.operations import blogs
 from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, ReadOptionsSerializer, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.errors import ConflictError
+from recsite.core.limits import TITLE_LENGTH, URL_LENGTH
 
 
 def _text(max_length: int, **options: Any) -> serializers.CharField:
@@ -20,7 +21,7 @@ def _text(max_length: int, **options: Any) -> serializers.CharField:
 
 
 class AliasesField(serializers.ListField):
-    child = serializers.CharField(max_length=limits.URL_LENGTH // limits.HOST_ALIASES - 1)
+    child = serializers.CharField(max_length=URL_LENGTH // limits.HOST_ALIASES - 1)
 
     def to_representation(self, data: Any) -> list[str]:
         return data.split()
@@ -31,11 +32,11 @@ class AliasesField(serializers.ListField):
 
 class BlogDetailsSerializer(StrictSerializer):
     blog = IdField(source="public_id", required=False)
-    title = _text(limits.TITLE_LENGTH)
-    site_url = _text(limits.URL_LENGTH)
+    title = _text(TITLE_LENGTH)
+    site_url = _text(URL_LENGTH)
     aliases = AliasesField(required=False, max_length=limits.HOST_ALIASES)
     method = serializers.ChoiceField(Method.values, required=False)
-    url = _text(limits.URL_LENGTH, source="source", help_text="The address to fetch posts from.")
+    url = _text(URL_LENGTH, source="source", help_text="The address to fetch posts from.")
     ghost_key = _text(limits.GHOST_KEY_LENGTH, write_only=True)
     refresh_minutes = serializers.IntegerField(
         required=False, min_value=0, max_value=limits.REFRESH_MINUTES
@@ -51,7 +52,7 @@ class BlogSerializer(BlogDetailsSerializer):
 
 class UploadSerializer(ReadOptionsSerializer):
     file = serializers.FileField()
-    site_url = _text(limits.URL_LENGTH)
+    site_url = _text(URL_LENGTH)
     restore = serializers.BooleanField(
         required=False, help_text="Believe the file even if it is old: withdrawn posts come back."
     )

@@ -4,16 +4,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from blogrec import blogs, posts, tasks
-from blogrec.addresses import web_url
+from blogrec import tasks
 from blogrec.models import Rule
-from recsite.core import limits
+from blogrec.operations import blogs, posts
+from blogrec.serving.addresses import web_url
 from recsite.core.api.fields import PageQuery, SearchQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
+from recsite.core.limits import ROWS_PER_REQUEST, URL_LENGTH
 
 
 def url_field(**options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=limits.URL_LENGTH, **options)
+    return serializers.CharField(max_length=URL_LENGTH, **options)
 
 
 def _optional_text() -> serializers.CharField:
@@ -92,14 +93,14 @@ class PostsView(ApiView):
     @endpoint("publish_posts", WRITE, body=NewPostSerializer, responses={200: PublishedSerializer})
     def post(self, request: Request, blog: str) -> Response:
         """Publish or update a post, or a list of them. This creates the blog."""
-        from blogrec import imports
+        from blogrec.importing import files
 
         if isinstance(request.data, list):
-            sizes = {"allow_empty": False, "max_length": limits.ROWS_PER_REQUEST}
+            sizes = {"allow_empty": False, "max_length": ROWS_PER_REQUEST}
             records = self.validated(NewPostSerializer, many=True, **sizes)
         else:
             records = [self.validated(NewPostSerializer)]
-        report = imports.publish(blog, records)
+        report = files.publish(blog, records)
         job = tasks.update_lists.enqueue(blog=blog)
         return Response(PublishedSerializer(report.as_json() | {"job": job.pk}).data)
 

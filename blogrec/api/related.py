@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from blogrec.related import DEFAULT_LIMIT, related_to
-from recsite.core import limits
+from blogrec import limits
+from blogrec.operations.related import DEFAULT_LIMIT, related_to
 from recsite.core.api.fields import StrictSerializer, limit_field
 from recsite.core.api.views import PUBLIC, ApiView, endpoint, results_of
 from recsite.core.ids import check_id

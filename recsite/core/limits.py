@@ -36,32 +36,14 @@ ROW_CHARACTERS = 16 * MB
 ROWS_ABOVE_HEADER = 50
 REJECTIONS_LISTED = 1_000
 
-# Blogs
-POSTS_PER_BLOG = 500_000
-HOST_ALIASES = 20
-GHOST_KEY_LENGTH = 100
-# A reader's address can be longer than any that is stored, with all its tracking parameters.
-READER_URL_LENGTH = 4 * URL_LENGTH
-RELATED_POSTS = 20
-PINS_PER_POST = 10
-TAGS_PER_POST = 100
-LINKS_PER_POST = 500
-# Text past this is not read. It is about 15,000 words.
-POST_CHARACTERS = 100_000
-EXPORT_BYTES = 1 * GB
-PAGE_BYTES = 5 * MB
+# Fetching
 FETCH_BYTES = 64 * MB
 FETCH_SECONDS = 30
 FETCH_REDIRECTS = 10
 # A longer Retry-After or Crawl-delay ends the visit, and puts off the next.
 FETCH_PAUSE_SECONDS = 60
-# No visit is put off for longer than this.
-REFRESH_DELAY = timedelta(days=7)
-REFRESH_MINUTES = 366 * 24 * 60
 # RFC 9309 asks for at least 500 KB.
 ROBOTS_BYTES = 512 * KB
-SITEMAPS = 500
-PAGES_CHECKED_PER_VISIT = 50
 
 # Services
 # The least and the most, in any unit.

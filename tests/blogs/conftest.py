@@ -1,18 +1,8 @@
 import json
-from ipaddress import ip_network
 
 import pytest
 
-from tests.blogs.mock_blogs import RECORDS, Web
-
-
-@pytest.fixture
-def web(settings):
-    """A web server on loopback, which the site is allowed to fetch from."""
-    settings.FETCH_ALLOW = [ip_network("127.0.0.1/32")]
-    server = Web()
-    yield server
-    server.close()
+from tests.blogs.mock_blogs import RECORDS
 
 
 @pytest.fixture

@@ -1,15 +1,13 @@
-"""A loopback web server, and small imitations of the blog platforms for it to serve."""
+"""Small imitations of the blog platforms, for faults that a real server will not produce."""
 
 import json
-import threading
-from dataclasses import dataclass, field
-from hashlib import md5
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
-DEMO = json.loads(files("blogrec").joinpath("demo_posts.json").read_text())
+from tests.web_server import Reply
+
+DEMO = json.loads(files("blogrec.importing").joinpath("demo_posts.json").read_text())
 URLS = [f"https://notes.example/{number}/" for number in range(len(DEMO))]
 GHOST_KINDS = ("pages", "posts", "authors", "tags")
 RECORDS = [
@@ -20,59 +18,6 @@ RECORDS = [
 
 def related(api, url, **query):
     return [each["url"] for each in api.results("blogs/notes/related", url=url, **query)]
-
-
-@dataclass
-class Reply:
-    body: object = ""  # Text, bytes, or a function that writes the whole reply itself.
-    status: int = 200
-    headers: dict = field(default_factory=dict)
-    etag: str | None = None  # By default it follows the reply. An empty one is not sent.
-
-
-class Web:
-    """`routes` maps a path to a reply, its body, or a function of the query that gives either."""
-
-    def __init__(self, tls=None):
-        self.routes, self.requests, self.statuses = {}, [], []
-        web = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                web.answer(self)
-
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
-
-    def close(self):
-        self.server.shutdown()
-        self.server.server_close()
-
-    def answer(self, handler):
-        target = urlsplit(handler.path)
-        reply = self.routes.get(target.path, Reply("Not found", 404))
-        reply = reply(dict(parse_qsl(target.query))) if callable(reply) else reply
-        reply = reply if isinstance(reply, Reply) else Reply(reply)
-        self.requests.append(handler.path)
-        if callable(reply.body):
-            return reply.body(handler.wfile)
-        body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
-        digest = md5(body + str(reply.headers).encode()).hexdigest()
-        etag = f'"{digest}"' if reply.etag is None else reply.etag
-        status = 304 if handler.headers["If-None-Match"] == etag else reply.status
-        self.statuses.append(status)
-        handler.send_response(status)
-        for name, value in {"ETag": etag, "Content-Length": len(body), **reply.headers}.items():
-            if value != "":
-                handler.send_header(name, value)
-        handler.end_headers()
-        return handler.wfile.write(b"" if status == 304 else body)
 
 
 def page(title, body, head="", date="2020-01-02"):

@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import imports, snapshot
+from blogrec.importing import files
+from blogrec.operations import builds
 from recsite.core.errors import UserError
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.management.base import ImportCommand, file_path
@@ -32,22 +33,22 @@ class Command(ImportCommand):
     def run(self, progress: Progress, **options: Any) -> None:
         name, source = options["blog"], options["source"]
         if re.match("https?://", source, re.IGNORECASE):
-            from blogrec import refreshing
+            from blogrec.importing import fetches
 
             given = {
                 key: options[key] for key in ("source", "site_url", "ghost_key") if options[key]
             }
-            blog, report = refreshing.import_address(name, given, progress)
+            blog, report = fetches.import_address(name, given, progress)
         else:
             path, reading = file_path(source), read_options(options)
             if not path.exists() and HOST_NAME.match(source):
                 raise UserError(
                     f"There is no file {source}. For an address, write https://{source}"
                 )
-            blog, report = imports.import_posts(
+            blog, report = files.import_posts(
                 name, path, options["site_url"], reading, progress, options["restore"]
             )
         for line in report.lines():
             self.say(line)
         if not options["no_rebuild"]:
-            snapshot.update_here(blog, progress)
+            builds.update_here(blog, progress)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import blogs
+from blogrec.operations import blogs
 from recsite.core.db import database
 from recsite.core.domains import Listing
 from recsite.core.management.base import SiteCommand, add_format

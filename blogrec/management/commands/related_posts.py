@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from blogrec import blogs, exports, reasons, related, snapshot
 from blogrec.models import Method
+from blogrec.operations import blogs, builds, exports, reasons, related
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.management.base import SiteCommand, add_format, add_limit
@@ -29,7 +29,7 @@ class Command(SiteCommand):
         blog = blogs.get(options["blog"])
         method = options["method"] or blog.method
         if method == blog.method:
-            snapshot.update_here(blog, progress)
+            builds.update_here(blog, progress)
             for url in options["urls"]:
                 if not (verdict := reasons.check_page(blog, url)).is_shown:
                     self.say(f"{url}: {verdict.text}")

@@ -1,0 +1,127 @@
+"""Importing posts from files."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from blogrec.importing.formats.folders import read_files
+from blogrec.importing.formats.plain import read_record
+from blogrec.importing.formats.records import BUILT_SITE, Entry, Listing, with_zone
+from blogrec.importing.intake import SENT, STAYS_WITHDRAWN, Intake
+from blogrec.models import Blog, Post
+from blogrec.operations import blogs
+from blogrec.serving.addresses import blog_hosts, host_of
+from recsite.core.ids import check_id
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import open_source
+from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.limits import CLOCK_SKEW
+from recsite.core.progress import Progress
+
+OUTDATED = "older than what Recsite has seen of the blog"  # A reason to skip a post.
+
+
+def import_posts(
+    name: str,
+    path: Path,
+    site_url: str,
+    options: ReadOptions,
+    progress: Progress,
+    restore: bool = False,
+) -> tuple[Blog, ImportReport]:
+    """A file may be old, so it undoes nothing that came later, unless told to `restore`."""
+    intake = Intake(check_id("blog", name), blogs.tidy_detail("site_url", site_url))
+    before = intake.blog
+    intake.site_url = intake.site_url or (before.site_url if before else "")
+    report, last, dates = intake.report, Listing("", []), {}
+    progress.step(f"Reading {path.name}")
+    with open_source(path) as files:
+        for file, last in read_files(files, intake.site_url, options, report):
+            report.facts["format"] = last.format
+            for kind, count in last.others.items():
+                intake.skip(kind, count)
+            if exported := _exported(last):
+                dates[exported] = last.site_url
+            if not restore:
+                if before and _is_outdated(last, before):
+                    intake.skip(OUTDATED, sum(1 for _ in last.entries))
+                    continue
+                intake.may_restore = partial(_may_restore, last)
+            intake.take(_counted(last.entries, progress), last.format, file)
+            if last.complete and not report.rejected:
+                _withdraw_missing(intake, last)
+    if doubted := intake.skipped[OUTDATED] + intake.skipped[STAYS_WITHDRAWN]:
+        report.facts["note"] = (
+            "If the file is right, import it with --restore (Restore, in the admin)."
+        )
+    report.require_understood(
+        path.name, report.stored + report.unchanged + intake.withheld + doubted
+    )
+    blog = intake.finish(last.title, last.site_url)
+    for exported, home in dates.items():
+        if _is_home(home, blog):
+            blogs.note_listed(blog, exported)
+    return blog, report
+
+
+def publish(name: str, records: Sequence[Mapping[str, Any]]) -> ImportReport:
+    """Store posts that a CMS has sent."""
+    intake = Intake(name)
+    entries = (replace(read_record(record), date=record.get("date")) for record in records)
+    intake.take(entries, SENT, "the request")
+    intake.finish()
+    return intake.report
+
+
+def _exported(listing: Listing) -> datetime | None:
+    """A date in the future would outrank all that comes after it."""
+    exported = listing.exported and with_zone(listing.exported)
+    return exported if exported and exported <= timezone.now() + CLOCK_SKEW else None
+
+
+def _is_home(site_url: str, blog: Blog) -> bool:
+    """False for an export of another site, whose posts are added to this blog's."""
+    return host_of(site_url) in blog_hosts(blog.site_url, blog.aliases)
+
+
+def _is_outdated(listing: Listing, blog: Blog) -> bool:
+    """Such an export may hold posts that were taken down before Recsite ever saw them."""
+    exported = _exported(listing)
+    return bool(
+        exported and blog.listed and exported < blog.listed and _is_home(listing.site_url, blog)
+    )
+
+
+def _may_restore(listing: Listing, post: Post) -> bool:
+    if listing.format == BUILT_SITE:
+        # It is what readers are served, so it may undo what an earlier build did.
+        return post.withdrawn == _missing_from(listing)
+    exported = _exported(listing)
+    return bool(exported and post.withdrawn_at and exported > post.withdrawn_at)
+
+
+def _missing_from(listing: Listing) -> str:
+    return f"no longer in the {listing.format}"
+
+
+def _withdraw_missing(intake: Intake, listing: Listing) -> None:
+    """A file may be older than the posts that came in other ways, so it rules only its own."""
+    hosts = set(map(host_of, intake.public_urls))
+    intake.withdraw_where(
+        lambda url, origin: (
+            origin == listing.format and url not in intake.public_urls and host_of(url) in hosts
+        ),
+        _missing_from(listing),
+    )
+
+
+def _counted(entries: Iterable[Entry], progress: Progress) -> Iterator[Entry]:
+    for count, entry in enumerate(entries, 1):
+        if count % 500 == 0:
+            progress.step(f"Reading post {count:,}")
+        yield entry

@@ -1,0 +1,77 @@
+"""Finding and withdrawing posts, and the owner's choices about them."""
+
+from collections.abc import Collection
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from blogrec import limits
+from blogrec.models import Blog, Content, Post, Rule
+from blogrec.operations import blogs, lists
+from blogrec.serving.addresses import Address, best_match, blog_hosts
+from recsite.core.db import database
+from recsite.core.errors import NotFoundError, UserError
+
+POSTS_PER_TRANSACTION = 500
+
+
+def find(blog: Blog, url: str, among: QuerySet[Post] | None = None) -> Post:
+    """The post that a reader at this address is on."""
+    among = blog.public_posts if among is None else among
+    found = {post.url: post for post in among.filter(key=Address.of(url).key).order_by("pk")}
+    if match := best_match(url, found, blog_hosts(blog.site_url, blog.aliases)):
+        return found[match]
+    raise unknown(blog.public_id, url)
+
+
+def unknown(blog: str, url: str) -> NotFoundError:
+    return NotFoundError(f"The blog {blog!r} has no public post at {url[:200]!r}.")
+
+
+def search(words: str) -> QuerySet[Post]:
+    if "://" in words:
+        return Post.objects.filter(key=Address.of(words).key)
+    return Post.objects.filter(*(Q(title__icontains=word) for word in words.split()[:10]))
+
+
+def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
+    """Take posts out of every answer at once, and forget what they said."""
+    count, waiting = 0, list(ids)
+    for first in range(0, len(waiting), POSTS_PER_TRANSACTION):
+        some = waiting[first : first + POSTS_PER_TRANSACTION]
+        with blogs.revising(blog) as revision:
+            Content.objects.filter(post__in=some).delete()
+            count += Post.objects.filter(pk__in=some, withdrawn="").update(
+                withdrawn=reason[:60],
+                withdrawn_at=timezone.now(),
+                revision=revision,
+                title="",
+                image="",
+                tags=[],
+                digest="",
+            )
+        database.let_writers_pass()
+    return count
+
+
+def choose(post: Post, **choices: bool) -> None:
+    """Set `hidden` or `shows_related`."""
+    with blogs.revising(post.blog):
+        Post.objects.filter(pk=post.pk).update(**choices)
+    post.refresh_from_db()
+
+
+def set_rule(post: Post, other: Post, kind: str | None) -> None:
+    """Pin or exclude `other` under `post`. With no kind, leave the pair to the ranking."""
+    if post == other:
+        raise UserError("A post cannot be related to itself.")
+    with blogs.revising(post.blog) as revision:
+        post.rules.filter(other=other).delete()
+        if kind == Rule.Kind.PIN and post.rules.filter(kind=kind).count() >= limits.PINS_PER_POST:
+            raise UserError(f"A post can have {limits.PINS_PER_POST} pins.")
+        if kind:
+            Rule.objects.create(post=post, other=other, kind=kind)
+        # The rule holds at once. The next update gives a freed post the place that it earns.
+        rest = [each for each in lists.stored(post) if each[0] != other.pk]
+        lists.replace(post.blog, {post.pk: rest})
+        Post.objects.filter(pk=post.pk).update(revision=revision)

@@ -1,0 +1,148 @@
+import io
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from blogrec.importing import demo
+from blogrec.models import Blog, Post
+from blogrec.operations import reasons
+from blogrec.views import widget
+from tests.blogs import mock_blogs as mock
+from tests.blogs.mock_blogs import URLS, related
+from tests.real_site import wait_for
+
+WORDPRESS = """<?php
+define('ABSPATH', '/');
+function add_filter($name, $function) { $GLOBALS['filter'] = $function; }
+function apply_filters($name, $value) { return $value; }
+function is_singular() { return $GLOBALS['argv'][1] === 'post'; }
+function is_feed() { return false; }
+function doing_filter() { return false; }
+function post_password_required() { return false; }
+function get_the_ID() { return 1; }
+function get_queried_object_id() { return 1; }
+function get_permalink() { return 'https://b.example/a/'; }
+function wp_get_script_tag($attributes) { return implode(' ', $attributes); }
+require 'recsite/recsite.php';
+echo $filter('Text. ');
+"""
+
+
+def blog_page(page="change"):
+    return f"/admin/blogrec/blog/{Blog.objects.get().pk}/{page}/"
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        (URLS[0], "gets 4 related posts"),
+        (URLS[1], "withdrawn through the API"),
+        (URLS[2], "turned related posts off"),
+        (URLS[19], "enough in common"),
+        ("https://old.example/0", "host aliases"),
+        (URLS[0] + "?view=dark", "canonical link"),
+        ("https://notes.example/fresh", "being computed"),
+        ("nonsense", "No post has this address"),
+    ],
+)
+def test_check_this_page_names_the_cause(notes, api, url, cause):
+    if url != URLS[0]:
+        api("DELETE", "blogs/notes/posts", url=URLS[1])
+    api("PATCH", "blogs/notes/posts", {"shows_related": False}, url=URLS[2])
+    api("POST", "blogs/notes/posts", {"url": "https://notes.example/fresh", "title": "T"})
+    assert cause in reasons.check_page(Blog.objects.get(), url).text
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("https://localhost", "loopback"),
+        ("http://[::1]:80", "loopback"),
+        ("http://r.example", "plain http"),
+    ],
+)
+def test_an_address_that_readers_cannot_use_is_warned_of(url, cause):
+    assert cause in widget.warning_for(url)
+    assert widget.warning_for("https://r.example") == ""
+
+
+def test_the_snippet_is_shown_as_text_with_the_public_address(console, api, settings):
+    api("POST", "blogs", {"blog": '"><b>'})
+    settings.PUBLIC_URL = "https://r.example"
+    response = console.get(blog_page())
+    assert response.context["snippet"] == (
+        '<script async src="https://r.example/widget.js" data-blog="&quot;&gt;&lt;b&gt;"></script>'
+    )
+    assert b"&lt;script async" in response.content and b"><b>" not in response.content
+
+
+def test_a_posts_page_says_why_and_takes_the_owners_word(notes, console, api):
+    address = f"/admin/blogrec/post/{Post.objects.get(url=URLS[0]).pk}"
+    first = console.get(f"{address}/change/").context["suggestions"][0]
+    assert "seedlings" in first["shared"].words and "tomato seedlings" in first["shared"].phrases
+    assert first["shared"].tags == ["tomatoes"]
+    console.post(f"{address}/choose/", {"action": "pin", "url": URLS[19]})
+    assert related(api, URLS[0])[0] == URLS[19]
+    refused = console.post(f"{address}/choose/", {"action": "pin", "url": URLS[0]}, follow=True)
+    assert b"related to itself" in refused.content
+
+
+def test_a_blog_is_given_a_file_changed_and_deleted(console, run_jobs):
+    console.post("/admin/blogrec/blog/add/", {"public_id": "notes"})
+    file = SimpleUploadedFile("posts.csv", b"url,title,text\nhttp://b.example/a,A,words")
+    console.post(blog_page("import"), {"file": file})
+    assert run_jobs()[0].report["stored"] == 1
+    details = {"method": "hybrid", "refresh_minutes": 5, "aliases": "A.example, b.example"}
+    assert (
+        b"not an http"
+        in console.post(blog_page("settings"), details | {"source": "ftp://a"}).content
+    )
+    console.post(blog_page("settings"), details)
+    assert Blog.objects.get().aliases == "a.example b.example"
+    console.post(blog_page("delete"), {"post": "yes"})
+    assert not Post.objects.exists()
+
+
+@pytest.mark.skipif(not shutil.which("php"), reason="needs PHP")
+def test_the_plugin_adds_the_tag_under_posts_only(console, api, tmp_path):
+    api("POST", "blogs", {"blog": "it's\\"})
+    zipfile.ZipFile(io.BytesIO(console.get(blog_page("plugin")).content)).extractall(tmp_path)
+    (tmp_path / "wordpress.php").write_text(WORDPRESS)
+
+    def shown(kind):
+        return subprocess.check_output(["php", "wordpress.php", kind], cwd=tmp_path, text=True)
+
+    assert shown("post") == "Text. 1 http://testserver/widget.js it's\\ https://b.example/a/"
+    assert shown("home") == "Text. "
+
+
+def test_the_demo_blog_is_served_only_by_the_demo(command, client, settings):
+    demo.create()
+    assert command("related_posts", "demo", demo.HOME + "catching-a-swarm").rows
+    assert client.get("/demo-blog/").status_code == 404
+    settings.DEMO = True
+    assert b"widget.js" in client.get("/demo-blog/catching-a-swarm").content
+
+
+@pytest.mark.slow
+def test_a_bloggers_journey(real_site, page, web):
+    posts = mock.wordpress(web)
+    real_site.env["RECSITE_FETCH_ALLOW"] = "127.0.0.1/32"
+    real_site.serve("--workers", 1).sign_in(page)
+    page.click("#blogs >> text=Add a blog")
+    page.fill("[name=public_id]", "notes")
+    page.fill("[name=source]", web.url)
+    page.click("[name=_save]")
+    page.click("text=Go to blogs", timeout=120_000)
+    page.click("#result_list >> text=Notes")
+    page.wait_for_selector("#preview .recsite a")
+    assert "loopback" in page.inner_text("#install")
+
+    snippet = page.inner_text("#snippet")
+    web.routes["/posts/0/"] = mock.page("Tomatoes", snippet)
+    page.goto(posts[0]["url"] + "?utm_source=test")
+    page.click(".recsite a")
+    assert wait_for(lambda: page.url == posts[1]["url"], seconds=5)
