@@ -11,10 +11,10 @@ import sys
 import numpy as np
 
 from benchmarks.harness import show
-from benchmarks.services_data import columns, import_wsdream, kept_site, wsdream_facts
+from benchmarks.services_data import columns, import_wsdream, kept_site, wsdream_dataset
 from recommender.services.engine.data import Cells, predict_cells
 from recommender.services.engine.quality import baselines
-from recommender.services.engine.regionknn import RegionKNN
+from recommender.services.engine.regionknn.method import RegionKNN
 
 STUDIES = {"response_time": "rt", "throughput": "tp", "newcomers": "rt"}
 
@@ -50,9 +50,9 @@ def _others(train, test):
     """The baselines, and RegionKNN's reconstructed formula. The test files are sorted."""
     unmeasured = np.setdiff1d(test[1], train[1])
     blanks = np.array([np.zeros_like(unmeasured), unmeasured, np.full(len(unmeasured), np.nan)])
-    facts = wsdream_facts(*np.hstack([train[:3], blanks]))
-    data = facts.data("response_time")
-    wanted = Cells.of(test[0], facts.services.keys.searchsorted(test[1]), test[2])
+    dataset = wsdream_dataset(*np.hstack([train[:3], blanks]))
+    data = dataset.data("response_time")
+    wanted = Cells.of(test[0], dataset.services.keys.searchsorted(test[1]), test[2])
     assert (wanted.values == test[2]).all()
     reconstructed = RegionKNN.fit(data, {"repaired": False})
     predictions = predict_cells(reconstructed, reconstructed.regions.place_all(data), wanted)

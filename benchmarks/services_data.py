@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.harness import datasets, work_folder
 from recommender.services.engine.history import Calls
-from recommender.services.knowledge import Facts
-from recommender.services.locations import Location, parse_asn, parse_country
-from recommender.services.rosters import CallerRecord, ServiceRecord
+from recommender.services.serving.entity_index import CallerRecord, ServiceRecord
+from recommender.services.serving.locations import Location, parse_asn, parse_country
+from recommender.services.serving.trained import DataSet
 from tests.real_site import RealSite
 
 
@@ -38,14 +38,14 @@ def open_in_this_process(site):
 
     os.environ.update(site.env, DJANGO_SETTINGS_MODULE="recsite.settings")
     django.setup()
-    from recommender.services.names import SERVICES
+    from recommender.services.constants import SERVICES
     from recsite.core.snapshots import live
 
     with live.serving(SERVICES) as predictor:
         return predictor
 
 
-def wsdream_facts(users, services, seconds):
+def wsdream_dataset(users, services, seconds):
     """Response times with WS-DREAM's callers and services, with no database."""
     callers = [
         CallerRecord(int(key), key, _location(*place)) for key, *place in _list("userlist.txt")
@@ -58,10 +58,10 @@ def wsdream_facts(users, services, seconds):
         offered.get(key, ServiceRecord(key, str(key)))
         for key in np.unique(services).astype(int).tolist()
     ]
-    return Facts.gather(callers, wanted, _calls(users, services, seconds))
+    return DataSet.gather(callers, wanted, _calls(users, services, seconds))
 
 
-def generated_facts(caller_count, regions=100, services=1_000, each=30):
+def generated_dataset(caller_count, regions=100, services=1_000, each=30):
     """Callers in the same regions whatever their number. Time grows with distance."""
     world = np.random.default_rng(0)
     homes, hosts = (world.uniform((-60, -180), (60, 180), (n, 2)) for n in (regions, services))
@@ -86,7 +86,7 @@ def generated_facts(caller_count, regions=100, services=1_000, each=30):
     offered = [
         ServiceRecord(key, str(key), Location("", None, "", *hosts[key])) for key in range(services)
     ]
-    return Facts.gather(callers, offered, _calls(users, called, seconds))
+    return DataSet.gather(callers, offered, _calls(users, called, seconds))
 
 
 def _calls(users, services, seconds):

@@ -12,11 +12,11 @@ from multiprocessing import get_context
 import numpy as np
 
 from benchmarks.harness import show, work_folder
-from benchmarks.services_data import generated_facts
-from recommender.services.engine.model import Model
-from recommender.services.engine.regionknn import RegionKNN
-from recommender.services.knowledge import Knowledge
-from recommender.services.predictor import Predictor
+from benchmarks.services_data import generated_dataset
+from recommender.services.engine.model import MetricModel
+from recommender.services.engine.regionknn.method import RegionKNN
+from recommender.services.serving.predictor import Predictor
+from recommender.services.serving.trained import TrainedModel
 
 SIZES = (3_000, 30_000)
 
@@ -27,12 +27,12 @@ def saved(callers):
 
 def build(callers, method):
     """In a process of its own: CPU seconds, peak MB and the model's MB."""
-    facts = generated_facts(callers)
+    dataset = generated_dataset(callers)
     start = time.process_time()
     if method == "regionknn":
-        arrays = RegionKNN.fit(facts.data("response_time"), {}).to_arrays()
+        arrays = RegionKNN.fit(dataset.data("response_time"), {}).to_arrays()
     else:
-        arrays = Knowledge.learn(facts, lambda _, data: Model.fit(data, {})).to_arrays()
+        arrays = TrainedModel.learn(dataset, lambda _, data: MetricModel.fit(data, {})).to_arrays()
         np.savez(saved(callers), **arrays)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return time.process_time() - start, peak, sum(each.nbytes for each in arrays.values()) / 2**20
@@ -44,13 +44,13 @@ def query():
     for method in ("regionknn", "boosted"):
         rounds = [[_round(each, method, turn) for each in predictors] for turn in range(15)]
         for predictor, least in zip(predictors, np.min(rounds, axis=0), strict=True):
-            regions = len(predictor.knowledge.response_time.regionknn.regions)
-            size = f"{len(predictor.facts.callers):,} callers, {regions} regions"
+            regions = len(predictor.trained.response_time.regionknn.regions)
+            size = f"{len(predictor.dataset.callers):,} callers, {regions} regions"
             show(size, method, f"{least:.2f} ms for a top 10")
 
 
 def _round(predictor, method, turn):
-    asking = predictor.facts.callers.ids[turn * 200 : (turn + 1) * 200]
+    asking = predictor.dataset.callers.ids[turn * 200 : (turn + 1) * 200]
     start = time.thread_time()
     for caller in asking:
         predictor.recommend(predictor.caller(caller), method=method)

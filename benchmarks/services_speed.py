@@ -64,8 +64,8 @@ def prepare(site):
 
 def ranking(site):
     predictor = open_in_this_process(site)
-    model = predictor.knowledge.response_time
-    data = model.regionknn.regions.place_all(predictor.facts.data("response_time"))
+    model = predictor.trained.response_time
+    data = model.regionknn.regions.place_all(predictor.dataset.data("response_time"))
     callers, services = list(range(len(data.callers))), np.unique(data.cells.services)
 
     # What a caller has measured is answered from their own calls, so the rest are ranked.
@@ -81,11 +81,11 @@ def ranking(site):
     def score_all(caller):
         scorer = model.scorer(data.profile(caller), "boosted")
         features = scorer.evidence.features(model.nearby, scorer.view, untried[caller])
-        logs = scorer.forest.logs(features)
+        logs = scorer.trees.logs(features)
         return untried[caller][np.argpartition(logs, TOP)[:TOP]]
 
     def whole_answer(method):
-        ids = predictor.facts.callers.ids
+        ids = predictor.dataset.callers.ids
         return lambda caller: predictor.recommend(predictor.caller(ids[caller]), method=method)
 
     show("Top 10 of all services", "ms", "Ratio")

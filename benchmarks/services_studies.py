@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.harness import show
-from benchmarks.services_data import columns, wsdream_facts
+from benchmarks.services_data import columns, wsdream_dataset
 from recommender.services.engine import quality
 from recommender.services.engine.data import predict_cells
-from recommender.services.engine.model import Model
-from recommender.services.engine.regionknn import RegionKNN, Settings
+from recommender.services.engine.model import MetricModel
+from recommender.services.engine.regionknn.method import RegionKNN, Settings
 from tests.real_site import ROOT
 
 DENSITIES = (0.05, 0.1, 0.2, 0.3)
@@ -35,7 +35,7 @@ def error(method, known, truth):
 
 
 def all_methods(known, truth):
-    trial = quality.run_trial(Model.fit(known, {}), known, truth)
+    trial = quality.run_trial(MetricModel.fit(known, {}), known, truth)
     errors = {score.method: score.mae for score in quality.scores([trial], 1)}
     reconstructed = error(RegionKNN.fit(known, {"repaired": False}), known, truth)
     return errors | {"regionknn, reconstructed": reconstructed}
@@ -99,7 +99,7 @@ def plot_neighbours(known, truth):
 
 
 def main():
-    data = wsdream_facts(*columns("rt_dense.csv")).data("response_time")
+    data = wsdream_dataset(*columns("rt_dense.csv")).data("response_time")
     plot_thresholds(*split(data, USUAL_DENSITY))
     plot_neighbours(*split(data, USUAL_DENSITY))
     by_density = {density: all_methods(*split(data, density)) for density in DENSITIES}

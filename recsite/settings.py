@@ -6,7 +6,6 @@ from typing import Any
 
 from django.utils.functional import lazy
 
-from recommender.services.overrides import parse_overrides
 from recsite.core import limits
 from recsite.core.storage.data_folder import generated_secret
 from recsite.environment import Environment
@@ -27,7 +26,7 @@ GEOIP_DATABASES = [
     path for kind in ("CITY", "ASN") if (path := _environment.file(f"RECSITE_GEOIP_{kind}"))
 ]
 COUNTRY_HEADER = _environment.header_name("RECSITE_COUNTRY_HEADER", "CF-IPCountry")
-REGIONKNN = parse_overrides(os.environ.get("RECSITE_REGIONKNN", ""))
+REGIONKNN = os.environ.get("RECSITE_REGIONKNN", "")
 
 # Security
 

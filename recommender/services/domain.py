@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from recommender.services.kinds import UNITS, in_words
-from recommender.services.names import CALLERS, CATALOGUE, SERVICES
+from recommender.services.constants import CALLERS, CATALOGUE, SERVICES, UNITS, in_words
 from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
@@ -15,7 +14,7 @@ from recsite.core.snapshots.overlay import open_newest
 if TYPE_CHECKING:
     import numpy as np
 
-    from recommender.services.predictor import Predictor
+    from recommender.services.serving.predictor import Predictor
 
 
 class Services(Domain["Predictor"]):
@@ -40,33 +39,33 @@ class Services(Domain["Predictor"]):
         return timedelta(seconds=min(5 + pairs / 1_000, 600))
 
     def format_version(self) -> int:
-        from recommender.services.knowledge import FORMAT_VERSION
+        from recommender.services.serving.trained import FORMAT_VERSION
 
         return FORMAT_VERSION
 
     def build(self, progress: Progress) -> Built:
-        from recommender.services import snapshot
+        from recommender.services.operations import builds
 
         # An import keeps what still fits, as a fold does. Only `rebuild` starts from nothing.
         if rebuilds.lacks_an_import(SERVICES) and (last := open_newest(self)):
             return self.compact(last.model, last.snapshot.summary, progress)
-        return snapshot.build(progress)
+        return builds.build(progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
-        from recommender.services.predictor import Predictor
+        from recommender.services.serving.predictor import Predictor
 
         return Predictor.from_arrays(arrays)
 
     def overlay(self, model: Predictor, touched: Touched) -> None:
-        from recommender.services import snapshot
+        from recommender.services.operations import builds
 
-        snapshot.reread_services(model, touched[CATALOGUE])
-        snapshot.reread_callers(model, touched[CALLERS])
+        builds.reread_services(model, touched[CATALOGUE])
+        builds.reread_callers(model, touched[CALLERS])
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
-        from recommender.services import snapshot
+        from recommender.services.operations import builds
 
-        return snapshot.build(progress, model, summary)
+        return builds.build(progress, model, summary)
 
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()
@@ -80,17 +79,17 @@ class Services(Domain["Predictor"]):
         return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
 
     def create_demo(self, progress: Progress) -> None:
-        from recommender.services import demo
+        from recommender.services.importing import demo
 
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from recommender.services import evaluation
+        from recommender.services.operations import evaluation
 
         return evaluation.evaluate(progress)
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from recommender.services import exports
+        from recommender.services.operations import exports
 
         return {
             "callers": exports.callers,

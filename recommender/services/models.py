@@ -1,7 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from recommender.services.locations import COUNTRY_LENGTH, LARGEST_ASN
+from recommender.services.limits import COUNTRY_LENGTH, LARGEST_ASN
 from recsite.core import limits
 from recsite.core.ids import validate_id
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from recommender.services.names import SERVICES
+from recommender.services.constants import SERVICES
 from recsite.core import jobs
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.progress import Progress
@@ -18,11 +18,11 @@ CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
     domain=SERVICES,
 )
 def import_measurements(progress: Progress, path: Path, holds: str, **given: Any) -> jobs.Report:
-    from recommender.services import imports
+    from recommender.services.importing import files
 
     noun = CONTENTS[holds]
     calls, details = (None, {noun: path}) if noun else (path, {})
-    report = imports.import_measurements(
-        calls, details, imports.options_of(given), read_options(given), progress
+    report = files.import_measurements(
+        calls, details, files.options_of(given), read_options(given), progress
     )
     return rebuilds.finish_import(SERVICES, report, progress)

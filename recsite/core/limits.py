@@ -45,13 +45,6 @@ FETCH_PAUSE_SECONDS = 60
 # RFC 9309 asks for at least 500 KB.
 ROBOTS_BYTES = 512 * KB
 
-# Services
-# The least and the most, in any unit.
-MEASURED_VALUES = (1e-9, 1e12)
-PROBE_CALLS = 1_000
-PROBE_BYTES = 1 * MB
-PROBE_SECONDS = 600
-
 # Movies
 PERSONAL_EXPORT_BYTES = 64 * MB
 FILMS_PER_EXPORT = 100_000

@@ -1,7 +1,7 @@
 import pytest
 
-from recommender.services import demo
-from recommender.services.names import SERVICES
+from recommender.services.constants import SERVICES
+from recommender.services.importing import demo
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from recommender.services.engine.history import Calls
-from recommender.services.engine.model import Model
-from recommender.services.knowledge import Facts, Knowledge
-from recommender.services.locations import Location
-from recommender.services.predictor import Predictor
-from recommender.services.rosters import CallerRecord, ServiceRecord
+from recommender.services.engine.model import MetricModel
+from recommender.services.serving.entity_index import CallerRecord, ServiceRecord
+from recommender.services.serving.locations import Location
+from recommender.services.serving.predictor import Predictor
+from recommender.services.serving.trained import DataSet, TrainedModel
 
 DAY = 86_400
 
@@ -19,7 +19,7 @@ def calls(rows):
     return Calls(*table[:, :2].T.astype(np.int32), table[:, 3], ~np.isnan(table[:, 2]), values)
 
 
-def facts(matrix, networks=None):
+def dataset(matrix, networks=None):
     """A row for each caller and a column for each service, with NaN where nothing was measured."""
     matrix = np.array(matrix, float)
     networks = range(len(matrix)) if networks is None else networks
@@ -29,15 +29,15 @@ def facts(matrix, networks=None):
     ]
     services = [ServiceRecord(column, f"s{column}") for column in range(matrix.shape[1])]
     cells = [(row, column, matrix[row, column]) for row, column in np.argwhere(matrix > 0)]
-    return Facts.gather(callers, services, calls(cells))
+    return DataSet.gather(callers, services, calls(cells))
 
 
 def data(matrix, networks=None):
-    return facts(matrix, networks).data("response_time")
+    return dataset(matrix, networks).data("response_time")
 
 
 def predictor(known):
-    return Predictor(Knowledge.learn(known, lambda _, some: Model.fit(some, {})))
+    return Predictor(TrainedModel.learn(known, lambda _, some: MetricModel.fit(some, {})))
 
 
 def geography(callers, services, networks, seed=0):

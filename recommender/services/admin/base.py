@@ -7,9 +7,9 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from recommender.services import catalogue
-from recommender.services.kinds import METRICS
-from recommender.services.locations import parse_country, parse_ip
+from recommender.services.constants import METRICS
+from recommender.services.operations import catalogue
+from recommender.services.serving.locations import parse_country, parse_ip
 from recsite.core.admin.base import SiteAdmin
 
 

@@ -5,11 +5,12 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.services import kinds, predictions, tasks
+from recommender.services import constants, tasks
 from recommender.services.admin.base import CatalogueAdmin, CleansLocation, parsed
-from recommender.services.locations import parse_asn
+from recommender.services.constants import SERVICES
 from recommender.services.models import Caller, Measurement, Service
-from recommender.services.names import SERVICES
+from recommender.services.operations import predictions
+from recommender.services.serving.locations import parse_asn
 from recsite.core import limits
 from recsite.core.admin.base import StyledForm, UploadForm
 from recsite.core.errors import UnavailableError, UserError
@@ -17,7 +18,7 @@ from recsite.core.importing.tables.dates import from_microseconds
 from recsite.core.snapshots import live
 
 CALLS_SHOWN = 15
-METRIC_CHOICES = [(metric, kinds.in_words(metric).capitalize()) for metric in kinds.METRICS]
+METRIC_CHOICES = [(metric, constants.in_words(metric).capitalize()) for metric in constants.METRICS]
 
 
 class MeasurementsForm(UploadForm):
@@ -52,14 +53,14 @@ class TryForm(CleansLocation, StyledForm):
     category = forms.CharField(required=False)
     metric = forms.ChoiceField(choices=METRIC_CHOICES, required=False)
     method = forms.ChoiceField(
-        choices=[(kinds.BOOSTED, "Boosted"), (kinds.REGIONKNN, "RegionKNN")], required=False
+        choices=[(constants.BOOSTED, "Boosted"), (constants.REGIONKNN, "RegionKNN")], required=False
     )
     min_availability = forms.FloatField(
         label="Least availability",
         required=False,
         min_value=0,
         max_value=1,
-        widget=forms.NumberInput({"placeholder": kinds.LEAST_AVAILABILITY}),
+        widget=forms.NumberInput({"placeholder": constants.LEAST_AVAILABILITY}),
     )
 
     def clean_asn(self) -> int | str:
@@ -97,7 +98,7 @@ class CallerAdmin(CatalogueAdmin):
         )
 
     def findings(self, request: HttpRequest, shown: Caller) -> dict[str, Any]:
-        from recommender.services.regions import Atlas
+        from recommender.services.operations.regions import Atlas
 
         calls = Measurement.objects.filter(caller=shown).select_related("service").order_by("-id")
         latest = [(call, from_microseconds(call.time)) for call in calls[:CALLS_SHOWN]]
@@ -113,11 +114,11 @@ def _answer(fields: dict[str, Any]) -> dict[str, Any]:
     who = predictions.Who.take_from(options)
     ranked = predictions.recommend(who, **options)
     services = Service.objects.in_bulk([row.service for row in ranked], field_name="public_id")
-    unit = kinds.UNITS[options.get("metric", kinds.RESPONSE_TIME)]
+    unit = constants.UNITS[options.get("metric", constants.RESPONSE_TIME)]
     bars = [[row.service, row.prediction, row.low, row.high, False] for row in ranked]
     return {
         "answered": True,
-        "rows": [(row, services.get(row.service), kinds.BASES[row.basis]) for row in ranked],
+        "rows": [(row, services.get(row.service), constants.BASES[row.basis]) for row in ranked],
         "unit": unit,
         "chart": {"unit": unit, "rows": bars, "dot": "Prediction", "bar": "90% of calls"},
     }

@@ -13,16 +13,15 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 
 from recommender.services.admin.base import chosen_metric
-from recommender.services.kinds import SIGNS, UNITS
+from recommender.services.constants import SERVICES, SIGNS, UNITS
 from recommender.services.models import Caller, Region, Service
-from recommender.services.names import SERVICES
 from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, StyledForm
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import live
 
 if TYPE_CHECKING:
-    from recommender.services.regions import Atlas, Description
+    from recommender.services.operations.regions import Atlas, Description
 
 REGIONS_PLOTTED = 200
 REGIONS_PER_PAGE = 20
@@ -58,7 +57,7 @@ class RegionAdmin(SiteAdmin):
         return False
 
     def overview_page(self, request: HttpRequest) -> HttpResponse:
-        from recommender.services.regions import Atlas
+        from recommender.services.operations.regions import Atlas
 
         with live.serving(SERVICES) as predictor:
             atlas = Atlas(predictor, chosen_metric(request))
@@ -87,7 +86,7 @@ class RegionAdmin(SiteAdmin):
         )
 
     def region_page(self, request: HttpRequest) -> HttpResponse:
-        from recommender.services import regions
+        from recommender.services.operations import regions
 
         with live.serving(SERVICES) as predictor:
             atlas = regions.Atlas(predictor, chosen_metric(request))

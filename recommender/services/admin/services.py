@@ -4,9 +4,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from recommender.services.admin.base import CatalogueAdmin, chosen_metric
-from recommender.services.kinds import SIGNS, UNITS
+from recommender.services.constants import SERVICES, SIGNS, UNITS
 from recommender.services.models import Service
-from recommender.services.names import SERVICES
 from recsite.core.errors import UnavailableError
 from recsite.core.snapshots import live
 
@@ -20,7 +19,7 @@ class ServiceAdmin(CatalogueAdmin):
     change_form_outer_before_template = "services/service.html"
 
     def findings(self, request: HttpRequest, shown: Service) -> dict[str, Any]:
-        from recommender.services.regions import Atlas
+        from recommender.services.operations.regions import Atlas
 
         try:
             with live.serving(SERVICES) as predictor:

@@ -8,9 +8,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.services import catalogue
 from recommender.services.api import fields
 from recommender.services.models import Caller, Service
+from recommender.services.operations import catalogue
 from recsite.core import limits
 from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, NumberField, SearchQuery, StrictSerializer

@@ -8,8 +8,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from recommender.services.kinds import OWN_ADDRESS
-from recommender.services.locations import parse_asn, parse_country, parse_ip
+from recommender.services.constants import OWN_ADDRESS
+from recommender.services.serving.locations import parse_asn, parse_country, parse_ip
 from recsite.core import limits
 from recsite.core.middleware import client_address
 

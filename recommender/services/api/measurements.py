@@ -7,7 +7,7 @@ from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.services import kinds, tasks
+from recommender.services import constants, tasks
 from recommender.services.api import fields
 from recsite.core import limits
 from recsite.core.api.fields import (
@@ -38,7 +38,7 @@ class MeasurementSerializer(StrictSerializer):
     category = fields.name_field()
 
     def validate(self, row: dict[str, Any]) -> dict[str, Any]:
-        if not row.keys() & {*kinds.METRICS, "ok"}:
+        if not row.keys() & {*constants.METRICS, "ok"}:
             raise serializers.ValidationError("Give a response_time, a throughput or ok.")
         return row
 
@@ -48,10 +48,10 @@ class MeasurementsFileSerializer(StrictSerializer):
 
 
 class MeasurementsQuery(ReadOptionsSerializer):
-    unit = serializers.ChoiceField(list(kinds.SECONDS_IN), required=False)
+    unit = serializers.ChoiceField(list(constants.SECONDS_IN), required=False)
     user = IdField(required=False, help_text="For a file with no user column.")
     category = fields.name_field()
-    metric = serializers.ChoiceField(kinds.METRICS, required=False, help_text="For a matrix.")
+    metric = serializers.ChoiceField(constants.METRICS, required=False, help_text="For a matrix.")
     holds = serializers.ChoiceField(list(tasks.CONTENTS), required=False, help_text="For a file.")
 
 
@@ -104,14 +104,14 @@ class MeasurementsView(ApiView):
         return accepted(tasks.import_measurements.enqueue(upload=upload, **arguments))
 
     def _store(self, rows: list[dict[str, Any]]) -> Response:
-        from recommender.services import measurements
-        from recommender.services.formats.rows import read_rows
+        from recommender.services.importing import measurements
+        from recommender.services.importing.formats.rows import read_rows
 
         if others := self.query.keys() - {"unit", "category"}:
             raise UserError(f"{min(others)}: This option is for a file, and the body is JSON.")
         address = fields.storable_address(self.request)
         for row in rows:
-            if row.get("ip") == kinds.OWN_ADDRESS:
+            if row.get("ip") == constants.OWN_ADDRESS:
                 row["ip"] = address
             row["category"] = row.get("category") or self.query.get("category")
         readings = read_rows(rows).in_unit(self.query.get("unit"), "Give ?unit=s or ?unit=ms.")

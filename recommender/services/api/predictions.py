@@ -4,9 +4,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.services import kinds, predictions
+from recommender.services import constants
 from recommender.services.api import fields
-from recommender.services.names import SERVICES
+from recommender.services.constants import SERVICES
+from recommender.services.operations import predictions
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, StrictSerializer, limit_field
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
@@ -17,8 +18,8 @@ class CallerQuery(StrictSerializer):
     ip = fields.caller_ip_field()
     asn = fields.AsnField()
     country = fields.country_field()
-    metric = serializers.ChoiceField(kinds.METRICS, default=kinds.RESPONSE_TIME)
-    method = serializers.ChoiceField(kinds.METHODS, default=kinds.BOOSTED)
+    metric = serializers.ChoiceField(constants.METRICS, default=constants.RESPONSE_TIME)
+    method = serializers.ChoiceField(constants.METHODS, default=constants.BOOSTED)
 
 
 class PredictionQuery(CallerQuery):
@@ -27,7 +28,7 @@ class PredictionQuery(CallerQuery):
 
 class RecommendationsQuery(CallerQuery):
     category = serializers.CharField(required=False, max_length=limits.ID_LENGTH)
-    min_availability = NumberField(min_value=0, max_value=1, default=kinds.LEAST_AVAILABILITY)
+    min_availability = NumberField(min_value=0, max_value=1, default=constants.LEAST_AVAILABILITY)
     limit = limit_field(default=10)
 
 
@@ -35,7 +36,7 @@ class PredictionSerializer(serializers.Serializer):
     prediction = serializers.FloatField(help_text="Seconds, or kbit/s.")
     low = serializers.FloatField(help_text="`low` and `high` bound the central 90% of calls.")
     high = serializers.FloatField()
-    basis = serializers.ChoiceField(list(kinds.BASES.items()))
+    basis = serializers.ChoiceField(list(constants.BASES.items()))
 
 
 class ServiceRecommendationSerializer(PredictionSerializer):
@@ -52,7 +53,7 @@ class AskingView(ApiView):
     def question(self) -> tuple[predictions.Who, dict[str, Any]]:
         """Who is calling, and the other options."""
         options = dict(self.query)
-        if options.get("ip") == kinds.OWN_ADDRESS:
+        if options.get("ip") == constants.OWN_ADDRESS:
             options["ip"] = fields.own_address(self.request)
         return predictions.Who.take_from(options), options
 

@@ -4,8 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.services.kinds import METRICS
-from recommender.services.names import SERVICES
+from recommender.services.constants import METRICS, SERVICES
 from recsite.core.api.fields import PageQuery
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
 from recsite.core.snapshots import live
@@ -40,7 +39,7 @@ class RegionsView(ApiView):
     )
     def get(self, request: Request) -> Response:
         """Groups of callers who see services alike, as of the last build."""
-        from recommender.services.regions import Atlas
+        from recommender.services.operations.regions import Atlas
 
         with live.serving(SERVICES, self.state) as predictor:
             atlas = Atlas(predictor, self.query.get("metric"))

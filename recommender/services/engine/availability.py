@@ -7,7 +7,7 @@ import numpy as np
 
 from recommender.services.engine.data import Places
 from recommender.services.engine.grouping import find
-from recommender.services.engine.history import Pairs, freshness
+from recommender.services.engine.history import PairSummaries, freshness
 from recommender.services.engine.nearby import by_level, closest, level_keys
 from recsite.ml.bundles import Array, ArrayBundle
 
@@ -26,7 +26,7 @@ class Availability(ArrayBundle):
     last_measured: Array
 
     @classmethod
-    def build(cls, pairs: Pairs, callers: Places, service_count: int) -> Self:
+    def build(cls, pairs: PairSummaries, callers: Places, service_count: int) -> Self:
         services = pairs.services
         weights = pairs.samples.clip(max=_MOST_CALLS_OF_A_PAIR) * freshness(
             services, pairs.last_measured

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from recommender.services.engine.data import Data, Profile
+from recommender.services.engine.data import CallerRow, MetricData
 from recommender.services.engine.grouping import group
 from recsite.ml.bundles import Array
 
@@ -19,10 +19,10 @@ def _means(owners: Array, values: Array, count: int) -> Array:
 
 
 class UserMean:
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: MetricData) -> None:
         self.overall = data.cells.values.mean()
 
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         return np.full(len(services), caller.values.mean() if len(caller.values) else self.overall)
 
 
@@ -31,17 +31,17 @@ class PerService:
     figures: Array
 
     @classmethod
-    def mean(cls, data: Data) -> "PerService":
+    def mean(cls, data: MetricData) -> "PerService":
         return cls(_means(data.cells.services, data.cells.values, len(data.services)))
 
     @classmethod
-    def median(cls, data: Data) -> "PerService":
+    def median(cls, data: MetricData) -> "PerService":
         figures = np.full(len(data.services), np.median(data.cells.values))
         groups = group(data.cells.services, data.cells.values)
         figures[groups.keys] = groups.medians
         return cls(figures)
 
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         return self.figures[services]
 
 
@@ -75,15 +75,15 @@ def _neighbour_shift(weights: Array, deviations: Array) -> tuple[Array, Array]:
 class UPCC:
     """The caller's mean, plus how far similar callers were from theirs on the service."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: MetricData) -> None:
         cells, shape = data.cells, (len(data.callers), len(data.services))
         self.matrix = _Pearson(cells.callers, cells.services, cells.values, shape)
         self.own_mean = UserMean(data)
 
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         return self.with_confidence(caller, services)[0]
 
-    def with_confidence(self, caller: Profile, services: Array) -> tuple[Array, Array]:
+    def with_confidence(self, caller: CallerRow, services: Array) -> tuple[Array, Array]:
         matrix, means = self.matrix, self.own_mean.predict(caller, services)
         ours, present = caller.values - means[0], matrix.present[:, caller.services]
         similarities = _correlations(
@@ -100,16 +100,16 @@ class UPCC:
 class IPCC:
     """The service's mean, plus how far similar services were from theirs for the caller."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: MetricData) -> None:
         cells, shape = data.cells, (len(data.services), len(data.callers))
         matrix = _Pearson(cells.services, cells.callers, cells.values, shape)
         self.means = matrix.means
         self.parts = [part.tocsr() for part in (matrix.deviations, matrix.squares, matrix.present)]
 
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         return self.with_confidence(caller, services)[0]
 
-    def with_confidence(self, caller: Profile, services: Array) -> tuple[Array, Array]:
+    def with_confidence(self, caller: CallerRow, services: Array) -> tuple[Array, Array]:
         deviations, squares, present = (part[services] for part in self.parts)
         own_deviations, own_squares, own_present = (part[caller.services].T for part in self.parts)
         weights = _correlations(
@@ -130,7 +130,7 @@ class UIPCC:
     by_users: UPCC
     by_items: IPCC
 
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         from_users, user_confidence = self.by_users.with_confidence(caller, services)
         from_items, item_confidence = self.by_items.with_confidence(caller, services)
         user_weight = _USER_SHARE * user_confidence

@@ -26,7 +26,7 @@ class Places(Columns):
 
 
 @dataclass(frozen=True)
-class Profile(ArrayBundle):
+class CallerRow(ArrayBundle):
     """One caller: a row of `Places`, and what they have measured."""
 
     groups: Array
@@ -59,31 +59,31 @@ class Cells(Columns):
 
 
 @dataclass(frozen=True)
-class Data:
+class MetricData:
     cells: Cells
     callers: Places
     services: Places
     sign: int = 1  # a value times this is a cost: -1 where more is better
 
-    def equals(self, other: "Data") -> bool:
+    def equals(self, other: "MetricData") -> bool:
         return (
             self.cells.equals(other.cells)
             and self.callers.equals(other.callers)
             and self.services.equals(other.services)
         )
 
-    def keeping(self, rows: Array) -> "Data":
+    def keeping(self, rows: Array) -> "MetricData":
         return replace(self, cells=self.cells[rows])
 
-    def sample(self, most_cells: int, random: np.random.Generator) -> "Data":
+    def sample(self, most_cells: int, random: np.random.Generator) -> "MetricData":
         """About `most_cells` cells at most, of whole callers."""
         chosen = random.random(len(self.callers)) * len(self.cells) < most_cells
         chosen[self.cells.callers[:1]] = True
         return self.keeping(chosen[self.cells.callers])
 
-    def profile(self, caller: int) -> Profile:
+    def profile(self, caller: int) -> CallerRow:
         own = slice(*self.cells.callers.searchsorted(np.array([caller, caller + 1], np.int32)))
-        return Profile(
+        return CallerRow(
             self.callers.groups[caller],
             self.callers.coordinates[caller],
             self.cells.services[own],
@@ -92,11 +92,11 @@ class Data:
 
 
 class Method(Protocol):
-    def predict(self, caller: Profile, services: Array) -> Array:
+    def predict(self, caller: CallerRow, services: Array) -> Array:
         """A value for each service, or NaN where the method has nothing to go on."""
 
 
-def predict_cells(method: Method, known: Data, wanted: Cells) -> Array:
+def predict_cells(method: Method, known: MetricData, wanted: Cells) -> Array:
     predictions = np.empty(len(wanted))
     for caller, rows in wanted.by_caller():
         predictions[rows] = method.predict(known.profile(caller), wanted.services[rows])

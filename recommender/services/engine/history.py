@@ -80,7 +80,7 @@ def _figures(calls: Calls, pairs: Array, values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Pairs(Columns):
+class PairSummaries(Columns):
     """A row for each caller and service that have a call, sorted by both."""
 
     callers: Array

@@ -6,18 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from recommender.services.engine import training
-from recommender.services.engine.boosted import Boosted
-from recommender.services.engine.data import Data, Profile
+from recommender.services.engine.boosted import training
+from recommender.services.engine.boosted.method import Boosted
+from recommender.services.engine.data import CallerRow, MetricData
 from recommender.services.engine.nearby import Medians, Nearby
-from recommender.services.engine.regionknn import RegionKNN
+from recommender.services.engine.regionknn.method import RegionKNN
 from recommender.services.engine.scorers import BoostedScorer, MedianScorer, RegionScorer, Scorer
 from recommender.services.engine.validation import bounded, margins
 from recsite.ml.bundles import Array, ArrayBundle
 
 
 @dataclass(frozen=True)
-class Model(ArrayBundle):
+class MetricModel(ArrayBundle):
     sign: int  # a value times this is a cost
     typical: Array  # the estimate for a service of which nothing is known
     nearby: Nearby
@@ -27,7 +27,7 @@ class Model(ArrayBundle):
 
     @classmethod
     def fit(
-        cls, data: Data, fixed: Mapping[str, Any], step: Callable[[], None] = lambda: None
+        cls, data: MetricData, fixed: Mapping[str, Any], step: Callable[[], None] = lambda: None
     ) -> Self:
         """`fixed` overrides RegionKNN's settings. `step` is called about `training.STEPS` times."""
         regionknn = RegionKNN.fit(data, fixed)
@@ -37,7 +37,7 @@ class Model(ArrayBundle):
         boosted = training.fit_boosted(data, regionknn.regions, medians, step)
         return cls._assemble(data, medians, regionknn, boosted)
 
-    def refit(self, data: Data) -> Self:
+    def refit(self, data: MetricData) -> Self:
         """Take in new cells at a tenth of the cost, by keeping the trees and the settings."""
         regionknn = RegionKNN.build(data, self.regionknn.settings)
         data = regionknn.regions.place_all(data)
@@ -47,7 +47,7 @@ class Model(ArrayBundle):
 
     @classmethod
     def _assemble(
-        cls, data: Data, medians: Medians, regionknn: RegionKNN, boosted: Boosted | None
+        cls, data: MetricData, medians: Medians, regionknn: RegionKNN, boosted: Boosted | None
     ) -> Self:
         middle = np.median(data.cells.values, keepdims=True)
         typical = bounded(middle, margins(np.log(data.cells.latest / middle)))[0]
@@ -56,13 +56,13 @@ class Model(ArrayBundle):
     @property
     def errors(self) -> Array:
         """The mean errors of the default method and of the median, on cells that were held out."""
-        forest = self.boosted and self.boosted.regulars
-        return forest.errors if forest else self.medians.errors
+        trees = self.boosted and self.boosted.warm
+        return trees.errors if trees else self.medians.errors
 
-    def scorer(self, caller: Profile, method: str) -> Scorer:
+    def scorer(self, caller: CallerRow, method: str) -> Scorer:
         """For a caller whose groups `regionknn.regions` has placed."""
         if method == "regionknn":
             return RegionScorer(self.regionknn, self.nearby, caller)
-        if self.boosted and (forest := self.boosted.forest(caller)):
-            return BoostedScorer(self.boosted.evidence, forest, self.nearby, self.sign, caller)
+        if self.boosted and (trees := self.boosted.trees(caller)):
+            return BoostedScorer(self.boosted.evidence, trees, self.nearby, self.sign, caller)
         return MedianScorer(self.medians, self.nearby, self.sign, caller)

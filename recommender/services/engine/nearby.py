@@ -14,10 +14,10 @@ from recommender.services.engine.data import (
     NETWORK,
     REGION,
     SUBNET,
+    CallerRow,
     Cells,
-    Data,
+    MetricData,
     Places,
-    Profile,
 )
 from recommender.services.engine.grouping import find, group, pair_keys
 from recommender.services.engine.validation import clearly_better, margins
@@ -66,7 +66,7 @@ class Nearby(ArrayBundle):
     figures: Array  # (keys + 1, 4). The last row is NaN, for the keys that are not found
 
     @classmethod
-    def build(cls, data: Data) -> Self:
+    def build(cls, data: MetricData) -> Self:
         cells = data.cells
 
         def summarise(rows: Array, keys: Array) -> tuple[Array, Array]:
@@ -101,7 +101,7 @@ class Medians(ArrayBundle):
     errors: Array  # on held-out cells: the mean of this choice and of the overall median, if any
 
     @classmethod
-    def fit(cls, data: Data) -> Self:
+    def fit(cls, data: MetricData) -> Self:
         random = np.random.default_rng(0)
         cells = data.cells
         folds = random.permutation(len(cells)) % _FOLDS
@@ -122,6 +122,6 @@ class Medians(ArrayBundle):
         errors = [np.abs(each - truth.values).mean() for each in (chosen, overall) if len(truth)]
         return cls(better, margins(np.log(truth.latest / chosen)), np.array(errors))
 
-    def predict(self, nearby: Nearby, caller: Profile, services: Array) -> Array:
+    def predict(self, nearby: Nearby, caller: CallerRow, services: Array) -> Array:
         rows = nearby.rows(caller.groups, services)
         return nearby.figures[closest(rows) if self.local else rows[:, -1], MEDIAN].astype(float)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.services.engine.baselines import IPCC, UIPCC, UPCC, PerService, UserMean
-from recommender.services.engine.data import Cells, Data, Method, predict_cells
-from recommender.services.engine.model import Model
+from recommender.services.engine.data import Cells, Method, MetricData, predict_cells
+from recommender.services.engine.model import MetricModel
 from recsite.ml.bundles import Array
 
 _FOLDS = 5
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     estimates: dict[str, Array]  # by method: a column of predictions, then low and high if any
 
 
-def splits(data: Data) -> Iterator[tuple[Data, Cells]]:
+def splits(data: MetricData) -> Iterator[tuple[MetricData, Cells]]:
     """A fifth of the cells is held out. Small data takes turns, so that more of it is scored."""
     random, cells = np.random.default_rng(0), data.cells
     folds = random.permutation(len(cells)) % _FOLDS
@@ -41,7 +41,7 @@ def splits(data: Data) -> Iterator[tuple[Data, Cells]]:
             yield data.keeping(~held), cells[held]
 
 
-def baselines(known: Data) -> dict[str, Method]:
+def baselines(known: MetricData) -> dict[str, Method]:
     by_users, by_items = UPCC(known), IPCC(known)
     return {
         "umean": UserMean(known),
@@ -53,7 +53,7 @@ def baselines(known: Data) -> dict[str, Method]:
     }
 
 
-def run_trial(model: Model, known: Data, truth: Cells) -> Trial:
+def run_trial(model: MetricModel, known: MetricData, truth: Cells) -> Trial:
     estimates = {
         name: predict_cells(method, known, truth)[:, None]
         for name, method in baselines(known).items()

@@ -5,12 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
-from recommender.services.engine.boosted import Forest
-from recommender.services.engine.data import COUNTRY, REGION, Profile
-from recommender.services.engine.features import Evidence
+from recommender.services.engine.boosted.features import Evidence
+from recommender.services.engine.boosted.method import BoostedTrees
+from recommender.services.engine.data import COUNTRY, REGION, CallerRow
 from recommender.services.engine.grouping import least
 from recommender.services.engine.nearby import LEVELS, Medians, Nearby
-from recommender.services.engine.regionknn import RegionKNN
+from recommender.services.engine.regionknn.method import RegionKNN
 from recommender.services.engine.validation import bounded
 from recsite.ml.bundles import Array
 
@@ -45,7 +45,7 @@ class MedianScorer:
     medians: Medians
     nearby: Nearby
     sign: int
-    caller: Profile
+    caller: CallerRow
 
     def estimates(self, services: Array) -> Array:
         predictions = self.medians.predict(self.nearby, self.caller, services)
@@ -60,7 +60,7 @@ class MedianScorer:
 
 
 class RegionScorer:
-    def __init__(self, method: RegionKNN, nearby: Nearby, caller: Profile) -> None:
+    def __init__(self, method: RegionKNN, nearby: Nearby, caller: CallerRow) -> None:
         self.method, self.nearby, self.caller = method, nearby, caller
         self.neighbours = self.method.neighbours(caller)
 
@@ -79,14 +79,14 @@ class RegionScorer:
 
 class BoostedScorer:
     def __init__(
-        self, evidence: Evidence, forest: Forest, nearby: Nearby, sign: int, caller: Profile
+        self, evidence: Evidence, trees: BoostedTrees, nearby: Nearby, sign: int, caller: CallerRow
     ) -> None:
         self.nearby, self.sign = nearby, sign
-        self.evidence, self.forest, self.view = evidence, forest, evidence.viewpoint(caller)
+        self.evidence, self.trees, self.view = evidence, trees, evidence.viewpoint(caller)
 
     def estimates(self, services: Array) -> Array:
         features = self.evidence.features(self.nearby, self.view, services)
-        return self.forest.estimates(features, self.forest.logs(features))
+        return self.trees.estimates(features, self.trees.logs(features))
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
         long, short, final = (base + each * count for base, each in _SHORTLISTS)
@@ -94,12 +94,12 @@ class BoostedScorer:
             return _best_of(services, self.estimates(services), self.sign, count)
         services = self._shortlist(services, long, short)
         features = self.evidence.features(self.nearby, self.view, services)
-        logs = features[:, 0] + self.forest.median.predict(features, slice(_FIRST_TREES))
+        logs = features[:, 0] + self.trees.median.predict(features, slice(_FIRST_TREES))
         rows = least(self.sign * logs, final)
         services, features, logs = services[rows], features[rows], logs[rows]
-        logs += self.forest.median.predict(features, slice(_FIRST_TREES, None))
+        logs += self.trees.median.predict(features, slice(_FIRST_TREES, None))
         rows = least(self.sign * logs, count)
-        return services[rows], self.forest.estimates(features[rows], logs[rows])
+        return services[rows], self.trees.estimates(features[rows], logs[rows])
 
     def bases(self, services: Array) -> Array:
         seen = self.nearby.seen_from(self.view.groups, services, REGION)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.services.kinds import BOOSTED, METHODS, METRICS, RESPONSE_TIME
+from recommender.services.constants import BOOSTED, METHODS, METRICS, RESPONSE_TIME
 
 
 def add_metric_and_method(parser: CommandParser) -> None:

@@ -2,7 +2,7 @@ import math
 
 from django import template
 
-from recommender.services.kinds import in_words
+from recommender.services.constants import in_words
 
 register = template.Library()
 register.filter("in_words", in_words)

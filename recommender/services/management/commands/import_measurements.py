@@ -2,9 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.services import imports
-from recommender.services.kinds import METRICS, SECONDS_IN
-from recommender.services.names import SERVICES
+from recommender.services.constants import METRICS, SECONDS_IN, SERVICES
+from recommender.services.importing import files
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.tables.columns import read_options
@@ -27,9 +26,9 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def load(self, progress: Progress, **options: Any) -> ImportReport:
-        details = {noun: path for noun in imports.KINDS if (path := options[f"{noun}s"])}
+        details = {noun: path for noun in files.KINDS if (path := options[f"{noun}s"])}
         if not options["file"] and not details:
             raise UserError("Name a file of measurements, or give --users or --services.")
-        return imports.import_measurements(
-            options["file"], details, imports.options_of(options), read_options(options), progress
+        return files.import_measurements(
+            options["file"], details, files.options_of(options), read_options(options), progress
         )

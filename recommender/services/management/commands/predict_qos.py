@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.services import predictions
-from recommender.services.answers import Prediction
-from recommender.services.formats.table import read_pairs
+from recommender.services.constants import SERVICES
+from recommender.services.importing.formats.table import read_pairs
 from recommender.services.management.options import add_metric_and_method
-from recommender.services.names import SERVICES
+from recommender.services.operations import predictions
+from recommender.services.serving.results import Prediction
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport

@@ -4,13 +4,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.services import probing
-from recommender.services.kinds import OWN_ADDRESS
+from recommender.services import limits
+from recommender.services.constants import OWN_ADDRESS
 from recommender.services.management.options import number
-from recsite.core import limits
+from recommender.services.operations import probing
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
+from recsite.core.limits import ROWS_PER_REQUEST
 from recsite.core.management.base import SiteCommand, add_format, whole_number
 from recsite.core.progress import Progress
 
@@ -71,6 +72,6 @@ class Command(SiteCommand):
             rows.append(dict(zip(COLUMNS, row, strict=True)) | extras)
             yield row
         if options["send"]:
-            for start in range(0, len(rows), limits.ROWS_PER_REQUEST):
-                probing.send(options["send"], key, rows[start : start + limits.ROWS_PER_REQUEST])
+            for start in range(0, len(rows), ROWS_PER_REQUEST):
+                probing.send(options["send"], key, rows[start : start + ROWS_PER_REQUEST])
             self.say(f"Sent {len(rows):,} measurements to {options['send']}")

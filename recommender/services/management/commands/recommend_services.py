@@ -2,12 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.services import predictions
-from recommender.services.answers import Recommendation
-from recommender.services.kinds import LEAST_AVAILABILITY, in_words
-from recommender.services.locations import parse_asn, parse_country, parse_ip
+from recommender.services.constants import LEAST_AVAILABILITY, SERVICES, in_words
 from recommender.services.management.options import add_metric_and_method, checked, number
-from recommender.services.names import SERVICES
+from recommender.services.operations import predictions
+from recommender.services.serving.locations import parse_asn, parse_country, parse_ip
+from recommender.services.serving.results import Recommendation
 from recsite.core.domains import Listing
 from recsite.core.management.base import SiteCommand, add_format, add_limit
 from recsite.core.progress import Progress

@@ -1,0 +1,30 @@
+"""The recommender's name, and the words that questions and answers use."""
+
+SERVICES = "services"
+# What a write can touch.
+CALLERS, CATALOGUE = "callers", "services"
+
+RESPONSE_TIME, THROUGHPUT = METRICS = ("response_time", "throughput")
+UNITS = {RESPONSE_TIME: "s", THROUGHPUT: "kbit/s"}
+# A value times its metric's sign is a cost.
+SIGNS = {RESPONSE_TIME: 1, THROUGHPUT: -1}
+SECONDS_IN = {"s": 1.0, "ms": 0.001}
+
+BOOSTED, REGIONKNN = METHODS = ("boosted", "regionknn")
+LEAST_AVAILABILITY = 0.5
+# In place of an IP address: the one that the request came from.
+OWN_ADDRESS = "me"
+
+BASES = {
+    "own": "the caller's own measurements",
+    "region": "measurements from near the caller",
+    "model": "callers and services that behave alike",
+    "service": "the service's figure over all callers",
+    "host": "another service on the same host",
+    "provider": "another service of the same provider",
+    "none": "nothing about this service: the figures are those of all services",
+}
+
+
+def in_words(metric: str) -> str:
+    return metric.replace("_", " ")

@@ -1,0 +1,98 @@
+"""Finding, describing and erasing callers and services."""
+
+from collections.abc import Collection, Mapping
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db.models import Q, QuerySet
+
+from recommender.services.constants import CALLERS, CATALOGUE, SERVICES
+from recommender.services.models import Caller, Measurement, Service
+from recommender.services.operations import backlog
+from recommender.services.serving.locations import Location
+from recsite.core.db import database
+from recsite.core.errors import NotFoundError
+from recsite.core.snapshots import changes, rebuilds
+
+Entity = TypeVar("Entity", Caller, Service)
+Kind = type[Caller] | type[Service]
+Details = dict[str, Any]
+
+ROWS_PER_TRANSACTION = 2_000
+NO_DETAILS: dict[Kind, Details] = {
+    Caller: Location()._asdict(),
+    Service: {"url": "", "provider": "", "category": "", **Location()._asdict()},
+}
+TOUCHED = {Caller: CALLERS, Service: CATALOGUE}
+
+
+class NoSuchError(NotFoundError):
+    def __init__(self, kind: Kind, public_id: str, advice: str = "") -> None:
+        super().__init__(f"There is no {kind._meta.verbose_name} {public_id!r}.{advice}")
+
+
+def get(kind: type[Entity], public_id: str) -> Entity:
+    if found := kind.objects.filter(public_id=public_id).first():
+        return found
+    raise NoSuchError(kind, public_id)
+
+
+def existing(kind: Kind, ids: Collection[str]) -> set[str]:
+    return set(kind.objects.filter(public_id__in=ids).values_list("public_id", flat=True))
+
+
+def search(kind: type[Entity], text: str) -> QuerySet[Entity]:
+    """By a part of an id, the start of an address, or a country; a service also by its details."""
+    if not (text := text.strip()):
+        return kind.objects.all()
+    wanted = Q(public_id__icontains=text) | Q(ip__startswith=text) | Q(country=text.upper())
+    if kind is Service:
+        wanted |= Q(url__icontains=text) | Q(provider__icontains=text) | Q(category__iexact=text)
+    return kind.objects.filter(wanted)
+
+
+def describe(kind: Kind, public_id: str, details: Details) -> None:
+    """Create it if need be, and set these details, for the very next answer."""
+    with changes.writing(SERVICES) as entry:
+        entry.touch(TOUCHED[kind], apply(kind, {public_id: details}))
+
+
+def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
+    """Returns how many were new or changed. Unless those are few, they wait for a build."""
+    room = backlog.room_for_details(TOUCHED[kind])
+    changed, remaining = 0, iter(details.items())
+    while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
+        database.let_writers_pass()
+        with changes.writing(SERVICES) as entry:
+            written = apply(kind, some)
+            changed += len(written)
+            if written and changed > room:
+                entry.require_rebuild()
+            else:
+                entry.touch(TOUCHED[kind], written)
+    return changed
+
+
+def apply(kind: Any, details: Mapping[str, Details]) -> set[str]:
+    """Within a write: set the details that are given. Returns the ids that were new or changed."""
+    found = kind.objects.in_bulk(details, field_name="public_id")
+    changed = []
+    for public_id, given in details.items():
+        row = found.get(public_id)
+        old = {name: getattr(row, name) for name in NO_DETAILS[kind]} if row else None
+        if old is None or old | given != old:
+            changed.append(kind(public_id=public_id, **(old or {}) | given))
+    kind.objects.bulk_create(
+        changed, update_conflicts=True, unique_fields=["public_id"], update_fields=NO_DETAILS[kind]
+    )
+    return {row.public_id for row in changed}
+
+
+def erase(kind: Any, public_id: str) -> None:
+    """It leaves the answers at once. The fold that follows forgets what it taught about others."""
+    with changes.writing(SERVICES) as entry:
+        found = get(kind, public_id)
+        Measurement.objects.filter(**{kind._meta.model_name: found}).delete()
+        found.delete()
+        entry.touch(TOUCHED[kind], [public_id])
+    rebuilds.compact.enqueue(domain=SERVICES)

@@ -1,0 +1,116 @@
+"""Predicting and recommending from the live model."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from recommender.services.constants import SERVICES, in_words
+from recommender.services.models import Caller, Service
+from recommender.services.operations import geoip
+from recommender.services.operations.catalogue import NoSuchError
+from recommender.services.serving.locations import Location, iso_country
+from recommender.services.serving.results import Prediction, Recommendation
+from recsite.core.errors import NotFoundError, UserError
+from recsite.core.snapshots import live
+from recsite.core.snapshots.changes import LogState
+
+if TYPE_CHECKING:
+    from recommender.services.serving.predictor import Predictor
+    from recommender.services.serving.questions import CallerProfile
+
+WHO = ("user", "ip", "asn", "country")
+CATEGORIES_SUGGESTED = 5
+
+
+class Who(NamedTuple):
+    """A caller by id, or by where they are. Given both, the place serves if the id is unknown."""
+
+    user: str | None
+    location: Location
+
+    @classmethod
+    def take_from(cls, options: dict[str, Any]) -> Who:
+        user, ip, asn, country = (options.pop(name, None) for name in WHO)
+        who = cls(user or None, Location(ip or "", asn, country or ""))
+        if who == (None, Location()):
+            raise UserError("Say who is calling: give a user, ip, asn or country.")
+        return who
+
+
+class Batch(NamedTuple):
+    predictions: list[Prediction]
+    unknown_callers: int
+    unknown_services: int
+
+
+def recommend(who: Who, state: LogState | None = None, **options: Any) -> list[Recommendation]:
+    """The options are those of `Predictor.recommend`."""
+    with live.serving(SERVICES, state) as predictor:
+        profile = _profile(predictor, who)
+        if (category := options.get("category")) is not None:
+            _require_category(predictor, category)
+        return predictor.recommend(profile, **options)
+
+
+def predict(
+    who: Who, service: str, metric: str, method: str, state: LogState | None = None
+) -> Prediction:
+    with live.serving(SERVICES, state) as predictor:
+        profile = _profile(predictor, who)
+        if service not in predictor.services.indices:
+            raise NoSuchError(Service, service)
+        _require_measurements(predictor, metric)
+        return predictor.predict(profile, [service], metric, method)[0]
+
+
+def predict_pairs(pairs: Sequence[tuple[str, str]], metric: str, method: str) -> Batch:
+    """A prediction for every pair, in order. An unknown caller is taken to be anywhere."""
+    rows_of = defaultdict(list)
+    for row, (caller, _) in enumerate(pairs):
+        rows_of[caller].append(row)
+    answers: dict[int, Prediction] = {}
+    unknown_callers = 0
+    with live.serving(SERVICES) as predictor:
+        _require_measurements(predictor, metric)
+        for caller, rows in rows_of.items():
+            if (profile := predictor.caller(caller)) is None:
+                profile, unknown_callers = predictor.stranger(Location()), unknown_callers + 1
+            services = [pairs[row][1] for row in rows]
+            answers.update(
+                zip(rows, predictor.predict(profile, services, metric, method), strict=True)
+            )
+        unknown_services = {service for _, service in pairs} - predictor.services.indices.keys()
+    predictions = [answers[row] for row in range(len(pairs))]
+    return Batch(predictions, unknown_callers, len(unknown_services))
+
+
+def _profile(predictor: Predictor, who: Who) -> CallerProfile:
+    if who.user is not None:
+        if profile := predictor.caller(who.user):
+            return profile
+        if who.location == Location():
+            raise NoSuchError(Caller, who.user, " For a new one, give an ip, asn or country.")
+    country = who.location.country
+    if (
+        country
+        and not predictor.dataset.callers.knows_country(country)
+        and not iso_country(country)
+    ):
+        raise UserError(f"{country!r} is not a country. Give its two-letter code.")
+    return predictor.stranger(geoip.completed(who.location))
+
+
+def _require_category(predictor: Predictor, category: str) -> None:
+    categories = predictor.services.categories()
+    if category.casefold() not in categories:
+        known = ", ".join(map(repr, islice(filter(None, categories), CATEGORIES_SUGGESTED)))
+        advice = f"Some have {known}." if known else "Give them one when you import them."
+        raise NotFoundError(f"No service has the category {category!r}. {advice}")
+
+
+def _require_measurements(predictor: Predictor, metric: str) -> None:
+    if not predictor.has_measurements(metric):
+        raise NotFoundError(f"No {in_words(metric)} has been measured yet.")

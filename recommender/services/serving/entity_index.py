@@ -1,0 +1,150 @@
+"""Callers and services by id, and the codes that the engine knows their groups by."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from recommender.services.engine.data import (
+    AS,
+    COUNTRY,
+    NETWORK,
+    SELF,
+    SUBNET,
+    UNKNOWN,
+    Places,
+)
+from recommender.services.serving.locations import Location
+from recsite.ml.bundles import Array, ArrayBundle
+
+
+class CallerRecord(NamedTuple):
+    """`key` is never reused, so it tells a caller from a deleted one of the same id."""
+
+    key: int
+    id: str
+    location: Location = Location()
+
+
+class ServiceRecord(NamedTuple):
+    key: int
+    id: str
+    location: Location = Location()
+    url: str = ""
+    provider: str = ""
+    category: str = ""
+
+    @property
+    def attributes(self) -> list[str]:
+        """Its category, host and provider, as they are compared."""
+        try:
+            host = urlsplit(self.url or self.id).hostname or ""
+        except ValueError:
+            host = ""
+        return [self.category.casefold(), host, self.provider.casefold()]
+
+
+def _labels(location: Location, attributes: Sequence[str] = ()) -> list[str]:
+    """A name for each column of groups after SELF, or "" where it is unknown."""
+    subnet, network, block = location.prefixes()
+    region = ""
+    if attributes:
+        network, region = (
+            attributes[1] and f"host {attributes[1]}",
+            attributes[2] and f"provider {attributes[2]}",
+        )
+    asn = "" if location.asn is None else f"AS{location.asn}"
+    return [subnet, network, region, asn, location.country and f"in {location.country}", block, "*"]
+
+
+def _coordinates(location: Location) -> tuple[float, float]:
+    if location.latitude is None or location.longitude is None:
+        return np.nan, np.nan
+    return location.latitude, location.longitude
+
+
+def _packed(value: Any) -> Array:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+@dataclass(frozen=True)
+class EntityIndex(ArrayBundle):
+    """Text is kept as JSON, and decoded when it is first needed."""
+
+    keys: Array  # rising
+    places: Places
+    packed_ids: Array
+    packed_labels: Array  # a group's code is its position here, after one code for each member
+    packed_attributes: Array
+    examples: Array  # by code, the first member of the group
+
+    @classmethod
+    def build(cls, records: Sequence[CallerRecord | ServiceRecord]) -> Self:
+        attributes = [getattr(record, "attributes", ()) for record in records]
+        codes = {"": UNKNOWN}
+        groups = np.empty((len(records), 8), np.int32)
+        for index, record in enumerate(records):
+            groups[index] = (
+                index,
+                *(
+                    codes.setdefault(label, len(records) + len(codes) - 1)
+                    for label in _labels(record.location, attributes[index])
+                ),
+            )
+        coordinates = np.array([_coordinates(record.location) for record in records], np.float32)
+        present, first = np.unique(groups, return_index=True)
+        return cls(
+            np.array([record.key for record in records], np.int64),
+            Places(groups, coordinates.reshape(-1, 2)),
+            _packed([record.id for record in records]),
+            _packed(list(codes)[1:]),
+            _packed(attributes if any(attributes) else []),
+            first[present != UNKNOWN] // 8,
+        )
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return json.loads(self.packed_ids.tobytes())
+
+    @cached_property
+    def indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.ids)}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return json.loads(self.packed_labels.tobytes())
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {label: code for code, label in enumerate(self.labels, start=len(self))}
+
+    def attributes(self) -> list[list[str]]:
+        return json.loads(self.packed_attributes.tobytes())
+
+    def label(self, code: int) -> str:
+        """A group in words: a prefix, an AS, a country or one member's id."""
+        if code < len(self):
+            return self.ids[code]
+        return self.labels[code - len(self)].removeprefix("in ")
+
+    def knows_country(self, country: str) -> bool:
+        return f"in {country}" in self.codes
+
+    def place(self, location: Location, index: int = UNKNOWN) -> tuple[Array, Array]:
+        """A caller's groups and coordinates. A bare address borrows the rest from a neighbour."""
+        codes = [self.codes.get(label, UNKNOWN) for label in _labels(location)]
+        groups = np.array([index, *codes], np.int32)
+        coordinates = np.array(_coordinates(location), np.float32)
+        closest = groups[SUBNET] if groups[SUBNET] != UNKNOWN else groups[NETWORK]
+        if closest != UNKNOWN and groups[SELF] == UNKNOWN and location == Location(location.ip):
+            neighbour = self.examples[closest]
+            groups[[AS, COUNTRY]] = self.places.groups[neighbour, [AS, COUNTRY]]
+            coordinates = self.places.coordinates[neighbour]
+        return groups, coordinates

@@ -1,0 +1,79 @@
+"""All that a build learns, as one immutable bundle of arrays. It knows no Django."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from recommender.services.constants import METRICS, SIGNS
+from recommender.services.engine.availability import Availability
+from recommender.services.engine.data import MetricData
+from recommender.services.engine.grouping import find, pair_keys
+from recommender.services.engine.history import Calls, PairSummaries
+from recommender.services.engine.model import MetricModel
+from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
+from recsite.ml.bundles import Array, ArrayBundle
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class DataSet(ArrayBundle):
+    """What was measured. Callers and services are positions in their entity indexes."""
+
+    callers: EntityIndex
+    services: EntityIndex
+    calls: Calls
+    pairs: PairSummaries
+    last_call: int  # the key of the last measurement that is included
+
+    @classmethod
+    def gather(
+        cls,
+        callers: Sequence[CallerRecord],
+        services: Sequence[ServiceRecord],
+        calls: Calls,
+        last_call: int = 0,
+    ) -> Self:
+        """`calls` name callers and services by key. Those of absent ones are dropped."""
+        caller_index, service_index = (
+            EntityIndex.build(sorted(callers)),
+            EntityIndex.build(sorted(services)),
+        )
+        rows = find(caller_index.keys, calls.callers).astype(np.int32)
+        columns = find(service_index.keys, calls.services).astype(np.int32)
+        calls = Calls(rows, columns, calls.times, calls.ok, calls.values)
+        calls = calls[(rows >= 0) & (columns >= 0)]
+        samples = np.unique(pair_keys(calls.callers, calls.services), return_counts=True)[1]
+        calls = calls.remembered()
+        return cls(
+            caller_index, service_index, calls, PairSummaries.summarise(calls, samples), last_call
+        )
+
+    def data(self, metric: str) -> MetricData:
+        cells = self.pairs.cells(METRICS.index(metric))
+        return MetricData(cells, self.callers.places, self.services.places, SIGNS[metric])
+
+
+@dataclass(frozen=True)
+class TrainedModel(ArrayBundle):
+    dataset: DataSet
+    availability: Availability
+    jitters: Array  # by metric
+    response_time: MetricModel | None
+    throughput: MetricModel | None
+
+    @classmethod
+    def learn(cls, dataset: DataSet, fit: Callable[[str, MetricData], MetricModel]) -> Self:
+        """`fit` is given each metric that has measurements."""
+        availability = Availability.build(
+            dataset.pairs, dataset.callers.places, len(dataset.services)
+        )
+        jitters = np.array([dataset.calls.jitter(column) for column in range(len(METRICS))])
+        data = {metric: dataset.data(metric) for metric in METRICS}
+        models = [fit(metric, some) if len(some.cells) else None for metric, some in data.items()]
+        return cls(dataset, availability, jitters, *models)
+
+    def model(self, metric: str) -> MetricModel | None:
+        return getattr(self, metric)
