@@ -6,9 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from blogrec.constants import BLOGS, Indexes
-from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
-from recsite.core.snapshots.changes import Touched
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,6 +26,7 @@ class Blogs(Domain[Indexes]):
         first_step,
     ]
     demo_request = "blogs/demo/related?url=https://demo.example/demo-blog/catching-a-swarm"
+    change_kinds = ("blogs",)
     compaction_age = timedelta(hours=1)
 
     def format_version(self) -> int:
@@ -49,7 +49,7 @@ class Blogs(Domain[Indexes]):
             indexes.setdefault(int(blog), {})[part] = array
         return indexes
 
-    def overlay(self, model: Indexes, touched: Touched) -> None:
+    def overlay(self, model: Indexes, update: Changes) -> None:
         """Each post records its own revision, so the job that updates lists finds the changes."""
 
     def warm_up(self, model: Indexes) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.functional import lazy
 
 from recsite.core import limits
-from recsite.core.storage.data_folder import generated_secret
+from recsite.core.storage.secret_key import generated_secret
 from recsite.environment import Environment
 
 _environment = Environment()
@@ -125,7 +125,7 @@ WHITENOISE_USE_FINDERS = True
 _database = _environment.database()
 if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "recsite.core.db.sqlite"
-    _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30}
+    _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": limits.LOCK_WAIT_SECONDS}
 # Connections stay open: reconnecting for each request is ten times slower.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from recommender.movies.names import MOST_OVERLAID, MOVIES, QUICKLY_BUILT_LIKES
-from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, published
-from recsite.core.snapshots.changes import Touched
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,6 +28,7 @@ class Movies(Domain["Recommender"]):
         Page("Import movies", "upload", "admin:movies_import_movies"),
     ]
     demo_request = "users/demo-001/recommendations?limit=3"
+    change_kinds = ("users", "movies", "deleted movies", "likes", "hides", "opinions")
 
     def format_version(self) -> int:
         from recommender.movies.serving.recommender import Recommender
@@ -45,10 +45,10 @@ class Movies(Domain["Recommender"]):
 
         return Recommender.from_arrays(arrays)
 
-    def overlay(self, model: Recommender, touched: Touched) -> None:
+    def overlay(self, model: Recommender, update: Changes) -> None:
         from recommender.movies.operations import snapshots
 
-        snapshots.overlay(model, touched)
+        snapshots.overlay(model, update)
 
     def compact(self, model: Recommender, summary: Summary, progress: Progress) -> Built:
         from recommender.movies.operations import snapshots

@@ -5,10 +5,9 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from recommender.services.constants import CALLERS, CATALOGUE, SERVICES, UNITS, in_words
-from recsite.core.domains import Built, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
-from recsite.core.snapshots.changes import Touched
 from recsite.core.snapshots.overlay import open_newest
 
 if TYPE_CHECKING:
@@ -30,6 +29,7 @@ class Services(Domain["Predictor"]):
         first_step,
     ]
     demo_request = "service-recommendations?country=DE&category=mirror&limit=3"
+    change_kinds = (CALLERS, CATALOGUE)
 
     @property
     def compaction_age(self) -> timedelta:  # type: ignore[override]
@@ -56,11 +56,11 @@ class Services(Domain["Predictor"]):
 
         return Predictor.from_arrays(arrays)
 
-    def overlay(self, model: Predictor, touched: Touched) -> None:
+    def overlay(self, model: Predictor, update: Changes) -> None:
         from recommender.services.operations import builds
 
-        builds.reread_services(model, touched[CATALOGUE])
-        builds.reread_callers(model, touched[CALLERS])
+        builds.reread_services(model, update.touched[CATALOGUE])
+        builds.reread_callers(model, update.touched[CALLERS])
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
         from recommender.services.operations import builds

@@ -7,7 +7,8 @@ with Django, so its methods import heavy libraries when they are called.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from prometheus_client.core import Metric
 
     from recsite.core.progress import Progress
-    from recsite.core.snapshots.changes import Touched
 
 Model = TypeVar("Model")
 D = TypeVar("D", bound="Domain[Any]")
@@ -29,6 +29,18 @@ class Built(NamedTuple):
 
     arrays: Mapping[str, np.ndarray]
     summary: Summary
+
+
+@dataclass
+class Changes:
+    """What some writes changed, by kind. A kind that did not change is empty."""
+
+    # The ids of what to reread: {"users": {"ann", "bo"}}.
+    touched: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # Changes that stand in the log themselves, oldest first.
+    records: defaultdict[str, list[dict[str, Any]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
 
 
 class Listing(NamedTuple):
@@ -62,6 +74,9 @@ class Domain(ABC, Generic[Model]):
     pages: Sequence[Page]
     # A path under /api/v1 that gives a good answer from the demo's data.
     demo_request: str
+    # What its log entries may hold. Any other kind is taken for a later version's, so a kind
+    # whose meaning changes needs a new name.
+    change_kinds: Collection[str]
 
     # Changes are folded into a new snapshot when there are this many, or one is this old.
     compaction_size = 5_000
@@ -79,9 +94,13 @@ class Domain(ABC, Generic[Model]):
     def load(self, arrays: Mapping[str, np.ndarray]) -> Model:
         """Wrap read-only, memory-mapped arrays, without copying them."""
 
+    def read_changes(self, model: Model, changes: Changes) -> Any:
+        """Make the queries that `overlay` needs. Other threads use the model meanwhile."""
+        return changes
+
     @abstractmethod
-    def overlay(self, model: Model, touched: Touched) -> None:
-        """Set what was touched in the model, which may already hold it, or later writes."""
+    def overlay(self, model: Model, update: Any) -> None:
+        """Apply what `read_changes` gave, with no query. The model may hold it, or later writes."""
 
     def compact(self, model: Model, summary: Summary, progress: Progress) -> Built:
         """The next snapshot, given an up-to-date model and the summary of the last one."""

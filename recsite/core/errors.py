@@ -23,3 +23,10 @@ class UnavailableError(UserError):
     """Nothing is wrong with the request, and it will work later."""
 
     status = 503
+
+
+class NewerVersionError(UnavailableError):
+    """This host has met the work of a later version, and would answer wrongly if it went on."""
+
+    def __init__(self, event: str) -> None:
+        super().__init__(f"{event} by a later version of Recsite. Upgrade this host.")

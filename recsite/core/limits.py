@@ -11,6 +11,10 @@ KEY_NAME_LENGTH = 100
 # A date further ahead than this is not believed.
 CLOCK_SKEW = timedelta(minutes=5)
 
+# Waiting for a lock. The long wait is for another process's migration or download.
+LOCK_WAIT_SECONDS = 30
+LONG_LOCK_WAIT_SECONDS = 30 * 60
+
 # HTTP
 REQUEST_BYTES = 32 * MB
 UPLOAD_BYTES = 4 * GB

@@ -27,5 +27,5 @@ def start() -> Any:
     connections.close_all()
     gc.freeze()
     gc.enable()
-    live.start_keeper()
+    live.start_refresher()
     return application

@@ -14,6 +14,7 @@ class Tally(Domain):
 
     name = title = "tally"
     pages = ()
+    change_kinds = ("count", "notes")
     version = 1
 
     def add(self, needs_rebuild=False):
@@ -33,8 +34,8 @@ class Tally(Domain):
     def load(self, arrays):
         return {"count": arrays["count"]}
 
-    def overlay(self, model, touched):
-        if touched["count"]:
+    def overlay(self, model, update):
+        if update.touched["count"]:
             model.update(self.build(None).arrays)
 
     def overview(self, summary):

@@ -152,42 +152,7 @@ def test_on_a_quiet_site_a_change_still_leaves_the_log_and_every_older_file(tall
     assert due(tally, run_jobs) == 0
 
 
-def test_the_old_snapshot_answers_while_the_new_one_takes_in_its_backlog(tally, monkeypatch):
-    build(tally)
-    worker, answers = live.Live(tally), []
-    worker.keep_up()
-    old, built, counter = worker.current, tally.build(Progress()), changes.state(tally.name).number
-    for _ in range(5):
-        tally.add()
-    published.publish(tally, built, counter, Progress())
-
-    def request(_):
-        answers.append((worker.model(changes.state(tally.name))["count"][0], worker.current is old))
-
-    monkeypatch.setattr(live, "CHANGES_PER_STEP", 2)
-    monkeypatch.setattr(live, "OPENED_AHEAD_BYTES", 0)
-    monkeypatch.setattr(live, "_keeper", True)
-    monkeypatch.setattr(live.pacing.Pace, "give_way", request)
-    worker.keep_up()
-    assert answers == [(5, True)] * 3
-    assert (worker.current.snapshot, worker.current.number) == (published.newest(tally.name), 5)
-
-
 def test_requests_for_one_rebuild_share_a_job(tally):
     for _ in range(3):
         rebuilds.full_build.enqueue(domain=tally.name)
     assert (Job.objects.count(), Snapshot.objects.count()) == (1, 0)
-
-
-def test_a_write_that_fails_leaves_no_trace(tally):
-    with pytest.raises(ZeroDivisionError), changes.writing(tally.name):
-        tally.add()
-        raise ZeroDivisionError
-    assert changes.state(tally.name).number == 0
-    assert not Change.objects.exists()
-
-
-def test_a_write_inside_another_has_a_number_of_its_own(tally):
-    with changes.writing(tally.name):
-        tally.add()
-    assert list(Change.objects.order_by("number").values_list("number", "size")) == [(1, 0), (2, 1)]

@@ -35,11 +35,11 @@ def test_a_write_is_in_the_very_next_answer(api):
     assert api.results("users/U1/similar") == [{"user": "U3", "score": 2}]
 
 
-def test_an_answer_after_new_opinions_still_takes_one_query(api, django_assert_num_queries):
+def test_an_answer_after_new_opinions_reads_only_the_log(api, django_assert_num_queries):
     api.results("users/U1/similar")
     for route in ("U2/likes/1", "U2/likes/7", "U3/seen/1"):
         api("PUT", f"users/{route}")
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(2):
         assert api.results("users/U1/similar", limit=2) == [
             {"user": "U2", "score": 3},
             {"user": "U3", "score": 1},

@@ -106,9 +106,7 @@ def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
     for step in site.chance.choices(list(weights), list(weights.values()), k=120):
         step()
         for worker in [busy, idle] if site.chance.random() < 0.1 else [busy]:
-            # Another thread may have taken in more since the key was checked.
-            held = worker.current.number - site.chance.choice([0, 0, 5]) if worker.current else 0
-            recommender = worker.model(keys.check(key, MOVIES, held)[1])
+            recommender = worker.up_to(keys.check(key, MOVIES)[1]).model
             assert {user for user in USERS if user in recommender} == site.likes.keys()
             for user in site.likes:
                 limit, metric = site.chance.choice([1, 3, 100]), site.chance.choice(METRICS)
@@ -138,7 +136,7 @@ def like(user="a", movie="1"):
 def test_writes_that_reach_a_worker_together_count_in_their_order(command, writes, likes):
     command("rebuild", "movies")
     worker = Live(domains.named(MOVIES))
-    worker.model(changes.state(MOVIES))
+    worker.up_to(changes.state(MOVIES))
     for write in writes:
         write()
-    assert worker.model(changes.state(MOVIES)).likes_of("a") == likes
+    assert worker.up_to(changes.state(MOVIES)).model.likes_of("a") == likes

@@ -11,9 +11,8 @@ from recommender.movies.models import User
 from recommender.movies.names import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
 from recommender.movies.serving.recommender import Recommender
 from recsite.core.db import database
-from recsite.core.domains import Built, Summary
+from recsite.core.domains import Built, Changes, Summary
 from recsite.core.progress import Progress
-from recsite.core.snapshots.changes import Touched
 
 USERS_PER_QUERY = 2_000
 USERS_PER_REREAD = 100
@@ -81,8 +80,9 @@ def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
     return csr_array(entries, (len(indptr) - 1, len(keys))), np.concatenate(times)
 
 
-def overlay(recommender: Recommender, touched: Touched) -> None:
+def overlay(recommender: Recommender, changes: Changes) -> None:
     """Writes come in no order, so the database settles any that may have undone each other."""
+    touched = changes.touched
     for movie in touched[DELETED_MOVIES]:
         recommender.remove_movie(movie)
     _reread_movies(recommender, touched[CATALOGUE])

@@ -2,19 +2,22 @@
 
 import hashlib
 import secrets
-from functools import cache
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recsite.core import limits
-from recsite.core.db import database
+from recsite.core import db, limits
 from recsite.core.errors import UserError
 from recsite.core.models import ApiKey
 from recsite.core.snapshots import changes
 from recsite.core.snapshots.changes import LogState
 
 SHOWN_CHARACTERS = 9
+
+_CHECK = (
+    f"SELECT scope, {changes.STATE_COLUMNS} FROM core_apikey LEFT JOIN core_counter"
+    " ON domain = %s WHERE digest = %s AND revoked IS NULL"
+)
 
 
 def create_key(name: str, scope: str) -> str:
@@ -32,22 +35,10 @@ def revoke(keys: QuerySet[ApiKey]) -> int:
     return keys.filter(revoked=None).update(revoked=timezone.now())
 
 
-def check(key: str, domain: str = "", held: int = 0) -> tuple[str, LogState] | None:
-    """A live key's scope, with the domain's state: one statement is all that a read needs.
-
-    `held` is the last write that the caller's model holds.
-    """
-    values: dict[str, str | int] = {"domain": domain, "held": held, "digest": _digest(key)}
-    rows = database.fetch_prepared(_check_sql(), values)
-    return (rows[0][0], LogState(*rows[0][1:])) if rows else None
-
-
-@cache
-def _check_sql() -> str:
-    return (
-        f"SELECT scope, {changes.state_columns()} FROM core_apikey LEFT JOIN core_counter"
-        " ON domain = %(domain)s WHERE digest = %(digest)s AND revoked IS NULL"
-    )
+def check(key: str, domain: str = "") -> tuple[str, LogState] | None:
+    """A live key's scope, with the domain's state: one statement is all that a read needs."""
+    rows = db.fetch_prepared(_CHECK, [domain, _digest(key)])
+    return (rows[0][0], changes.state_from(*rows[0][1:])) if rows else None
 
 
 def _digest(key: str) -> str:

@@ -19,7 +19,7 @@ from recsite.core.api import keys, problems
 from recsite.core.api.fields import ProblemSerializer, StrictSerializer
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
-from recsite.core.snapshots import changes, live
+from recsite.core.snapshots import changes
 from recsite.core.snapshots.changes import LogState
 
 PUBLIC, READ, WRITE, PROBE = "public", "read", "write", "probe"
@@ -132,7 +132,7 @@ class ApiView(APIView):
         scheme, _, key = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NoKeyError("Send an API key, as in `Authorization: Bearer KEY`.")
-        if (granted := keys.check(key.strip(), domain, live.number_held(domain))) is None:
+        if (granted := keys.check(key.strip(), domain)) is None:
             raise NoKeyError("This API key is unknown or revoked.")
         self.key_scope, self.state = granted
         is_probing = self.key_scope == PROBE and declared.open_to_probes

@@ -11,6 +11,6 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    if names := live.not_ready():
-        raise UnavailableError(f"Waiting for a snapshot of {' and '.join(names)}.")
+    if reasons := live.not_ready():
+        raise UnavailableError(" ".join(reasons))
     return JsonResponse({"status": "ready"})

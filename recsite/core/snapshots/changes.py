@@ -1,8 +1,12 @@
-"""The log of writes, from which every worker keeps its answers live."""
+"""The log of writes, from which every worker keeps its answers live.
+
+An entry is a JSON object with a list for each kind of change. A string in it is the id of something
+to reread. An object is a record of the change itself, which workers take in as it is.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,20 +16,27 @@ from django.db import connection, transaction
 from django.db.models import Max, Min, Q, Sum
 from django.utils import timezone
 
-from recsite.core.db import database
+from recsite.core import db
+from recsite.core.db import schema
+from recsite.core.domains import Changes, Domain
+from recsite.core.errors import NewerVersionError
 from recsite.core.models import Change
 
-# The ids that changed, by kind: {"users": {"ann", "bo"}}. A kind that did not change is empty.
-Touched = defaultdict[str, set[str]]
+# From `core_counter`: what `state_from` takes.
+STATE_COLUMNS = f"number, newest_snapshot, floor, {schema.VERSION}"
 
-MOST_READ_WITH_STATE = 20
-
-_TAKE_NUMBER = "UPDATE core_counter SET number = number + 1 WHERE domain = %(domain)s"
-_LOG = """
-INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)
-SELECT domain, {number}, {touched}, %(size)s, %(needs_rebuild)s, %(created)s
-FROM core_counter WHERE domain = %(domain)s
-"""
+_STATE = f"SELECT {STATE_COLUMNS} FROM core_counter WHERE domain = %s"
+_ADVANCE = (
+    f"UPDATE core_counter SET number = number + 1 WHERE domain = %s RETURNING {STATE_COLUMNS}"
+)
+_APPEND = (
+    "INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)"
+    " VALUES (%s, %s, %s, %s, %s, %s)"
+)
+_ENTRIES = (
+    "SELECT touched FROM core_change WHERE domain = %s AND number > %s AND number <= %s"
+    " ORDER BY number"
+)
 
 
 class LogState(NamedTuple):
@@ -34,12 +45,6 @@ class LogState(NamedTuple):
     number: int
     newest_snapshot: int
     floor: int
-    # The last few entries of the log, one a line, if they came with the row.
-    latest: str | None = None
-
-    def as_of(self, number: int) -> "LogState":
-        """Without the writes after this one."""
-        return LogState(min(number, self.number), self.newest_snapshot, self.floor)
 
 
 class Waiting(NamedTuple):
@@ -51,16 +56,19 @@ class Waiting(NamedTuple):
 
 
 @dataclass
-class LogEntry:
+class LogEntry(Changes):
     """The log entry of a write in progress."""
 
-    number: int
-    touched: Touched = field(default_factory=lambda: defaultdict(set))
+    number: int = field(kw_only=True)
     needs_rebuild: bool = False
 
     def touch(self, kind: str, ids: Iterable[str]) -> None:
-        """Have every worker take these in before its next answer."""
+        """Have every worker reread these before its next answer."""
         self.touched[kind].update(ids)
+
+    def record(self, kind: str, change: Mapping[str, Any]) -> None:
+        """Hand every worker the change itself, as JSON, so that none has to reread anything."""
+        self.records[kind].append(dict(change))
 
     def require_rebuild(self) -> None:
         """For a write too large to reread. It enters the answers with the next full build."""
@@ -74,62 +82,44 @@ def writing(domain: str) -> Iterator[LogEntry]:
     Do not ask the live model from inside one: it would take in changes that may be rolled back.
     """
     with transaction.atomic():
-        [(number,)] = database.fetch(f"{_TAKE_NUMBER} RETURNING number", {"domain": domain})
-        entry = LogEntry(number)
+        entry = LogEntry(number=state_from(*db.fetch_prepared(_ADVANCE, [domain])[0]).number)
         yield entry
-        values = _log_values(domain, sum(map(len, entry.touched.values())), entry.needs_rebuild)
-        touched = json.dumps(entry.touched, default=list)
-        log = _LOG.format(number="%(number)s", touched="%(touched)s")
-        database.execute(log, values | {"number": number, "touched": touched})
+        _append(domain, entry)
 
 
 def write_one(
     domain: str, statements: Iterable[str], values: dict[str, Any], kind: str, id_sql: str
 ) -> None:
-    """A write that is all SQL, so that other writers never wait for Python while it runs.
-
-    It touches one thing of this kind, whose id the SQL gives after the statements have run.
-    """
-    log = _LOG.format(number="number", touched=database.json_list_under(kind, id_sql))
-    database.execute_together([_TAKE_NUMBER, *statements, log], values | _log_values(domain, 1))
-
-
-def _log_values(domain: str, size: int, needs_rebuild: bool = False) -> dict[str, Any]:
-    created = connection.ops.adapt_datetimefield_value(timezone.now())
-    return {"domain": domain, "size": size, "needs_rebuild": needs_rebuild, "created": created}
+    with writing(domain) as entry:
+        entry.touch(kind, db.fetch_together([*statements, f"SELECT {id_sql}"], values)[0])
 
 
 def state(domain: str) -> LogState:
-    sql = "SELECT number, newest_snapshot, floor FROM core_counter WHERE domain = %s"
-    return LogState(*database.fetch(sql, [domain])[0])
+    return state_from(*db.fetch_prepared(_STATE, [domain])[0])
 
 
-def state_columns() -> str:
-    """SQL for a `LogState` from `core_counter`, with the log after the number `%(held)s`.
-
-    That spares a worker a query while its other requests wait.
-    """
-    entries = database.joined("touched", "\n")
-    return f"""number, newest_snapshot, floor,
-    CASE WHEN number - %(held)s BETWEEN 1 AND {MOST_READ_WITH_STATE} THEN (
-        SELECT {entries} FROM core_change c WHERE c.domain = %(domain)s
-        AND c.number > %(held)s AND c.number <= core_counter.number
-    ) END"""
+def state_from(number: int, newest_snapshot: int, floor: int, schema_version: int) -> LogState:
+    """Every read and write begins here, so none goes on once the tables are newer than the code."""
+    schema.require_known(schema_version)
+    return LogState(number, newest_snapshot, floor)
 
 
-def touched_since(domain: str, after: int, up_to: LogState) -> Touched | None:
-    """What these writes touched, and perhaps some before. None if any has left the log."""
-    entries = up_to.latest.split("\n") if up_to.latest else []
-    if len(entries) < up_to.number - after:
-        sql = "SELECT touched FROM core_change WHERE domain = %s AND number > %s AND number <= %s"
-        entries = [text for (text,) in database.fetch(sql, [domain, after, up_to.number])]
-    if len(entries) < up_to.number - after:
+def between(domain: Domain[Any], after: int, up_to: int) -> Changes | None:
+    """What the writes at these log positions changed. None if any has left the log."""
+    entries = db.fetch_prepared(_ENTRIES, [domain.name, after, up_to])
+    if len(entries) < up_to - after:
         return None
-    touched: Touched = defaultdict(set)
-    for text in entries:
-        for kind, ids in json.loads(text).items():
-            touched[kind].update(ids)
-    return touched
+    found = Changes()
+    for (text,) in entries:
+        for kind, items in json.loads(text).items():
+            if kind not in domain.change_kinds:
+                raise NewerVersionError(f"A change to {domain.name} ({kind!r}) was logged")
+            for item in items:
+                if isinstance(item, str):
+                    found.touched[kind].add(item)
+                else:
+                    found.records[kind].append(item)
+    return found
 
 
 def waiting(domain: str, after: int) -> Waiting:
@@ -139,3 +129,13 @@ def waiting(domain: str, after: int) -> Waiting:
         rebuild_asked=Max("created", filter=Q(needs_rebuild=True)),
     )
     return Waiting(totals["total"], totals["oldest"], totals["rebuild_asked"])
+
+
+def _append(domain: str, entry: LogEntry) -> None:
+    items: defaultdict[str, list[Any]] = defaultdict(list)
+    for kind, some in [*entry.touched.items(), *entry.records.items()]:
+        items[kind] += some
+    size = sum(map(len, items.values()))
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    row = [domain, entry.number, json.dumps(items), size, entry.needs_rebuild, now]
+    db.fetch_prepared(_APPEND, row)

@@ -9,170 +9,155 @@ from django.db import close_old_connections
 
 from recsite.core import domains, limits
 from recsite.core.domains import Domain, Model
-from recsite.core.errors import UnavailableError
-from recsite.core.jobs import pacing
+from recsite.core.errors import NewerVersionError, UnavailableError
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, published, rebuilds
 from recsite.core.snapshots.changes import LogState
 from recsite.core.snapshots.overlay import Overlaid, open_newest
 from recsite.core.storage import stored_files
+from recsite.core.storage.locks import ThreadLock
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
-KEEPER_SECONDS = 2
-CHANGES_PER_STEP = 200
+REFRESH_SECONDS = 2
 # A smaller snapshot opens in a few milliseconds, so the request that finds it new opens it.
 OPENED_AHEAD_BYTES = 32 * limits.MB
 
 
 class Live(Generic[Model]):
+    """Which of a domain's snapshots this process answers from."""
+
     def __init__(self, domain: Domain[Model]) -> None:
         self.domain = domain
-        self.lock = threading.RLock()
-        self._opening = threading.Lock()
         self.current: Overlaid[Model] | None = None
+        self._opening = ThreadLock(f"the {domain.name} snapshot to open")
         self._failed_snapshot = -1
         self._retry_at = 0.0
 
-    def model(self, state: LogState) -> Model:
-        """The model, with every write up to `state`. The caller holds the lock."""
-        current = self.current
+    def up_to(self, state: LogState, is_in_a_hurry: bool = False) -> Overlaid[Model]:
+        """A model with every write up to `state`. In a hurry, a large new snapshot can wait."""
+        held = self.current
         if (
-            current
-            and current.snapshot.pk < state.newest_snapshot
-            and not (_keeper and current.file.size > OPENED_AHEAD_BYTES)
+            held
+            and held.snapshot.pk < state.newest_snapshot
+            and not (is_in_a_hurry and held.file.size > OPENED_AHEAD_BYTES)
         ):
-            current = self._open(state, newer_than=current.snapshot.pk) or current
-        if current is None or not current.catch_up(state):
-            self.current = None
-            current = self._open(state)
-        if current is None:
-            raise UnavailableError(f"The {self.domain.name} snapshot is being built.")
-        self.current = current
-        return current.model
+            held = self._replace(held, state, newer_than=held.snapshot.pk)
+        while held is None or not held.catch_up(state):
+            if (held := self._replace(held, state)) is None:
+                raise self._why_not_ready()
+        return held
 
-    def keep_up(self) -> None:
+    def refresh(self) -> None:
         """Open a new snapshot and take in new writes, so that no request has to."""
-        state, held, newer = changes.state(self.domain.name), self.current, None
-        if held:
-            held.check_file()
-        if held and held.snapshot.pk < state.newest_snapshot:
-            newer = self._open(state, newer_than=held.snapshot.pk, catching_up=False)
-        if newer:
-            self._work_off_backlog(newer, held)
-        with self.lock:
-            if newer and self.current is held:
-                self.current = newer
-            self.model(changes.state(self.domain.name))
+        number_held = self.current.number if self.current else 0
+        state = changes.state(self.domain.name)
+        if state.number < number_held:
+            # The database has gone back in time, as after a failover to a replica that lagged.
+            self.current = None
+        self.up_to(state)
 
-    def _work_off_backlog(self, newer: Overlaid[Model], held: Overlaid[Model] | None) -> None:
-        """Take in what was written during a build, in small steps, while `held` still answers."""
-        pace = pacing.Pace(time.thread_time)
-        while (state := changes.state(self.domain.name)).number > newer.number + CHANGES_PER_STEP:
-            while newer.number < state.number:
-                step = state.as_of(newer.number + CHANGES_PER_STEP)
-                if self.current is not held or not newer.catch_up(step):
-                    return
-                pace.give_way()
-            # Or else the writes that come meanwhile could keep ahead of us for ever.
-            pace.rest /= 2
-
-    def reopen(self) -> bool:
-        with self.lock:
-            self.current = open_newest(self.domain)
-            return self.current is not None
-
-    def _open(
-        self, state: LogState, newer_than: int = 0, catching_up: bool = True
+    def _replace(
+        self, held: Overlaid[Model] | None, state: LogState, newer_than: int = 0
     ) -> Overlaid[Model] | None:
+        """With `newer_than`, `held` answers meanwhile, and stays if no newer snapshot opens."""
         with self._opening:
-            if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
-                return None
-            opened = open_newest(self.domain, newer_than, catching_up)
-            if opened is None or opened.snapshot.pk < state.newest_snapshot:
-                self._failed_snapshot = state.newest_snapshot
-                self._retry_at = time.monotonic() + RETRY_SECONDS
+            # Or else another thread has just replaced it.
+            if self.current is held:
+                self.current = self._open(state, newer_than) or (held if newer_than else None)
+            return self.current
+
+    def _open(self, state: LogState, newer_than: int) -> Overlaid[Model] | None:
+        if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
+            return None
+        opened = open_newest(self.domain, newer_than)
+        if opened is None or opened.snapshot.pk < state.newest_snapshot:
+            self._failed_snapshot = state.newest_snapshot
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            # Two versions would take turns replacing each other's snapshots.
+            if not self._is_outdated():
                 rebuilds.request_repair(self.domain.name)
-            if opened:
-                self.domain.warm_up(opened.model)
-            return opened
+        if opened:
+            self.domain.warm_up(opened.model)
+            opened.catch_up(changes.state(self.domain.name))
+        return opened
+
+    def _is_outdated(self) -> bool:
+        newest = published.newest(self.domain.name)
+        return newest is not None and newest.format_version > self.domain.format_version()
+
+    def _why_not_ready(self) -> UnavailableError:
+        if self._is_outdated():
+            return NewerVersionError(f"The {self.domain.name} snapshot was built")
+        return UnavailableError(f"The {self.domain.name} snapshot is being built.")
 
 
 class serving:  # noqa: N801
     """`with serving(domain) as model`: the live model, for this thread alone.
 
-    A view passes the state that came with its key check, which saves a query.
+    A view passes the state that came with its key check, which saves a query. Other threads wait
+    for the block to end, so make no query in it.
     """
 
     def __init__(self, domain: str, state: LogState | None = None) -> None:
-        self._live = _live(domain)
-        self._state = state or changes.state(domain)
+        state = state or changes.state(domain)
+        self._overlaid = _live(domain).up_to(state, is_in_a_hurry=_refresher is not None)
 
     def __enter__(self) -> Any:
-        # A system call lets other threads run, and inside the lock they would only queue for it.
-        if current := self._live.current:
-            current.check_file()
-        self._live.lock.acquire()
-        try:
-            return self._live.model(self._state)
-        except BaseException:
-            self._live.lock.release()
-            raise
+        self._overlaid.lock.__enter__()
+        return self._overlaid.model
 
     def __exit__(self, *_: object) -> None:
-        self._live.lock.release()
+        self._overlaid.lock.__exit__()
 
 
 _models: dict[str, Live[Any]] = {}
-_keeper: threading.Thread | None = None
+_refresher: threading.Thread | None = None
 
 
 def _live(domain: str) -> Live[Any]:
     return _models.get(domain) or _models.setdefault(domain, Live(domains.named(domain)))
 
 
-def number_held(domain: str) -> int:
-    """The last write that this process's model holds."""
-    current = _models[domain].current if domain in _models else None
-    return current.number if current else 0
-
-
 def ensure_built(domain: str, progress: Progress) -> None:
     """For commands, which cannot count on a worker: build whatever the answers lack."""
-    if rebuilds.lacks_an_import(domain) or not _live(domain).reopen():
-        rebuilds.rebuild(domain, progress)
+    if not rebuilds.lacks_an_import(domain):
+        _live(domain).current = open_newest(domains.named(domain))
+        if _live(domain).current:
+            return
+    rebuilds.rebuild(domain, progress)
 
 
 def not_ready() -> list[str]:
-    """Open every model, and name those that cannot answer."""
-    names = []
+    """Open every model, and give the reason for each that cannot answer."""
+    reasons = []
     for domain in domains.every():
         try:
             with serving(domain.name):
                 pass
-        except UnavailableError:
-            names.append(domain.name)
-    return names
+        except UnavailableError as error:
+            reasons.append(str(error))
+    return list(dict.fromkeys(reasons))
 
 
 def forget() -> None:
     _models.clear()
 
 
-def start_keeper() -> None:
+def start_refresher() -> None:
     """Keep this process's models current from a thread, also while no request comes."""
-    global _keeper
-    _keeper = threading.Thread(target=_keep_up_forever, name="keeper", daemon=True)
-    _keeper.start()
+    global _refresher
+    _refresher = threading.Thread(target=_refresh_forever, name="refresher", daemon=True)
+    _refresher.start()
 
 
-def _keep_up_forever() -> None:
+def _refresh_forever() -> None:
     while True:
-        time.sleep(KEEPER_SECONDS)
+        time.sleep(REFRESH_SECONDS)
         for domain in domains.every():
             try:
-                _live(domain.name).keep_up()
+                _live(domain.name).refresh()
                 stored_files.delete_local_strays(published.FOLDER, published.files_in_use())
             except UnavailableError:
                 pass

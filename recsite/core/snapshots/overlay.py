@@ -1,6 +1,7 @@
 """A model made of a snapshot and the changes since."""
 
 import logging
+import threading
 from typing import Generic
 
 from recsite.core.domains import Domain, Model
@@ -8,39 +9,54 @@ from recsite.core.errors import UnavailableError
 from recsite.core.models import Snapshot
 from recsite.core.snapshots import changes, published
 from recsite.core.snapshots.changes import LogState
+from recsite.core.storage.locks import ThreadLock
 
 logger = logging.getLogger(__name__)
 
+# One thread reads new changes for all. If its query takes longer, the others make their own.
+PATIENCE_SECONDS = 0.25
+
 
 class Overlaid(Generic[Model]):
+    """`number` is the log position that `model` holds. Threads use the model under `lock`."""
+
     def __init__(self, domain: Domain[Model], snapshot: Snapshot) -> None:
         self.domain = domain
         self.snapshot = snapshot
         self.file = published.open_arrays(snapshot)
         self.model = domain.load(self.file.arrays)
         self.number = snapshot.counter
-        self.is_damaged = False
-
-    def check_file(self) -> None:
-        self.is_damaged = not self.file.is_intact()
+        self.lock = ThreadLock(f"the {domain.name} model")
+        self._reading = threading.Lock()
 
     def catch_up(self, state: LogState) -> bool:
         """Take in every write up to this state. False if the snapshot can no longer serve."""
-        if self.snapshot.counter < state.floor or self.is_damaged:
+        if self.snapshot.counter < state.floor or not self.file.is_intact():
             return False
-        if state.number > self.number:
-            touched = changes.touched_since(self.domain.name, self.number, state)
-            if touched is None:
-                return False
-            self.domain.overlay(self.model, touched)
-            self.number = state.number
+        if state.number <= self.number:
+            return True
+        is_our_turn = self._reading.acquire(timeout=PATIENCE_SECONDS)
+        try:
+            return state.number <= self.number or self._take_in(state.number)
+        finally:
+            if is_our_turn:
+                self._reading.release()
+
+    def _take_in(self, up_to: int) -> bool:
+        """The queries run outside the lock, so a slow one holds up no other thread's answer."""
+        logged = changes.between(self.domain, self.number, up_to)
+        if logged is None:
+            return up_to <= self.number
+        update = self.domain.read_changes(self.model, logged)
+        with self.lock:
+            if up_to > self.number:
+                self.domain.overlay(self.model, update)
+                self.number = up_to
         return True
 
 
-def open_newest(
-    domain: Domain[Model], newer_than: int = 0, catching_up: bool = True
-) -> Overlaid[Model] | None:
-    """The newest snapshot that can serve, brought up to date unless the caller will do that."""
+def open_newest(domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] | None:
+    """The newest snapshot that can serve, brought up to date."""
     while True:
         before = changes.state(domain.name)
         usable = published.newest_first(domain.name).filter(
@@ -52,8 +68,7 @@ def open_newest(
             except (OSError, UnavailableError) as error:
                 logger.warning("Snapshot %s cannot be used: %s", snapshot, error)
                 continue
-            state = changes.state(domain.name)
-            if overlaid.catch_up(state if catching_up else state.as_of(overlaid.number)):
+            if overlaid.catch_up(changes.state(domain.name)):
                 return overlaid
         # A snapshot published meanwhile may have taken the place of those that we tried.
         if changes.state(domain.name).newest_snapshot == before.newest_snapshot:

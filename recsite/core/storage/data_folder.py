@@ -1,7 +1,5 @@
 """The data folder, which only its owner may read."""
 
-import secrets
-from functools import cache
 from pathlib import Path
 
 from django.conf import settings
@@ -27,14 +25,3 @@ def write_private(path: Path, text: str) -> None:
     draft.touch(mode=0o600)
     draft.write_text(text)
     draft.replace(path)
-
-
-@cache
-def generated_secret() -> str:
-    from filelock import FileLock
-
-    path = folder() / "secret-key"
-    with FileLock(folder("locks") / "secret-key"):
-        if not path.exists():
-            write_private(path, secrets.token_urlsafe(50))
-    return path.read_text().strip()

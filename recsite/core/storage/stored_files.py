@@ -11,10 +11,10 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
-from filelock import FileLock
 
+from recsite.core import limits
 from recsite.core.errors import UnavailableError
-from recsite.core.storage import data_folder
+from recsite.core.storage import data_folder, locks
 
 # A file is written before the row that names it, so a young stray may yet be claimed.
 STRAY_AGE = timedelta(minutes=30)
@@ -39,7 +39,7 @@ def fetch(name: str) -> Path:
     """The local path of a file, which is downloaded once for all of this host's workers."""
     path = local_path(name)
     if settings.SHARED_STORAGE and not path.exists():
-        with FileLock(data_folder.folder("locks") / "download"):
+        with locks.file_lock("download", limits.LONG_LOCK_WAIT_SECONDS):
             if not path.exists():
                 _download(name, path)
     return path

@@ -1,87 +1,82 @@
-"""Django's Postgres backend, for connections that stay open."""
+"""Django's Postgres backend, for connections that stay open and may go through a pooler.
 
-import re
+A pooler gives each transaction any of its server connections, so nothing here relies on a session.
+"""
+
 import select
 import time
-from collections.abc import Mapping, Sequence
-from hashlib import blake2b
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base
-from psycopg.adapt import Transformer
-from psycopg.pq import Escaping, ExecStatus
+from psycopg.errors import DuplicatePreparedStatement, InvalidSqlStatementName
+
+from recsite.core import limits
+from recsite.core.errors import UnavailableError
 
 # A connection that was in use this recently is taken to be sound.
 TRUSTED_SECONDS = 0.02
-# A plan that scans a small table would otherwise go on scanning it, however it grew.
-PLAN_KEPT_SECONDS = 2
-
-
-class Statement(NamedTuple):
-    name: str
-    keys: list[str]  # of its values, in order
-    reader: Any
+# Compiling a query takes longer than any of ours saves by it.
+ROLE_SETTINGS = {"lock_timeout": f"{limits.LOCK_WAIT_SECONDS}s", "jit": "off"}
+ROLE_SETTINGS_LOCK = 0x7265_6374
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    _last_checked = _last_planned = 0.0
+    _last_checked = 0.0
 
     def init_connection_state(self) -> None:
-        """Our frequent queries are look-ups, which take longer to plan or compile than to run."""
         super().init_connection_state()
-        self._prepared: dict[str, Statement] = {}
-        with self.wrap_database_errors:
-            self.connection.execute("SET jit = off; SET plan_cache_mode = force_generic_plan")
+        # A cursor that runs the same statement again keeps its adapters.
+        self._cursors: dict[str, psycopg.Cursor[Any]] = {}
+        # After a rollback psycopg would send DEALLOCATE ALL, which breaks every client of
+        # PgBouncer 1.21. Our statements outlive a rollback, and it has no option to keep them.
+        self.connection._prepared.clear = lambda: False
 
-    def fetch_prepared(self, sql: str, values: Mapping[str, Any]) -> list[Any] | None:
-        """Rows from one call into libpq, or None if that fails.
-
-        A cursor lets other threads in several times a query, which costs a fifth of a request.
-        """
-        with self.wrap_database_errors:
-            name, keys, reader = self._statement(sql)
-            texts = [str(values[key]).encode() for key in keys]
-            result = self.connection.pgconn.exec_prepared(name.encode(), texts)
-        if not self._went_well(result, [sql]):
-            return None
-        reader.set_pgresult(result)
-        return reader.load_rows(0, result.ntuples, tuple)
-
-    def execute_prepared(self, statements: Sequence[str], values: Mapping[str, Any]) -> bool:
-        """One transaction in one round trip. False if it fails, and so changes nothing."""
-        with self.wrap_database_errors:
-            calls = [self._statement(sql) for sql in statements]
-            link = self.connection.pgconn
-            quote = Escaping(link).escape_literal
-            literals = {key: quote(str(value).encode()).decode() for key, value in values.items()}
-            script = ";".join(
-                f"EXECUTE {name}({','.join(literals[key] for key in keys)})"
-                for name, keys, _ in calls
+    def store_role_settings(self) -> None:
+        """Make ours the role's defaults in this database, wherever the operator has chosen none."""
+        with self.cursor() as cursor:
+            cursor.execute(
+                "SELECT name, quote_ident(current_database()) FROM pg_settings"
+                " WHERE name = ANY(%s) AND source = 'default'"
+                " AND current_setting('transaction_read_only') = 'off'",
+                [list(ROLE_SETTINGS)],
             )
-            return self._went_well(link.exec_(script.encode()), statements)
+            for name, database in cursor.fetchall():
+                setting = f"SET {name} = '{ROLE_SETTINGS[name]}'"
+                # A default reaches only later sessions, so this one is set too.
+                cursor.execute(
+                    f"{setting}; SELECT pg_advisory_xact_lock({ROLE_SETTINGS_LOCK});"
+                    f" ALTER ROLE SESSION_USER IN DATABASE {database} {setting}"
+                )
 
-    def _statement(self, sql: str) -> Statement:
+    def fetch_prepared(self, statements: Sequence[str], params: Any) -> list[Any]:
+        """The last statement's rows. Several go in one pipeline."""
         self.ensure_connection()
-        link = self.connection.pgconn
-        if (now := time.monotonic()) > self._last_planned + PLAN_KEPT_SECONDS:
-            self._last_planned = now
-            link.exec_(b"DISCARD PLANS")
-        if sql not in self._prepared:
-            # Behind a pooler, another process may have prepared this name, for the same query.
-            name = f"s{blake2b(sql.encode(), digest_size=16).hexdigest()}"
-            keys = sorted(set(re.findall(r"%\((\w+)\)s", sql)))
-            places = {key: f"${place}" for place, key in enumerate(keys, start=1)}
-            link.prepare(name.encode(), (sql % places).encode())
-            self._prepared[sql] = Statement(name, keys, Transformer(self.connection))
-        return self._prepared[sql]
+        link = self.connection
+        # For these statements only: psycopg would otherwise keep the text of the ORM's queries.
+        link.prepare_threshold = 0
+        with self.wrap_database_errors:
+            try:
+                with link.pipeline() if len(statements) > 1 else nullcontext():
+                    for sql in statements:
+                        cursor = self._cursor_for(sql).execute(sql, params)
+            except (DuplicatePreparedStatement, InvalidSqlStatementName) as error:
+                raise UnavailableError(
+                    "The database's pooler loses prepared statements."
+                    " PgBouncer needs version 1.21 or later, and max_prepared_statements = 200."
+                ) from error
+            finally:
+                link.prepare_threshold = None
+            if self.queries_logged:
+                self.queries_log.append({"sql": "; ".join(statements), "time": "0"})
+            return cursor.fetchall() if cursor.rownumber is not None else []
 
-    def _went_well(self, result: Any, statements: Sequence[str]) -> bool:
-        if result.status not in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
-            self._prepared.clear()
-            return False
-        if self.queries_logged:
-            self.queries_log.append({"sql": ";".join(statements), "time": "0"})
-        return True
+    def _cursor_for(self, sql: str) -> psycopg.Cursor[Any]:
+        if sql not in self._cursors:
+            self._cursors[sql] = psycopg.Cursor(self.connection)
+        return self._cursors[sql]
 
     def close_if_unusable_or_obsolete(self) -> None:
         """Django calls this around each request. Its own health check costs a round trip."""

@@ -3,18 +3,19 @@
 import fcntl
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.db.backends.sqlite3 import base, features, schema
 from django.db.models import CompositePrimaryKey, Model
-from filelock import FileLock
 
 from recsite.core import limits
-from recsite.core.storage import data_folder
+from recsite.core.storage import data_folder, locks
 
 LONGEST_YIELD_SECONDS = 1
+POLL_SECONDS = 0.001
 WAITING = "waiting-to-write"
 
 
@@ -37,7 +38,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> sqlite3.Connection:
         # Switching a new file to WAL fails at once, with no waiting, if two processes try it.
-        with FileLock(data_folder.folder("locks") / "connect"):
+        with locks.file_lock("connect"):
             connection = super().get_new_connection(conn_params)
             connection.execute("PRAGMA journal_mode = WAL")
         # An acknowledged write survives a power cut.
@@ -49,8 +50,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _start_transaction_under_autocommit(self) -> None:
         with (settings.DATA_DIR / "locks" / WAITING).open("a") as waiting:
-            fcntl.flock(waiting, fcntl.LOCK_SH)
+            _try_to_lock(waiting, fcntl.LOCK_SH)
             super()._start_transaction_under_autocommit()  # type: ignore[misc]
+
+    def fetch_prepared(self, statements: Sequence[str], params: Any) -> list[Any]:
+        """The last statement's rows. SQLite prepares by itself, and has no round trips to save."""
+        with self.cursor() as cursor:
+            for sql in statements:
+                cursor.execute(sql, params)
+            return cursor.fetchall()
 
     def empty_log(self) -> None:
         """The write-ahead log is reused from its start, so erased rows can last in its tail.
@@ -63,10 +71,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def let_writers_pass(self) -> None:
         """SQLite's writers poll for its one lock, so a run of transactions would starve them."""
-        deadline = time.monotonic() + LONGEST_YIELD_SECONDS
+        time.sleep(POLL_SECONDS)
         with (data_folder.folder("locks") / WAITING).open("a") as waiting:
-            while time.monotonic() < deadline:
-                time.sleep(0.001)
-                with suppress(BlockingIOError):
-                    fcntl.flock(waiting, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    return
+            _try_to_lock(waiting, fcntl.LOCK_EX)
+
+
+def _try_to_lock(file: IO[str], mode: int) -> None:
+    """This lock only makes the turns fair, so after a while we go on without it."""
+    deadline = time.monotonic() + LONGEST_YIELD_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
+            return
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,17 @@
+"""The key that signs sessions, for a site whose operator has given none."""
+
+import secrets
+from functools import cache
+
+from recsite.core.storage import data_folder
+
+
+@cache
+def generated_secret() -> str:
+    from recsite.core.storage import locks
+
+    path = data_folder.folder() / "secret-key"
+    with locks.file_lock("secret-key"):
+        if not path.exists():
+            data_folder.write_private(path, secrets.token_urlsafe(50))
+    return path.read_text().strip()
