@@ -24,7 +24,7 @@ import json, statistics, time
 from blogrec.importing import files
 from blogrec.operations import blogs, builds
 from blogrec.constants import BLOGS
-from recsite.core import rebuilds
+from recsite.core.snapshots import rebuilds
 from recsite.core.progress import Progress
 
 def timed(action, *arguments):

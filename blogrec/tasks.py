@@ -81,11 +81,12 @@ def request_refreshes() -> None:
     fetched = (
         Blog.objects.exclude(source="").exclude(refresh_minutes=0).exclude(paused_until__gt=now)
     )
+    busy = jobs.busy_with("blog", BLOGS, refresh)
     for name, refreshed, minutes in fetched.values_list(
         "public_id", "refreshed", "refresh_minutes"
     ):
         is_due = not refreshed or refreshed + timedelta(minutes=minutes) <= now
-        if is_due and not jobs.is_busy(BLOGS, refresh, blog=name):
+        if is_due and name not in busy:
             refresh.enqueue(blog=name, thorough=False)
 
 
@@ -94,13 +95,15 @@ def request_updates() -> None:
     """For imports that were interrupted or told not to rebuild, and for the front page's score."""
     now = timezone.now()
     quiet = Blog.objects.filter(changed__lt=now - rebuilds.IMPORT_SILENCE)
-    ranking = (update_lists, import_posts, rebuilds.compact, rebuilds.full_build)
+    is_building = rebuilds.is_building(BLOGS)
+    busy = jobs.busy_with("blog", BLOGS, update_lists, import_posts)
     for name in quiet.exclude(ranked=F("revision")).values_list("public_id", flat=True):
-        if not jobs.is_busy(BLOGS, *ranking, blog=name):
+        if not is_building and name not in busy:
             update_lists.enqueue(blog=name)
     unscored = Q(evaluated=None) | Q(evaluated__lt=F("changed")) & Q(
         evaluated__lt=now - EVALUATION_AGE
     )
+    busy = jobs.busy_with("blog", BLOGS, evaluate)
     for name in quiet.filter(unscored, ranked__gt=0).values_list("public_id", flat=True):
-        if not jobs.is_busy(BLOGS, evaluate, blog=name):
+        if name not in busy:
             evaluate.enqueue(blog=name)

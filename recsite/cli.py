@@ -40,6 +40,7 @@ def _overview() -> str:
     ours = sorted(
         (app, name) for name, app in get_commands().items() if app.startswith(OUR_PACKAGES)
     )
-    lines = [f"  {name:<21}{load_command_class(app, name).help}" for app, name in ours]
+    purposes = {name: load_command_class(app, name).help for app, name in ours}
+    lines = [f"  {name:<21}{purpose}" for name, purpose in purposes.items() if purpose]
     ending = "COMMAND --help gives the options. `help --commands` lists Django's commands too."
     return "\n".join(["Commands:", *lines, "", ending])

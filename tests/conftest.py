@@ -54,11 +54,11 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def site(transactional_db, settings, tmp_path, monkeypatch):
+def site(transactional_db, settings, tmp_path):
     """An empty site in this process. Jobs wait for `run_jobs`, and there are no snapshots yet."""
     settings.DATA_ROOT = settings.DATA_DIR = settings.MEDIA_ROOT = tmp_path / "data"
     data_folder.folder("locks")
-    monkeypatch.setattr(jobs, "_send", lambda job: None)
+    settings.BROKER_URL = None
     live.forget()
     yield
     live.forget()

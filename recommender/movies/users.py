@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from recommender.movies.models import Opinion, User
 from recommender.movies.names import MOVIES, USERS
+from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, live
@@ -55,6 +56,7 @@ def erase(user: str) -> None:
         Opinion.objects.filter(user=found).delete()
         found.delete()
         entry.touch(USERS, [user])
+        jobs.note_erasure(MOVIES)
 
 
 def most_similar(user: str, limit: int, metric: str, state: LogState | None = None) -> list[Match]:

@@ -1,5 +1,6 @@
 import uuid
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -75,6 +76,7 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     kind = models.CharField(max_length=100)
@@ -82,6 +84,12 @@ class Job(models.Model):
     domain = models.CharField(max_length=20, blank=True)
     arguments = models.JSONField(default=dict)
     upload = models.CharField(max_length=300, blank=True)
+    file_name = models.CharField(max_length=255, blank=True)
+    requested_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    # Of the jobs with one mutex, such as a recommender's builds, only one runs at a time.
+    mutex = models.CharField(max_length=300, blank=True)
     # Equal requests have one fingerprint, and share a job while it waits.
     fingerprint = models.CharField(max_length=64, db_index=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -94,13 +102,29 @@ class Job(models.Model):
     lease_until = models.DateTimeField()
     created = models.DateTimeField(default=timezone.now, db_index=True)
     finished = models.DateTimeField(null=True)
+    # Somebody has been erased since the job was asked for.
+    may_name_erased = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["mutex"],
+                condition=models.Q(state="running") & ~models.Q(mutex=""),
+                name="one_running_job_per_mutex",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title
 
     @property
+    def public_state(self) -> str:
+        """Programs wait until a job is done or has failed, so the API knows no other end."""
+        return Job.State.FAILED if self.state == Job.State.CANCELLED else self.state
+
+    @property
     def is_over(self) -> bool:
-        return self.state in (Job.State.DONE, Job.State.FAILED)
+        return self.state not in (Job.State.QUEUED, Job.State.RUNNING)
 
 
 class ImportedFile(models.Model):

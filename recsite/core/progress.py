@@ -30,8 +30,14 @@ class Progress:
         if self.show:
             self.show(self)
 
+    def record(self, name: str, total: int) -> None:
+        """Note a count of the report so far, so that it stays true if the job is run again.
+
+        Call it inside the transaction that it counts.
+        """
+
     def confirm(self) -> None:
-        """Raise if another worker has taken this job over. Called just before publishing."""
+        """Raise if the job was cancelled or taken over. Called just before publishing."""
 
 
 @contextmanager

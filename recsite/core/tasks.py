@@ -8,42 +8,40 @@ from django.utils import timezone
 
 from recsite.core import domains, jobs
 from recsite.core.db import database
-from recsite.core.jobs.schedule import on_tick
+from recsite.core.jobs import records, schedule
 from recsite.core.models import Job
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
 from recsite.core.storage import stored_files, uploads
 
 CLEAN_UP_EVERY = timedelta(hours=1)
-# Arguments and reports can name users, who must be gone within a day of their deletion.
-JOBS_KEPT = timedelta(hours=22)
 
-on_tick(jobs.resend_overdue)
+schedule.on_tick(records.resend_overdue)
 
 
-@on_tick
+@schedule.on_tick
 def request_due_snapshots() -> None:
     for domain in domains.every():
         rebuilds.request_if_due(domain.name)
 
 
-@on_tick
+@schedule.on_tick
 def request_clean_up() -> None:
     recent = Job.objects.filter(created__gt=timezone.now() - CLEAN_UP_EVERY)
     if not recent.filter(kind=clean_up.name).exists():
         clean_up.enqueue()
 
 
-@on_tick
+@schedule.every(60, schedule.WORKER)
 def delete_local_strays() -> None:
-    """Every worker's host has copies of its own. Ticks reach them all, and a job only one."""
+    """Every worker's host has copies of its own, and a job would reach only one."""
     for folder, wanted in _files_in_use().items():
         stored_files.delete_local_strays(folder, wanted)
 
 
 @jobs.job("core.clean_up", "Clean up")
 def clean_up(progress: Progress) -> jobs.Report:
-    deleted, _ = Job.objects.filter(finished__lt=timezone.now() - JOBS_KEPT).delete()
+    deleted = records.delete_old()
     call_command("clearsessions")
     if not database.is_postgres():
         connection.empty_log()  # type: ignore[attr-defined]

@@ -3,15 +3,15 @@
 import os
 import sys
 import tempfile
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.conf import settings
 
 from recsite.core import jobs, limits
-from recsite.core.jobs import pacing
+from recsite.core.jobs import schedule
+from recsite.core.jobs.worker import work_on
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
@@ -59,37 +59,13 @@ def web(
 
 
 def worker(queue: str) -> None:
-    if queue == jobs.LONG:
-        pacing.become_background()
     # Celery announces its shutdown there, past the logging set-up.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    app = _celery()
-    app.Worker(
-        hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
-        queues=[queue],
-        # With two, a slow blog does not hold up a fold, nor a short job beat's checks.
-        concurrency=2,
-        # A build's memory goes back to the system with its process.
-        max_tasks_per_child=1 if queue == jobs.LONG else None,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        quiet=True,
-    ).start()
+    if queue == jobs.LONG:
+        schedule.start(schedule.WORKER)
+    work_on(queue)
 
 
 def beat() -> None:
-    _celery().Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
-
-
-def _celery() -> Any:
-    from celery.exceptions import SecurityWarning
-    from celery.signals import setup_logging
-
-    from recsite.core.jobs import queue
-
-    # Messages are JSON that names a row, so Celery's warning about pickle and root does not apply.
-    warnings.simplefilter("ignore", SecurityWarning)
-    setup_logging.connect(lambda **_: None, weak=False)
-    queue.create_embedded_queue()
-    return queue.app
+    schedule.start(schedule.BEAT)
+    threading.Event().wait()

@@ -1,5 +1,6 @@
 """A small restart loop whose children, and their children, never outlive it."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -30,7 +31,10 @@ class Child:
 
 
 class Supervisor:
-    """Children are forked, so they share the libraries that this process has already loaded."""
+    """Children are forked, so they share the libraries that this process has already loaded.
+
+    That is safe only because this process has no other thread, whose locks they would inherit.
+    """
 
     def __init__(self) -> None:
         self.stopping = False
@@ -67,15 +71,17 @@ class Supervisor:
     def _tend(self, child: Child) -> None:
         now = time.monotonic()
         if child.process and not child.process.is_alive():
-            logger.warning(
-                "%s ended with code %s. Restarting it.", child.name, child.process.exitcode
-            )
+            # An idle worker ends on purpose, to give its memory back.
+            if code := child.process.exitcode:
+                logger.warning("%s ended with code %s. Restarting it.", child.name, code)
             _kill_group(child.process)
             self.restarts += 1
             was_steady = now - child.started > STEADY_AFTER_SECONDS
             child.pause = Child.pause if was_steady else min(2 * child.pause, LONGEST_PAUSE_SECONDS)
             child.process, child.start_at = None, now + child.pause
         if child.process is None and now >= child.start_at:
+            # The collector would write to every object, and so give the child a copy of each.
+            gc.freeze()
             fork = multiprocessing.get_context("fork")
             child.process = fork.Process(target=self._become, args=[child], name=child.name)
             child.started = now

@@ -3,10 +3,9 @@
 import os
 import shutil
 import signal
-import sqlite3
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -22,7 +21,7 @@ UNAVAILABLE = (503, "2")
 SLOW_WRITE = """
 import time
 from recommender.movies import opinions
-from recsite.core import changes
+from recsite.core.snapshots import changes
 with changes.writing("movies"):
     opinions.put("late", "m1", opinions.Kind.LIKE)
     time.sleep(2)
@@ -30,7 +29,7 @@ with changes.writing("movies"):
 
 
 def children(site):
-    """The web server, the short worker, the long worker and beat, each with its own children."""
+    """The web server, the short, long and fetch workers and beat, each with its own children."""
     tree = site.processes()
     return [
         [child, *(pid for pid in tree if tree[pid] == child)]
@@ -87,24 +86,13 @@ def test_an_import_is_killed_halfway(drill, victim):
     assert report["stored"] + report["unchanged"] == 500_000
 
 
+@pytest.mark.parametrize("unstarted", ["postgres"], indirect=True)
 def test_the_broker_goes_down_and_comes_back_empty(drill):
     with drill.under_load() as writer:
-        if drill.redis:
-            drill.redis.stop()
-            job = drill.request_rebuild()
-            writer.wait_for_answers()
-            drill.redis.start()
-        else:
-            worker = children(drill.site)[2][0]
-            with closing(sqlite3.connect(drill.site.data / "queue.db", timeout=30)) as queue:
-                # Stopped while we hold the queue's lock, so that it cannot be holding it.
-                queue.execute("BEGIN EXCLUSIVE")
-                os.kill(worker, signal.SIGSTOP)
-                queue.commit()
-                job = drill.request_rebuild()
-                assert queue.execute("DELETE FROM kombu_message").rowcount
-                queue.commit()
-            os.kill(worker, signal.SIGCONT)
+        drill.redis.stop()
+        job = drill.request_rebuild()
+        writer.wait_for_answers()
+        drill.redis.start()
         drill.wait_for_job(job)
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from recommender.movies import tasks
 from recsite.core.db import database
 from recsite.core.jobs import schedule
+from recsite.core.tasks import delete_local_strays
 
 NAME = "forget-me@example.com"
 
@@ -40,5 +41,6 @@ def test_within_a_day_nothing_is_left_of_a_deleted_user(
             timezone, "now", lambda later=timedelta(minutes=minutes): deleted + later
         )
         schedule.run_due()
+        delete_local_strays()
         run_jobs()
     assert traces(settings.DATA_DIR) == []

@@ -36,7 +36,7 @@ def test_a_site_from_first_start_to_ctrl_c(real_site):
 
     first = site.processes()
     children = [pid for pid, parent in first.items() if parent == site.server.pid]
-    assert len(children) == 4
+    assert len(children) == 5
     for child in children:
         os.kill(child, signal.SIGKILL)
     wait_for(lambda: not any(map(is_running, first)) and site.is_ready())

@@ -10,6 +10,7 @@ from recommender.services.constants import CALLERS, CATALOGUE, SERVICES
 from recommender.services.models import Caller, Measurement, Service
 from recommender.services.operations import backlog
 from recommender.services.serving.locations import Location
+from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, rebuilds
@@ -95,4 +96,5 @@ def erase(kind: Any, public_id: str) -> None:
         Measurement.objects.filter(**{kind._meta.model_name: found}).delete()
         found.delete()
         entry.touch(TOUCHED[kind], [public_id])
+        jobs.note_erasure(SERVICES)
     rebuilds.compact.enqueue(domain=SERVICES)

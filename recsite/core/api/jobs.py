@@ -11,6 +11,12 @@ from recsite.core.models import Job
 
 
 class JobSerializer(serializers.ModelSerializer):
+    state = serializers.ChoiceField(
+        [state for state in Job.State.values if state != Job.State.CANCELLED],
+        source="public_state",
+        help_text="A job that was cancelled has failed, and its error says so.",
+    )
+
     class Meta:
         model = Job
         fields = [
@@ -38,4 +44,4 @@ class JobView(ApiView):
         """The state, progress and report of background work."""
         if job := Job.objects.filter(pk=id).first():
             return Response(JobSerializer(job).data)
-        raise NotFoundError("There is no such job. Finished jobs are kept for about a day.")
+        raise NotFoundError("There is no such job. Jobs are kept for a day, and failures for 30.")

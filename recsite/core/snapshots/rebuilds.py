@@ -1,6 +1,7 @@
 """Making snapshots: a full build reads the database, and a compaction merges recent changes."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.utils import timezone
 
@@ -8,7 +9,6 @@ from recsite.core import domains, jobs
 from recsite.core.db import database
 from recsite.core.domains import Summary
 from recsite.core.importing.reports import ImportReport
-from recsite.core.jobs import pacing
 from recsite.core.models import Change
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, published
@@ -20,15 +20,23 @@ IMPORT_SILENCE = timedelta(seconds=20)
 # Two more snapshots push a change out of the log, and a deleted user out of every file.
 ERASURE_AGE = timedelta(hours=6)
 
+# A build of a large site takes gigabytes, so a recommender has one at a time, on all hosts.
+MUTEX = "build {domain}"
+build_job = partial(
+    jobs.job,
+    queue=jobs.LONG,
+    mutex=MUTEX,
+    if_cancelled="All data stays stored, and the last snapshot goes on answering."
+    " If a build is still needed, another starts in 15 minutes.",
+)
 
-@jobs.job("core.full_build", "Rebuild {domain}", queue=jobs.LONG)
-@pacing.in_turns()
+
+@build_job("core.full_build", "Rebuild {domain}")
 def full_build(progress: Progress, domain: str) -> Summary:
     return _build(domain, progress)
 
 
-@jobs.job("core.compact", "Merge recent changes into {domain}", queue=jobs.LONG)
-@pacing.in_turns()
+@build_job("core.compact", "Merge recent changes into {domain}")
 def compact(progress: Progress, domain: str) -> Summary:
     subject = domains.named(domain)
     progress.step("Reading recent changes")
@@ -42,7 +50,7 @@ def compact(progress: Progress, domain: str) -> Summary:
 
 
 def rebuild(domain: str, progress: Progress) -> Summary:
-    """A full build in this process. It is recorded as a job, so that beat starts no second one."""
+    """A full build that begins after this call. All who wait for the same turn share one."""
     return full_build.run_here(progress, domain=domain)
 
 
@@ -53,8 +61,18 @@ def lacks_an_import(domain: str) -> bool:
 
 def rebuild_if_asked(domain: str, progress: Progress) -> None:
     """End a job whose writes may have been too many to overlay."""
-    if lacks_an_import(domain):
-        rebuild(domain, progress)
+    if not lacks_an_import(domain):
+        return
+    written = changes.state(domain).number
+
+    def is_in_the_answers() -> bool:
+        snapshot = published.newest(domain)
+        return snapshot is not None and snapshot.counter >= written
+
+    # The build that is running, or the one after it, may have begun after our last write.
+    while not is_in_the_answers():
+        if not jobs.wait_until_free(MUTEX.format(domain=domain), progress):
+            rebuild(domain, progress)
 
 
 def follows_import(domain: str, report: ImportReport) -> bool:
@@ -66,19 +84,26 @@ def follows_import(domain: str, report: ImportReport) -> bool:
 
 def finish_import(domain: str, report: ImportReport, progress: Progress) -> jobs.Report:
     """End an import's job, which is done only when its rows are in the answers."""
-    if follows_import(domain, report):
+    progress.record("stored", report.stored)
+    if lacks_an_import(domain):
+        rebuild_if_asked(domain, progress)
+    elif follows_import(domain, report):
         rebuild(domain, progress)
     return report.as_json()
 
 
+def is_building(domain: str) -> bool:
+    return jobs.is_busy(domain, full_build, compact)
+
+
 def request_repair(domain: str) -> None:
     """Replace a snapshot that cannot be opened: from the one before, or else from the database."""
-    if not jobs.is_busy(domain, full_build, compact):
+    if not is_building(domain):
         compact.enqueue(domain=domain)
 
 
 def request_if_due(domain: str) -> None:
-    if not jobs.is_busy(domain, full_build, compact) and _is_due(domain):
+    if not is_building(domain) and _is_due(domain):
         compact.enqueue(domain=domain)
 
 

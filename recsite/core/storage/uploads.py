@@ -34,11 +34,13 @@ def save(upload: UploadedFile) -> str:
 
 
 @contextmanager
-def opened(name: str) -> Iterator[Path]:
+def opened(name: str, file_name: str) -> Iterator[Path]:
     """A local path to the upload, under the name that its sender gave it."""
     try:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / name.partition("-")[2]
+            # A file system takes 255 bytes, and a character may take four.
+            is_usable = 0 < len(file_name.encode()) <= 255
+            path = Path(folder) / (file_name if is_usable else name.partition("-")[2])
             path.symlink_to(stored_files.fetch(name))
             yield path
     finally:

@@ -57,7 +57,7 @@ class Command(SiteCommand):
                 connections.close_all()
                 self.stdout.flush()
             if "worker" in parts:
-                for queue in (jobs.SHORT, jobs.LONG):
+                for queue in (jobs.SHORT, jobs.LONG, jobs.FETCH):
                     supervisor.add(f"{queue} worker", partial(children.worker, queue))
             if "beat" in parts:
                 supervisor.add("beat", children.beat)

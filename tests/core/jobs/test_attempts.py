@@ -9,31 +9,13 @@ from django.utils import timezone
 
 from recsite.core import jobs, tasks
 from recsite.core.errors import UserError
-from recsite.core.jobs import leases
+from recsite.core.jobs import kinds, leases, records
 from recsite.core.models import Job
 from recsite.core.storage import stored_files
-from tests.real_site import RealSite, wait_for
+from tests.core.jobs.scripted import expire_leases, failing, script, scripted
+from tests.real_site import wait_for
 
 pytestmark = pytest.mark.usefixtures("site")
-
-script = []
-
-
-@jobs.job("tests.scripted", "Scripted {file}")
-def scripted(progress, **arguments):
-    return script.pop(0)(progress, **arguments)
-
-
-def failing(error):
-    def fail(progress, **_):
-        raise error
-
-    return fail
-
-
-def expire_leases():
-    Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-    jobs.resend_overdue()
 
 
 def test_a_job_runs_once_however_often_its_message_comes(api):
@@ -70,15 +52,33 @@ def test_a_mistake_is_shown_and_a_bug_is_not(run_jobs):
 
 
 def test_an_outage_is_retried_with_its_upload_and_finally_given_up(run_jobs):
-    script[:] = [failing(OperationalError("down"))] * jobs.MOST_ATTEMPTS
+    script[:] = [failing(OperationalError("down"))] * records.MOST_ATTEMPTS
     job = scripted.enqueue(upload=SimpleUploadedFile("a.csv", b"rows"))
-    for _ in range(jobs.MOST_ATTEMPTS):
+    for _ in range(records.MOST_ATTEMPTS):
         assert stored_files.exists(job.upload)
         assert len(run_jobs()) == 1
         expire_leases()
     job.refresh_from_db()
     assert (job.state, job.error) == ("failed", "Given up after 5 attempts: down")
     assert not stored_files.exists(job.upload)
+
+
+def test_counts_stay_true_when_a_job_is_run_again(run_jobs):
+    def interrupted(stored):
+        def run(progress):
+            progress.record("stored", stored)
+            progress.record("deleted", 1)
+            raise OperationalError
+
+        return run
+
+    last = {"stored": 10, "unchanged": 90, "deleted": 1}
+    script[:] = [interrupted(50), interrupted(35), lambda progress: last]
+    scripted.enqueue()
+    for _ in range(3):
+        [job] = run_jobs()
+        expire_leases()
+    assert job.report == {"stored": 95, "unchanged": 5, "deleted": 3}
 
 
 def test_a_worker_that_lost_its_lease_may_not_publish(run_jobs):
@@ -98,8 +98,8 @@ def test_a_worker_that_lost_its_lease_may_not_publish(run_jobs):
 
 def test_an_upload_keeps_its_name_but_not_its_path(run_jobs):
     script[:] = [lambda progress, path: {path.name: path.read_text()}]
-    scripted.enqueue(upload=SimpleUploadedFile("../my ratings-2.csv", b"rows"))
-    assert run_jobs()[0].report == {"my_ratings-2.csv": "rows"}
+    scripted.enqueue(upload=SimpleUploadedFile("../März 東京.csv", b"rows"))
+    assert run_jobs()[0].report == {"März 東京.csv": "rows"}
 
 
 def test_old_jobs_and_stray_files_are_cleaned_up(run_jobs):
@@ -122,10 +122,10 @@ def test_old_jobs_and_stray_files_are_cleaned_up(run_jobs):
 def test_a_job_that_waits_long_is_sent_ever_more_rarely(monkeypatch):
     start, sent = timezone.now(), []
     scripted.enqueue()
-    monkeypatch.setattr(jobs, "_send", lambda job: sent.append(second))
+    monkeypatch.setattr(kinds, "send", lambda job: sent.append(second))
     for second in range(0, 3_600, 5):
         monkeypatch.setattr(timezone, "now", lambda at=second: start + timedelta(seconds=at))
-        jobs.resend_overdue()
+        records.resend_overdue()
     assert sent[:2] == [25, 50]
     assert len(sent) < 25
     assert max(later - earlier for earlier, later in pairwise(sent)) == 305
@@ -139,9 +139,3 @@ def test_a_report_or_an_error_may_quote_any_text(run_jobs):
         ({"a\ufffd": ["b\ufffd\ufffd"]}, ""),
         ({}, "c\ufffd"),
     ]
-
-
-def test_the_embedded_queue_is_in_the_data_folder_whatever_its_name(tmp_path):
-    with RealSite(tmp_path / "a;b?c %41") as odd:
-        odd.run("shell", "-c", "from recsite.core.jobs import queue; queue.create_embedded_queue()")
-    assert (odd.data / "queue.db").exists()
