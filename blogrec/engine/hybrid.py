@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from blogrec.engine.index import Index
 from blogrec.engine.neighbours import KEYWORDS, TITLES
 from blogrec.engine.terms import PHRASE, TAG, WORD
+from recsite.ml.kernels import compiled
 
 # Fitted by `python -m benchmarks.blogs_quality --fit`.
 WEIGHTS = {
@@ -132,7 +132,7 @@ def _curb_hubs(candidates: np.ndarray, scores: np.ndarray) -> None:
         scores[scores < lowest[candidates]] = 0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_rivals(offsets: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """How many candidates nearly as strong were published between the post and this one.
 
@@ -151,7 +151,7 @@ def _count_rivals(offsets: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     return rivals
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _drop_repeats(candidates: np.ndarray, scores: np.ndarray, originals: np.ndarray) -> None:
     """Where a list has two copies of an article, keeps the one that scores higher."""
     place_of = np.full(len(originals), -1)

@@ -8,9 +8,9 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from blogrec.engine.words import Script, Words, empty_table, find_slot, split_words
+from recsite.ml.kernels import compiled
 
 _LISTS = dict(
     line.split(" ", 1)
@@ -103,7 +103,7 @@ def _known() -> tuple[np.ndarray, np.ndarray]:
     return hashes, bits
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _mark(
     hashes: np.ndarray,
     scripts: np.ndarray,

@@ -1,11 +1,11 @@
 """Finds each post's likeliest matches, and measures how alike each such pair is."""
 
 import numpy as np
-from numba import njit
 
 from blogrec.engine.terms import PHRASE, TAG, WORD
 from blogrec.engine.vectors import Vectors
 from blogrec.engine.words import empty_table, find_slot
+from recsite.ml.kernels import compiled
 
 CANDIDATES = 40
 # A search reads a post's rarest terms first and stops after about this many postings, so its
@@ -34,7 +34,7 @@ def compare(vectors: Vectors, rows: np.ndarray, candidates: np.ndarray) -> np.nd
     return _compare(*vectors, rows, candidates)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _keep_best(best: np.ndarray, best_scores: np.ndarray, post: int, score: float) -> None:
     at = len(best) - 1
     if score > best_scores[at]:
@@ -44,7 +44,7 @@ def _keep_best(best: np.ndarray, best_scores: np.ndarray, post: int, score: floa
         best[at], best_scores[at] = post, score
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _invert(
     starts: np.ndarray, columns: np.ndarray, weights: np.ndarray, term_posts: np.ndarray
 ) -> tuple[np.ndarray, ...]:
@@ -61,7 +61,7 @@ def _invert(
     return ends, posts, posting_weights
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _search(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -110,7 +110,7 @@ def _search(
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _scan(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -147,7 +147,7 @@ def _scan(
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _compare(
     starts: np.ndarray,
     columns: np.ndarray,

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from blogrec.engine.languages import Clues, find_stop_words
 from blogrec.engine.words import Integer, Script, Words, empty_table, find_slot, mix, split_words
+from recsite.ml.kernels import compiled
 
 # A term is a hash whose two low bits give its kind.
 WORD, PHRASE, TAG = 0, 1, 2
@@ -111,7 +111,7 @@ def _fingerprints(words: Words) -> np.ndarray:
     return np.array([xxh3_64_intdigest(words.hashes[a:b].tobytes()) for a, b in spans], np.uint64)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _join_words(
     starts: np.ndarray,
     hashes: np.ndarray,
@@ -151,7 +151,7 @@ def _join_words(
     return terms, term_starts, bounds
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tally(
     listed: np.ndarray, starts: np.ndarray, tags: np.ndarray, tag_starts: np.ndarray
 ) -> tuple[np.ndarray, ...]:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from blogrec.engine.terms import PHRASE, TAG, WORD, Counts
+from recsite.ml.kernels import compiled
 
 TITLE_REPEATS = 3
 # Rarity is reckoned as if the blog had this many more posts, on other subjects. Otherwise a word
@@ -61,7 +61,7 @@ def stack(top: Vectors, bottom: Vectors) -> Vectors:
     return Vectors(*join(top[:3], bottom[:3]), *join(top[3:], bottom[3:]))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     posts = np.empty(len(ordered), np.int32)
     count = first = 0
@@ -74,7 +74,7 @@ def _count_runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ordered[:count].copy(), posts[:count].copy()
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _weigh(
     starts: np.ndarray,
     terms: np.ndarray,

@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from recsite.ml.kernels import compiled
 
 Integer = int | np.int64
 
@@ -80,14 +81,14 @@ def _classify(character: str) -> tuple[int, Script]:
     return ord(plain), script
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def mix(state: Integer, value: Integer) -> Integer:
     """Folds a value into a 32-bit hash."""
     state = ((state * 31 + value) & 0xFFFFFFFF) * 0x5BD1E995 & 0xFFFFFFFF
     return state ^ (state >> 15)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def find_slot(table: np.ndarray, keys: np.ndarray, key: Integer) -> Integer:
     """Where `key` belongs in an open hash table of positions in `keys`, with -1 for empty.
 
@@ -99,7 +100,7 @@ def find_slot(table: np.ndarray, keys: np.ndarray, key: Integer) -> Integer:
     return slot
 
 
-@njit(cache=True)
+@compiled
 def empty_table(entries: int) -> np.ndarray:
     size = 16
     while size < 4 * entries:
@@ -107,7 +108,7 @@ def empty_table(entries: int) -> np.ndarray:
     return np.full(size, -1, np.int32)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _split(
     points: np.ndarray, bounds: np.ndarray, letters: np.ndarray, script_of: np.ndarray
 ) -> tuple[np.ndarray, ...]:

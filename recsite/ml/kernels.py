@@ -1,20 +1,37 @@
-"""Calling query kernels, which finish so soon that numba's usual costs of a call would dominate."""
+"""Compiling functions with numba, and calling the quickest of them.
+
+`@compiled` is for any loop. `@kernel` is for a query, which is over so soon that numba's usual
+costs would dominate, and `@step` for a part of one.
+"""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from numba import extending, types
 
-# They allocate nothing, so they can do without reference counts.
+from recsite.ml.kernel_cache import compile_cached
+
+# Kernels allocate nothing, so they can do without reference counts.
 UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-kernel: Any = numba.njit(cache=True, **UNCOUNTED)
 step: Any = extending.register_jitable(**UNCOUNTED)
 
 # numba's record of an array of up to two dimensions fits in this many words.
 WORDS_PER_ARRAY = 9
+
+
+def compiled(function: Any = None, **options: Any) -> Any:
+    """A decorator, with or without numba's options. Other threads run during a call."""
+    if function is None:
+        return partial(compiled, **options)
+    return compile_cached(function, function.__module__, nogil=True, **options)
+
+
+def kernel(function: Any) -> Any:
+    return compile_cached(function, function.__module__, **UNCOUNTED)
 
 
 class Pointer(types.CPointer):
@@ -30,9 +47,16 @@ def _unbox_pointer(kind: Pointer, value: Any, c: Any) -> Any:
     return extending.NativeValue(c.builder.bitcast(address, c.context.get_value_type(kind)))
 
 
-@kernel
 def _store(pointer: Any, state: Any) -> None:
     pointer[0] = state
+
+
+@cache
+def _store_for(function: Any) -> Any:
+    """The state's types belong to the kernel's code, so each kernel caches a copy of `_store`."""
+    copy = FunctionType(_store.__code__, globals())
+    copy.__qualname__ = f"_store_for_{function.__module__.rpartition('.')[2]}_{function.__name__}"
+    return compile_cached(copy, function.__module__, **UNCOUNTED)
 
 
 def _leaves(state: Any) -> int:
@@ -47,9 +71,9 @@ def bind(function: Any, state: tuple[Any, ...], *examples: Any) -> Callable[...,
     """
     kind = numba.typeof(state)
     memory = np.zeros(WORDS_PER_ARRAY * _leaves(state), np.int64)
-    _store.compile((Pointer(kind), kind))(memory.ctypes.data, state)
-    compiled = function.compile((Pointer(kind), *map(numba.typeof, examples)))
-    bound = partial(compiled, memory.ctypes.data)
+    _store_for(function).compile((Pointer(kind), kind))(memory.ctypes.data, state)
+    entry = function.compile((Pointer(kind), *map(numba.typeof, examples)))
+    bound = partial(entry, memory.ctypes.data)
     # The address is good only while these live.
     vars(bound).update(memory=memory, state=state)
     return bound

@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from recommender.movies.engine.item_model.links import keep_best
 from recommender.movies.engine.item_model.tilt import movie_features
 from recommender.movies.engine.user_knn.strips import address, prefetch
 from recsite.ml.arrays import frozen
-from recsite.ml.kernels import step
+from recsite.ml.kernels import compiled, step
 
 # Users ahead whose movies are fetched while the present one is counted.
 LOOK_AHEAD = 4
@@ -73,7 +72,7 @@ def gram_matrix(pairs: Pairs, head: int) -> np.ndarray:
     return gram
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_head(part: int, parts: int, pairs: Pairs, gram: np.ndarray) -> None:
     for movie in range(part, len(gram), parts):
         # Single precision would round a hit's millionth like away.
@@ -106,7 +105,7 @@ def tail_excess(pairs: Pairs, head: int, width: int) -> tuple[np.ndarray, np.nda
     return movies, excess
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_tail(
     part: int, parts: int, pairs: Pairs, shares: np.ndarray, movies: np.ndarray, excess: np.ndarray
 ) -> None:

@@ -14,11 +14,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from recommender.movies.engine.rows import count_movies
 from recommender.movies.engine.user_knn.strips import STRIP, STRIP_WORDS, WORD
 from recsite.ml.arrays import aligned_zeros
+from recsite.ml.kernels import compiled
 
 # Finding a list costs about as much as counting this many of its entries.
 LIST_OVERHEAD = 4
@@ -144,7 +144,7 @@ def _invert(
     return likers
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill(likers: Likers, row_starts: np.ndarray, rows: np.ndarray, ends: np.ndarray) -> None:
     for block in range(len(likers.blocks)):
         first_user, words, first_word, bitmaps = likers.blocks[block]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from recommender.services.engine.boosted.factors import Factors
 from recommender.services.engine.boosted.stand_ins import StandIns
@@ -12,6 +11,7 @@ from recommender.services.engine.data import COUNTRY, HOST, PROVIDER, UNKNOWN, C
 from recommender.services.engine.grouping import ranks, row_starts
 from recommender.services.engine.nearby import COUNT, LEVELS, Nearby
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import compiled
 
 MISSING = -99.0  # below every real feature, so trees need no rule of their own for it
 # These bound the work for one row, however much has been measured.
@@ -25,7 +25,7 @@ _LIKE_CALLERS, _LIKE_SERVICES = 3, 7
 _NEAREST_FEATURES, _PEER_FEATURES = 7, 4
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _nearest(
     points: Array,
     logs: Array,
@@ -81,7 +81,7 @@ def _nearest(
     return features
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _peers(own_groups: Array, logs: Array, residuals: Array, groups: Array, bases: Array) -> Array:
     """Describe the caller's cells, given by rising value, in each group of each service."""
     features = np.full((len(bases), len(groups) * _PEER_FEATURES), MISSING, np.float32)
@@ -107,7 +107,7 @@ def _peers(own_groups: Array, logs: Array, residuals: Array, groups: Array, base
     return features
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _seen(keys: Array, starts: Array, figures: Array, codes: Array, services: Array) -> Array:
     """`Nearby`'s figures for each service and group. Only the service's own keys are searched."""
     seen = np.full((len(services), len(codes), figures.shape[1]), np.nan, np.float32)

@@ -7,7 +7,6 @@ factorisation machines. The noise is Student's t, with a scale for each caller a
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from recommender.services.engine.boosted.factors import (
     CALLER_LEVELS,
@@ -27,6 +26,7 @@ from recommender.services.engine.data import (
     MetricData,
 )
 from recsite.ml.bundles import Array
+from recsite.ml.kernels import compiled
 
 DIMENSIONS = 16
 _SERVICE_LEVELS = [EVERYBODY, COUNTRY, AS, SUBNET, PROVIDER, HOST, SELF]
@@ -34,7 +34,7 @@ _BURN_IN = 20
 _PRIOR_SQUARES = 0.04
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _normal_equations(
     owners: Array, others: Array, errors: Array, weights: Array, vectors: Array, count: int
 ) -> tuple[Array, Array]:
@@ -59,7 +59,7 @@ def _normal_equations(
     return curvatures, slopes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _draw_parts(
     curvatures: Array,
     slopes: Array,
@@ -100,7 +100,7 @@ def _draw_parts(
                 vectors[member, a] += step[a]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _errors(
     targets: Array, owners: Array, vectors: Array, others: Array, other_vectors: Array
 ) -> Array:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import compiled
 
 _BLOCK = 64
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sum_leaves(
     roots: Array,
     depths: Array,

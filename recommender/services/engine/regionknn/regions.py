@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from recommender.services.engine.data import (
     AS,
@@ -29,6 +28,7 @@ from recommender.services.engine.grouping import (
     split_keys,
 )
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import compiled
 
 PREFIX_COLUMNS = {24: SUBNET, 16: NETWORK, 8: BLOCK}
 # Aggregation is quadratic in starting regions, so the least measured beyond these share one.
@@ -61,7 +61,7 @@ def starting_groups(groups: Array, prefix: int) -> Array:
     return start
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _similarities(
     starts: Array,
     regions: Array,

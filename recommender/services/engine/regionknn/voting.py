@@ -1,11 +1,11 @@
 """RegionKNN's kernels. They take `Centres`, the caller's region, and each region's weight."""
 
 import numpy as np
-from numba import njit
 
 from recommender.services.engine.grouping import ranks
 from recommender.services.engine.regionknn.regions import Centres
 from recsite.ml.bundles import Array
+from recsite.ml.kernels import compiled
 
 # The columns of a step: a cell of the centres, its position in its service's row from the best,
 # and the regions of the next few cells. A service's overall median is a step with region -1.
@@ -14,7 +14,7 @@ BEYOND = 6
 _ROUNDING = 1e-12
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def predict(
     starts: Array,
     regions: Array,
@@ -73,7 +73,7 @@ def predict(
     return predictions
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def walk(
     starts: Array,
     regions: Array,
