@@ -26,8 +26,8 @@ print(client.session.session_key, Job.objects.first().pk)
 """
 TIME_CALLS = """
 import json, sys, timeit
-from recommender.movies.names import MOVIES
 from recsite.core.snapshots import live
+from recommender.movies.constants import MOVIES
 with live.serving(MOVIES) as recommender:
     calls = [compile("recommender." + call, "", "eval") for call in json.load(sys.stdin)]
     names = {"recommender": recommender}

@@ -3,7 +3,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from recommender.movies.names import MOST_OVERLAID, MOVIES, QUICKLY_BUILT_LIKES
+from recommender.movies.constants import MOVIES
+from recommender.movies.limits import MOST_OVERLAID, QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
 from recsite.core.progress import Progress
@@ -78,7 +79,7 @@ class Movies(Domain["Recommender"]):
         return Overview(sizes, quality.format(**validation) if validation else "")
 
     def create_demo(self, progress: Progress) -> None:
-        from recommender.movies import demo
+        from recommender.movies.importing import demo
 
         demo.create()
 
@@ -91,7 +92,7 @@ class Movies(Domain["Recommender"]):
         return Listing(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from recommender.movies import exports
+        from recommender.movies.operations import exports
 
         return {"movies": exports.movies, "likes": exports.likes}
 

@@ -1,6 +1,6 @@
 from django.db import models
 
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 from recsite.core import limits
 from recsite.core.ids import validate_id
 

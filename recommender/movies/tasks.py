@@ -2,8 +2,11 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from recommender.movies import catalogue, merging  # noqa: F401
-from recommender.movies.names import ERASURE_DELAY, MOVIES
+from recommender.movies.constants import MOVIES
+from recommender.movies.limits import ERASURE_DELAY
+from recommender.movies.operations import (
+    merges,  # noqa: F401
+)
 from recsite.core import jobs
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.jobs import schedule
@@ -20,9 +23,9 @@ def import_likes(
     min_rating: float | None = None,
     **reading: str,
 ) -> jobs.Report:
-    from recommender.movies import imports
+    from recommender.movies.importing import files
 
-    report = imports.import_likes(
+    report = files.import_likes(
         path, read_options(reading), progress, user or None, scale, min_rating
     )
     return rebuilds.finish_import(MOVIES, report, progress)
@@ -31,19 +34,19 @@ def import_likes(
 @jobs.job("movies.import_export", "Import a personal export", domain=MOVIES)
 def import_export(progress: Progress, path: Path, user: str, **reading: str) -> jobs.Report:
     """One person's likes are overlaid at once, so this seldom waits for a build."""
-    from recommender.movies import imports
+    from recommender.movies.importing import files
 
-    report = imports.import_likes(path, read_options(reading), progress, user)
+    report = files.import_likes(path, read_options(reading), progress, user)
     rebuilds.rebuild_if_asked(MOVIES, progress)
     return report.as_json()
 
 
 @jobs.job("movies.import_movies", "Import movies from {file}", queue=jobs.LONG, domain=MOVIES)
 def import_movies(progress: Progress, path: Path, **reading: str) -> jobs.Report:
-    from recommender.movies import imports
+    from recommender.movies.importing import files
 
     return rebuilds.finish_import(
-        MOVIES, imports.import_movies(path, read_options(reading), progress), progress
+        MOVIES, files.import_movies(path, read_options(reading), progress), progress
     )
 
 

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from recommender.movies.api import imports, movies, opinions, recommendations, users
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 
 # Routes are tried in order, so the busiest come first.
 urlpatterns = [

@@ -7,9 +7,9 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
-from recommender.movies import opinions
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 from recommender.movies.models import Movie, Opinion, User
+from recommender.movies.operations import opinions
 from recsite.core import domains
 from recsite.core.backups import backup, restore
 from recsite.core.db import database

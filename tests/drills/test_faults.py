@@ -20,8 +20,8 @@ quick = pytest.mark.slow
 UNAVAILABLE = (503, "2")
 SLOW_WRITE = """
 import time
-from recommender.movies import opinions
 from recsite.core.snapshots import changes
+from recommender.movies.operations import opinions
 with changes.writing("movies"):
     opinions.put("late", "m1", opinions.Kind.LIKE)
     time.sleep(2)

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from recommender.movies import bulk, catalogue, loading, merging, opinions, users
-from recommender.movies.kinds import METRICS, Kind
+from recommender.movies.constants import METRICS, MOVIES, Kind
+from recommender.movies.importing import loader
 from recommender.movies.models import Movie
-from recommender.movies.names import MOVIES
+from recommender.movies.operations import bulk, catalogue, merges, opinions, users
 from recsite.core import domains
 from recsite.core.api import keys
 from recsite.core.progress import Progress
@@ -84,7 +84,7 @@ class Site:
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
-    monkeypatch.setattr(loading, "MOST_OVERLAID", 3)
+    monkeypatch.setattr(loader, "MOST_OVERLAID", 3)
     command("rebuild", "movies")
     site = Site(seed, command, write)
     weights = {
@@ -128,7 +128,7 @@ def like(user="a", movie="1"):
         ([like, lambda: catalogue.delete("1"), like], ["1"]),
         ([like, lambda: users.erase("a"), lambda: like(movie="2")], ["2"]),
         (
-            [lambda: like("b", "1"), lambda: like("b", "2"), lambda: merging.merge("1", "2"), like],
+            [lambda: like("b", "1"), lambda: like("b", "2"), lambda: merges.merge("1", "2"), like],
             ["2"],
         ),
     ],

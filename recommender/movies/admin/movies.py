@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import catalogue, matching, merging, recommendations, tasks
+from recommender.movies import limits, tasks
 from recommender.movies.admin.advice import shown
-from recommender.movies.formats import details
+from recommender.movies.importing import matching
 from recommender.movies.models import Movie
-from recsite.core import limits
+from recommender.movies.operations import catalogue, details, merges, recommendations
 from recsite.core.admin.base import SiteAdmin, StyledForm, UploadForm, watch
 from recsite.core.errors import NotFoundError, UnavailableError
 from recsite.core.ids import check_id
@@ -143,7 +143,7 @@ class MovieAdmin(SiteAdmin):
         movie = self.viewed_object(request, str(key))
         if request.method == "POST":
             into = check_id("movie", request.POST.get("into", ""))
-            return watch(merging.merge(movie.public_id, into))
+            return watch(merges.merge(movie.public_id, into))
         form = SearchForm(request.GET)
         found = form.found() if request.GET.get("search") else matching.namesakes(movie)
         others = [other for other in found if other != movie]

@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import opinions, recommendations, tasks, users
+from recommender.movies import tasks
 from recommender.movies.admin.advice import Shown, shown
-from recommender.movies.kinds import METRICS, Kind
+from recommender.movies.constants import METRICS, MOVIES, Kind
 from recommender.movies.models import Movie, User
-from recommender.movies.names import MOVIES
+from recommender.movies.operations import opinions, recommendations, users
 from recsite.core.admin.base import SiteAdmin, UploadForm
 from recsite.core.snapshots import live
 

@@ -3,12 +3,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import tasks
-from recsite.core import limits
+from recommender.movies import limits, tasks
 from recsite.core.api.fields import ReadOptionsSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import WRITE, ApiView, endpoint
 from recsite.core.errors import TooLargeError
+from recsite.core.limits import MB
 
 
 class ExportSerializer(ReadOptionsSerializer):
@@ -22,6 +22,6 @@ class ImportsView(ApiView):
     def post(self, request: Request, user: str) -> Response:
         """Import one person's Letterboxd export (the zip, or a file from it) or IMDb ratings."""
         if int(request.META.get("CONTENT_LENGTH") or 0) > limits.PERSONAL_EXPORT_BYTES:
-            raise TooLargeError(f"The file is over {limits.PERSONAL_EXPORT_BYTES // limits.MB} MB.")
+            raise TooLargeError(f"The file is over {limits.PERSONAL_EXPORT_BYTES // MB} MB.")
         given = self.validated(ExportSerializer)
         return accepted(tasks.import_export.enqueue(upload=given.pop("file"), user=user, **given))

@@ -4,10 +4,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import catalogue
-from recommender.movies.formats import details
+from recommender.movies import limits
 from recommender.movies.models import Movie
-from recsite.core import limits
+from recommender.movies.operations import catalogue, details
 from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted

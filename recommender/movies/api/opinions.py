@@ -5,9 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import opinions, users
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 from recommender.movies.models import Opinion
+from recommender.movies.operations import opinions, users
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
@@ -51,7 +51,7 @@ class LikesView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Store up to 10,000 likes or ratings, whole or not at all. The newest of a pair wins."""
-        from recommender.movies import bulk
+        from recommender.movies.operations import bulk
 
         rows = self.validated(LikeSerializer, many=True, max_length=limits.ROWS_PER_REQUEST)
         stored = bulk.store_rows(rows, self.query.get("scale"))

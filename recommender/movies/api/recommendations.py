@@ -6,13 +6,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import recommendations
-from recommender.movies.kinds import BASES
-from recommender.movies.names import MOVIES
-from recsite.core import limits
+from recommender.movies import limits
+from recommender.movies.constants import BASES, MOVIES
+from recommender.movies.operations import recommendations
 from recsite.core.api.fields import IdField, StrictSerializer
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
 from recsite.core.errors import UserError
+from recsite.core.limits import RESULTS, ROWS_PER_REQUEST
 
 if TYPE_CHECKING:
     from recommender.movies.serving.results import Recommendation
@@ -42,7 +42,7 @@ class CommaListField(serializers.CharField):
 
 class Options(StrictSerializer):
     limit = serializers.IntegerField(
-        required=False, min_value=1, max_value=limits.RESULTS, help_text="By default, 10."
+        required=False, min_value=1, max_value=RESULTS, help_text="By default, 10."
     )
     year_from = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
     year_to = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
@@ -66,13 +66,11 @@ class OptionsSerializer(Options):
     genres = serializers.ListField(
         child=serializers.CharField(), required=False, max_length=limits.GENRES
     )
-    exclude = serializers.ListField(
-        child=IdField(), required=False, max_length=limits.ROWS_PER_REQUEST
-    )
+    exclude = serializers.ListField(child=IdField(), required=False, max_length=ROWS_PER_REQUEST)
 
 
 class VisitorSerializer(OptionsSerializer):
-    likes = serializers.ListField(child=IdField(), max_length=limits.ROWS_PER_REQUEST)
+    likes = serializers.ListField(child=IdField(), max_length=ROWS_PER_REQUEST)
 
 
 class RecommendingView(ApiView):

@@ -2,9 +2,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import users
-from recommender.movies.kinds import METRICS
-from recommender.movies.names import MOVIES
+from recommender.movies.constants import METRICS, MOVIES
+from recommender.movies.operations import users
 from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer, limit_field
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.errors import ConflictError

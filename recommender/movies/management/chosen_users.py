@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.movies import users
-from recommender.movies.names import MOVIES
+from recommender.movies.constants import MOVIES
+from recommender.movies.operations import users
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
 from recsite.core.snapshots import changes, live

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.utils import timezone
 
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, HIDES, LIKES, USERS, Kind
+from recommender.movies.limits import ERASURE_DELAY
 from recommender.movies.models import User
-from recommender.movies.names import CATALOGUE, DELETED_MOVIES, ERASURE_DELAY, HIDES, LIKES, USERS
 from recommender.movies.serving.recommender import Recommender
 from recsite.core.db import database
 from recsite.core.domains import Built, Changes, Summary

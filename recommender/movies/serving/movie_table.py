@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommender.movies import limits
 from recommender.movies.engine.item_model.traits import Traits
 from recommender.movies.serving.ids import IdTable, pack_ids
-from recsite.core import limits
 from recsite.ml.arrays import frozen, grown
 
 REMEMBERED_FILTERS = 32

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.movies import imports
-from recommender.movies.names import MOVIES
+from recommender.movies.constants import MOVIES
+from recommender.movies.importing import files
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.management.base import ImportCommand, file_path
@@ -32,4 +32,4 @@ class Command(ImportCommand):
 
     def load(self, progress: Progress, **options: Any) -> ImportReport:
         chosen = {name: options[name] for name in ("user", "scale", "min_rating")}
-        return imports.import_likes(options["file"], read_options(options), progress, **chosen)
+        return files.import_likes(options["file"], read_options(options), progress, **chosen)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.movies import imports
-from recommender.movies.names import MOVIES
+from recommender.movies.constants import MOVIES
+from recommender.movies.importing import files
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.management.base import ImportCommand, file_path
@@ -19,4 +19,4 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def load(self, progress: Progress, **options: Any) -> ImportReport:
-        return imports.import_movies(options["file"], read_options(options), progress)
+        return files.import_movies(options["file"], read_options(options), progress)

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.movies import recommendations
+from recommender.movies import limits
+from recommender.movies.constants import MOVIES
 from recommender.movies.management.chosen_users import add_users, chosen_users
-from recommender.movies.names import MOVIES
-from recsite.core import limits
+from recommender.movies.operations import recommendations
 from recsite.core.domains import Listing
 from recsite.core.ids import check_id
 from recsite.core.management.base import SiteCommand, add_format, add_limit, whole_number

@@ -2,10 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from recommender.movies import users
-from recommender.movies.kinds import METRICS
+from recommender.movies.constants import METRICS, MOVIES
 from recommender.movies.management.chosen_users import add_users, chosen_users
-from recommender.movies.names import MOVIES
+from recommender.movies.operations import users
 from recsite.core.domains import Listing
 from recsite.core.management.base import SiteCommand, add_format, add_limit
 from recsite.core.progress import Progress

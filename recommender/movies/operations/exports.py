@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from recommender.movies.catalogue import DETAILS
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 from recommender.movies.models import Movie, User
+from recommender.movies.operations.catalogue import DETAILS
 from recsite.core.db import database
 from recsite.core.domains import Listing
 from recsite.core.importing.tables.dates import from_microseconds

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from recommender.movies import catalogue, loading, personal_imports
-from recommender.movies.formats import movielens
-from recommender.movies.formats.catalogue import Details, read_movies
-from recommender.movies.formats.likes import LikesFile, open_likes
-from recommender.movies.ratings import Scale, ScaleEvidence
-from recommender.movies.spool import Spool
+from recommender.movies.importing import loader, personal
+from recommender.movies.importing.formats import movielens
+from recommender.movies.importing.formats.catalogue import Details, read_movies
+from recommender.movies.importing.formats.likes import LikesFile, open_likes
+from recommender.movies.importing.spool import Spool
+from recommender.movies.operations import catalogue
+from recommender.movies.operations.ratings import Scale, ScaleEvidence
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
 from recsite.core.importing.reports import ImportReport
@@ -44,7 +45,7 @@ def import_likes(
     _check_options(user, scale, min_rating)
     report = ImportReport()
     with open_source(path) as files, Spool() as spool:
-        if export := personal_imports.read(files, options, report):
+        if export := personal.read(files, options, report):
             if user is None:
                 raise UserError(
                     f"{path.name} is one person's {export.format} export. Say whose with --user."
@@ -53,7 +54,7 @@ def import_likes(
             report.facts["format"] = export.format
             report.facts["scale"] = f"up to {scale or export.scale:g}, {source}"
             rating_scale = Scale(scale or export.scale, min_rating)
-            personal_imports.store(export, files, user, rating_scale, report)
+            personal.store(export, files, user, rating_scale, report)
             report.require_understood(path.name)
             return report
         [file] = _choose(files, movielens.RATINGS_FILES, path)
@@ -68,7 +69,7 @@ def import_likes(
 
         if beside := movielens.files_named(movielens.CATALOGUE_FILES, files):
             _import_catalogue_beside(beside, options, report, progress)
-        loading.load(spool, file, rating_scale, report, progress)
+        loader.load(spool, file, rating_scale, report, progress)
     report.require_understood(file.name)
     return report
 

@@ -7,10 +7,10 @@ import numpy as np
 from django.db import connection
 from django.utils import timezone
 
-from recommender.movies import catalogue
+from recommender.movies.constants import MOVIES, USERS
 from recommender.movies.models import User
-from recommender.movies.names import MOVIES, USERS
-from recommender.movies.ratings import Scale
+from recommender.movies.operations import catalogue
+from recommender.movies.operations.ratings import Scale
 from recsite.core.db import database
 from recsite.core.errors import UserError
 from recsite.core.importing.tables.dates import to_microseconds

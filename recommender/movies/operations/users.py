@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
+from recommender.movies.constants import MOVIES, USERS
 from recommender.movies.models import Opinion, User
-from recommender.movies.names import MOVIES, USERS
 from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import NotFoundError

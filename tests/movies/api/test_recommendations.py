@@ -6,9 +6,10 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from recommender.movies import demo, tasks
+from recommender.movies import tasks
+from recommender.movies.constants import MOVIES
+from recommender.movies.importing import demo
 from recommender.movies.models import Movie, User
-from recommender.movies.names import MOVIES
 from recommender.movies.serving.recommender import Recommender
 from recsite.core import domains
 from recsite.core.api import keys

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 
-from recommender.movies.formats import movielens
-from recommender.movies.formats.details import PARSERS, join_genres, parse_imdb_id, year_in_title
+from recommender.movies.importing.formats import movielens
+from recommender.movies.operations.details import PARSERS, join_genres, parse_imdb_id, year_in_title
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from recommender.movies import catalogue
-from recommender.movies.formats.titles import catalogue_keys, title_key, words
 from recommender.movies.models import Movie, Opinion
+from recommender.movies.operations import catalogue
+from recommender.movies.operations.titles import catalogue_keys, title_key, words
 
 if TYPE_CHECKING:
-    from recommender.movies.formats.personal import Film
+    from recommender.movies.importing.formats.personal import Film
 
 IMDB_PREFIX, LETTERBOXD_PREFIX = "imdb-", "letterboxd-"
 SLUG_LENGTH = 100

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from recommender.movies.formats.likes import LikesBatch
+from recommender.movies.importing.formats.likes import LikesBatch
 from recsite.core.importing.tables.batches import Coded
 from recsite.core.storage import data_folder
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from recommender.movies.formats.details import PARSERS
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES
+from recommender.movies.limits import MOST_OVERLAID
 from recommender.movies.models import Movie, Opinion, User
-from recommender.movies.names import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES
+from recommender.movies.operations.details import PARSERS
 from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import NotFoundError

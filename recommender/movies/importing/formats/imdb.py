@@ -4,7 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 
-from recommender.movies.formats.personal import Entry, Export, Film, bounded_batches, detail
+from recommender.movies.importing.formats.personal import (
+    Entry,
+    Export,
+    Film,
+    bounded_batches,
+    detail,
+)
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
 from recsite.core.importing.tables.columns import Column, ReadOptions

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from recommender.movies import bulk, catalogue, matching
-from recommender.movies.formats import imdb, letterboxd
-from recommender.movies.formats.personal import Export, Film
-from recommender.movies.kinds import Kind
-from recommender.movies.matching import Found
+from recommender.movies.constants import MOVIES, USERS, Kind
+from recommender.movies.importing import matching
+from recommender.movies.importing.formats import imdb, letterboxd
+from recommender.movies.importing.formats.personal import Export, Film
+from recommender.movies.importing.matching import Found
 from recommender.movies.models import Opinion
-from recommender.movies.names import MOVIES, USERS
-from recommender.movies.ratings import Scale
+from recommender.movies.operations import bulk, catalogue
+from recommender.movies.operations.ratings import Scale
 from recsite.core import limits
 from recsite.core.importing.reports import ImportReport, first_imported
 from recsite.core.importing.sources import SourceFile

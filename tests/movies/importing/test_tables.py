@@ -5,10 +5,10 @@ import zipfile
 import pytest
 from django.core.management import CommandError
 
-from recommender.movies import bulk, loading, spool
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import MOVIES, Kind
+from recommender.movies.importing import loader, spool
 from recommender.movies.models import Movie, Opinion, User
-from recommender.movies.names import MOVIES
+from recommender.movies.operations import bulk
 from recsite.core import domains
 from recsite.core.management.output import write_table
 
@@ -148,8 +148,8 @@ def test_repeating_an_import_brings_nothing_back(command, api, write, time):
 
 
 def test_an_interrupted_import_is_finished_by_running_it_again(command, write, monkeypatch):
-    monkeypatch.setattr(loading, "ROWS_PER_TRANSACTION", 2)
-    monkeypatch.setattr(loading, "MOST_OVERLAID", 1)
+    monkeypatch.setattr(loader, "ROWS_PER_TRANSACTION", 2)
+    monkeypatch.setattr(loader, "MOST_OVERLAID", 1)
     path = write("user,movie\na,1\na,2\nb,1\nb,3\nc,1\nc,2\n")
     calls, store = iter(range(9)), bulk.store
 

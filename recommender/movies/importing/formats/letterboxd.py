@@ -4,7 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from recommender.movies.formats.personal import Entry, Export, Film, bounded_batches, detail
+from recommender.movies.importing.formats.personal import (
+    Entry,
+    Export,
+    Film,
+    bounded_batches,
+    detail,
+)
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
 
 LIKE_FROM, DISLIKE_UP_TO = 0.8, 0.4
 # Covers ratings held in single precision, in which 0.8 is not quite 0.8.

@@ -6,7 +6,7 @@ from itertools import product
 
 from django.utils import timezone
 
-from recommender.movies import bulk, catalogue
+from recommender.movies.operations import bulk, catalogue
 
 USER_COUNT = 400
 TITLE_WORDS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from recommender.movies.formats.details import PARSERS
-from recsite.core import limits
+from recommender.movies import limits
+from recommender.movies.operations.details import PARSERS
 from recsite.core.errors import TooLargeError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.tables.batches import Batch

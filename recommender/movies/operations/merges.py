@@ -2,9 +2,10 @@
 
 from django.db.models import QuerySet
 
-from recommender.movies import catalogue
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, USERS
+from recommender.movies.limits import MOST_OVERLAID
 from recommender.movies.models import Alias, Movie, Opinion
-from recommender.movies.names import CATALOGUE, DELETED_MOVIES, MOST_OVERLAID, MOVIES, USERS
+from recommender.movies.operations import catalogue
 from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import UserError
@@ -55,7 +56,7 @@ def _target(source: Movie) -> Movie:
 def _move(source: Movie, opinions: QuerySet[Opinion], overlay: bool) -> None:
     import numpy as np
 
-    from recommender.movies import bulk
+    from recommender.movies.operations import bulk
 
     database.let_writers_pass()
     with changes.writing(MOVIES) as entry:

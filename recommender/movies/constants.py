@@ -1,6 +1,13 @@
-"""The opinions that a user can have of a movie, and the other words that answers use."""
+"""The names that every layer shares: the recommender's own, its log's, and its answers'."""
 
 from enum import IntEnum
+
+MOVIES = "movies"
+
+# What a write can touch.
+USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
+# One new opinion, as "user/movie", which workers can take in without asking the database.
+LIKES, HIDES = "likes", "hides"
 
 METRICS = ("overlap", "cosine", "jaccard")
 # What a recommendation can rest on.

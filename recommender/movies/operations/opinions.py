@@ -3,9 +3,8 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import HIDES, LIKES, MOVIES, USERS, Kind
 from recommender.movies.models import Opinion, User
-from recommender.movies.names import HIDES, LIKES, MOVIES, USERS
 from recsite.core.importing.tables.dates import to_microseconds
 from recsite.core.snapshots import changes
 

@@ -2,8 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
-from recommender.movies import catalogue
 from recommender.movies.models import Opinion, User
+from recommender.movies.operations import catalogue
 
 pytestmark = pytest.mark.usefixtures("published_example")
 

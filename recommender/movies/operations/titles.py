@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from recommender.movies.formats.details import YEAR_IN_TITLE
+from recommender.movies.operations.details import YEAR_IN_TITLE
 
 # MovieLens puts the article last, and other titles in brackets: "Seven (a.k.a. Se7en) (1995)".
 TRAILING_ARTICLE = re.compile(

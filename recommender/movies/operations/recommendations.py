@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from recommender.movies.catalogue import NoSuchMovieError
-from recommender.movies.names import MOVIES
-from recommender.movies.users import NoSuchUserError
+from recommender.movies.constants import MOVIES
+from recommender.movies.operations.catalogue import NoSuchMovieError
+from recommender.movies.operations.users import NoSuchUserError
 from recsite.core.snapshots import live
 from recsite.core.snapshots.changes import LogState
 

@@ -1,13 +1,14 @@
-"""The names by which the core knows this recommender."""
+"""The limits on movies and opinions. Each is set well above real use."""
 
 from datetime import timedelta
 
-MOVIES = "movies"
+from recsite.core.limits import MB
 
-# What a write can touch.
-USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
-# One new opinion, as "user/movie", which workers can take in without asking the database.
-LIKES, HIDES = "likes", "hides"
+GENRES = 100
+YEAR = 9_999
+PERSONAL_EXPORT_BYTES = 64 * MB
+FILMS_PER_EXPORT = 100_000
+
 # An import that touches more waits for a rebuild, since every worker would have to reread it.
 MOST_OVERLAID = 2_000
 # With fewer, a build takes a few seconds, so every import ends with one.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.formats import movielens
-from recommender.movies.formats.catalogue import MOVIE
-from recommender.movies.kinds import Kind
+from recommender.movies.constants import Kind
+from recommender.movies.importing.formats import movielens
+from recommender.movies.importing.formats.catalogue import MOVIE
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile

@@ -7,11 +7,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from recommender.movies import merging
-from recommender.movies.formats.titles import catalogue_keys, title_key
-from recommender.movies.kinds import Kind
+from recommender.movies import limits
+from recommender.movies.constants import Kind
 from recommender.movies.models import Movie, Opinion
-from recsite.core import limits
+from recommender.movies.operations import merges
+from recommender.movies.operations.titles import catalogue_keys, title_key
 
 CATALOGUE = """movie,title,imdb_id
 1,"Third Man, The (1949)",41959
@@ -173,7 +173,7 @@ def test_the_route_answers_with_a_job_after_which_the_likes_are_live(bring, api,
 def test_a_merge_moves_opinions_and_lasts(
     bring, api, console, run_jobs, monkeypatch, most_overlaid
 ):
-    monkeypatch.setattr(merging, "MOST_OVERLAID", most_overlaid)
+    monkeypatch.setattr(merges, "MOST_OVERLAID", most_overlaid)
     ratings = RATINGS + "2024-01-01,Alien,1980,https://boxd.it/a,4\n"
     for user in ("ann", "bob", "cat"):
         bring(ratings, user=user)

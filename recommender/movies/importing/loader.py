@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recommender.movies import bulk, catalogue
-from recommender.movies.bulk import Opinions
-from recommender.movies.formats.likes import UNSTATED
-from recommender.movies.kinds import Kind
-from recommender.movies.names import MOST_OVERLAID, MOVIES, USERS
-from recommender.movies.ratings import Scale
-from recommender.movies.spool import Spool
+from recommender.movies.constants import MOVIES, USERS, Kind
+from recommender.movies.importing.formats.likes import UNSTATED
+from recommender.movies.importing.spool import Spool
+from recommender.movies.limits import MOST_OVERLAID
+from recommender.movies.operations import bulk, catalogue
+from recommender.movies.operations.bulk import Opinions
+from recommender.movies.operations.ratings import Scale
 from recsite.core.db import database
 from recsite.core.importing.reports import ImportReport, first_imported
 from recsite.core.importing.sources import SourceFile
