@@ -54,8 +54,7 @@ class Drill:
                 and self.site.api("GET", f"jobs/{job}").json().get("state") == state
             )
 
-        # A build rests while the drill keeps the machine busy.
-        wait_for(has_state, seconds=300, pause=0.05 if state == "running" else 0.5)
+        wait_for(has_state, seconds=180, pause=0.05 if state == "running" else 0.5)
 
     def snapshots(self):
         """Newest first."""

@@ -1,4 +1,4 @@
-"""`manage.py`, with one more job, which only takes time."""
+"""`manage.py`, with more jobs, which only take time."""
 
 import os
 import time
@@ -13,10 +13,13 @@ django.setup()
 from recsite.core import jobs  # noqa: E402
 
 
-@jobs.job("tests.sleep", "Sleep", queue=jobs.LONG)
-def sleep(progress, seconds, number):
+def pass_time(progress, seconds, number):
+    progress.step(str(os.getpid()))
     time.sleep(seconds)
-    return {}
+    return {"process": os.getpid()}
 
+
+sleep = jobs.job("tests.sleep", "Sleep", queue=jobs.LONG, if_cancelled="Nothing.")(pass_time)
+fetch = jobs.job("tests.fetch", "Fetch", queue=jobs.FETCH)(pass_time)
 
 main()

@@ -6,26 +6,10 @@ import pytest
 import trustme
 
 from tests.drills.servers import PortMapper, RabbitMQ, Redis, is_listening
-from tests.real_site import ROOT, RealSite, free_port, wait_for
+from tests.drills.sleepy_site import SleepySite
+from tests.real_site import free_port, wait_for
 
 pytestmark = pytest.mark.drill
-
-SLEEP = "from __main__ import sleep\nfor n, s in enumerate({}): sleep.enqueue(seconds=s, number=n)"
-OUTCOMES = "print(*Job.objects.filter(title='Sleep').values_list('state', 'attempt'))"
-
-
-class SleepySite(RealSite):
-    def __init__(self, folder, broker):
-        super().__init__(folder, broker=broker, PYTHONPATH=str(ROOT))
-        self.program[1:] = ["-m", "tests.drills.sleeper"]
-        self.run("create_key", "any", "--scope", "read")
-
-    def enqueue(self, *seconds):
-        """Returns what was logged."""
-        return self.run("shell", "-v0", "-c", SLEEP.format(seconds), timeout=30).stderr
-
-    def count(self, state, attempt):
-        return self.run("shell", "-v0", "-c", OUTCOMES).stdout.count(str((state, attempt)))
 
 
 @contextmanager
