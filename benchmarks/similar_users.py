@@ -77,8 +77,8 @@ def measure(name, likes, rng):
         for user in rng.choice(everybody, CHANGED_USERS, replace=False):
             recommender.set_likes(f"u{user}", [*recommender.likes_of(f"u{user}"), "m0"])
         compare(f"{name}, random, {CHANGED_USERS:,} changed", recommender, peer, everybody, rng)
-    folded = seconds(recommender.to_arrays)
-    return f"{name}: built in {built:.1f} s, folded in {folded:.1f} s, {size / 1e6:,.0f} MB"
+    compacted = seconds(recommender.to_arrays)
+    return f"{name}: built in {built:.1f} s, compacted in {compacted:.1f} s, {size / 1e6:,.0f} MB"
 
 
 def main():

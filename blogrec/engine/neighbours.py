@@ -6,6 +6,7 @@ from blogrec.engine.terms import PHRASE, TAG, WORD
 from blogrec.engine.vectors import Vectors
 from blogrec.engine.words import empty_table, find_slot
 from recsite.ml.kernels import compiled
+from recsite.ml.top_k import keep_best
 
 CANDIDATES = 40
 # A search reads a post's rarest terms first and stops after about this many postings, so its
@@ -32,16 +33,6 @@ def search_all(vectors: Vectors, groups: np.ndarray, rows: np.ndarray, limit: in
 def compare(vectors: Vectors, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """(rows, candidates, MEASURES). Each measure is the same seen from either post."""
     return _compare(*vectors, rows, candidates)
-
-
-@compiled(inline="always")
-def _keep_best(best: np.ndarray, best_scores: np.ndarray, post: int, score: float) -> None:
-    at = len(best) - 1
-    if score > best_scores[at]:
-        while at and score > best_scores[at - 1]:
-            best[at], best_scores[at] = best[at - 1], best_scores[at - 1]
-            at -= 1
-        best[at], best_scores[at] = post, score
 
 
 @compiled
@@ -105,7 +96,7 @@ def _search(
         for at in range(count):
             match = touched[at]
             if scores[match] > best_scores[-1] and match != post and groups[match] == groups[post]:
-                _keep_best(best, best_scores, match, scores[match])
+                keep_best(best, best_scores, match, scores[match])
             scores[match] = 0
     return found
 
@@ -141,8 +132,9 @@ def _scan(
             for query in range(len(rows) if key >= 0 else 0):
                 scores[query] += wanted[key, query] * weights[entry]
         for query in range(len(rows)):
-            if post != rows[query] and groups[post] == groups[rows[query]]:
-                _keep_best(found[query], best_scores[query], post, scores[query])
+            is_better = scores[query] > best_scores[query, -1]
+            if is_better and post != rows[query] and groups[post] == groups[rows[query]]:
+                keep_best(found[query], best_scores[query], post, scores[query])
             scores[query] = 0
     return found
 

@@ -1,20 +1,53 @@
-"""Immutable bundles of arrays that go into a snapshot, and come out of it without a copy."""
+"""Bundles of arrays that go into a snapshot, and come out of it without a copy.
+
+A bundle is an `ArrayBundle`, or a named tuple where a kernel must read it. Each field is an array,
+a number, another bundle, or an optional bundle.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, get_args, get_type_hints
+from typing import Any, Self, TypeVar, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Bundle = TypeVar("Bundle")
+
+
+def pack(bundle: Any, prefix: str = "") -> dict[str, Array]:
+    """Every array under its path of field names, such as "likers.lists"."""
+    arrays = {}
+    for name in _field_types(type(bundle)):
+        value = getattr(bundle, name)
+        if isinstance(value, ArrayBundle) or hasattr(value, "_fields"):
+            arrays.update(pack(value, f"{prefix}{name}."))
+        elif value is not None:
+            arrays[prefix + name] = np.atleast_1d(value)
+    return arrays
+
+
+def unpack(kind: type[Bundle], arrays: Mapping[str, Array], prefix: str = "") -> Bundle:
+    """Raises KeyError if an array that is not optional is missing."""
+    values: dict[str, Any] = {}
+    for name, field in _field_types(kind).items():
+        path, is_optional = prefix + name, type(None) in get_args(field)
+        if field in (int, float, bool):
+            values[name] = field(arrays[path][0])
+        elif path in arrays:
+            values[name] = np.asarray(arrays[path])
+        elif any(key.startswith(f"{path}.") for key in arrays):
+            values[name] = unpack(get_args(field)[0] if is_optional else field, arrays, f"{path}.")
+        elif is_optional:
+            values[name] = None
+        else:
+            raise KeyError(path)
+    return kind(**values)
 
 
 @dataclass(frozen=True)
 class ArrayBundle:
-    """A field is an array, a number, another bundle, or an optional bundle."""
-
     def __post_init__(self) -> None:
         # A snapshot's arrays are read-only. Making all of them so compiles each kernel once.
         for value in vars(self).values():
@@ -22,30 +55,11 @@ class ArrayBundle:
                 value.flags.writeable = False
 
     def to_arrays(self, prefix: str = "") -> dict[str, Array]:
-        arrays = {}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, ArrayBundle):
-                arrays.update(value.to_arrays(f"{prefix}{field.name}."))
-            elif value is not None:
-                arrays[prefix + field.name] = np.atleast_1d(value)
-        return arrays
+        return pack(self, prefix)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> Self:
-        values: dict[str, Any] = {}
-        for name, kind in _field_types(cls).items():
-            path = prefix + name
-            if kind in (int, float, bool):
-                values[name] = kind(arrays[path][0])
-            elif path in arrays:
-                values[name] = np.asarray(arrays[path])
-            elif any(key.startswith(f"{path}.") for key in arrays):
-                bundle = (get_args(kind) or [kind])[0]
-                values[name] = bundle.from_arrays(arrays, f"{path}.")
-            else:
-                values[name] = None
-        return cls(**values)
+        return unpack(cls, arrays, prefix)
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,6 @@ def test_an_empty_recommender_can_be_filled():
 def test_it_opens_from_read_only_memory_maps_and_takes_changes(recommender, tmp_path):
     maps = {}
     for name, array in recommender.to_arrays().items():
-        assert array.ndim == 1
         np.save(tmp_path / name, array, allow_pickle=False)
         maps[name] = np.load(tmp_path / f"{name}.npy", mmap_mode="r")
     opened = Recommender.from_arrays(maps)

@@ -17,10 +17,10 @@ from recommender.movies.engine.user_knn.index import Layout
 
 METRICS = ["overlap", "cosine", "jaccard"]
 # Small blocks, so that a few thousand users reach every path: lists and bitmaps, and
-# crowds that are never or always read.
+# groups that are never or always read.
 LAYOUTS = [
-    Layout(largest_block=512, crowd_budget=0, bitmap_density=2, overlay_bitmaps=0),
-    Layout(largest_block=1024, crowd_budget=1, bitmap_density=0.04, overlay_bitmaps=10),
+    Layout(largest_block=512, group_budget=0, bitmap_density=2, overlay_bitmaps=0),
+    Layout(largest_block=1024, group_budget=1, bitmap_density=0.04, overlay_bitmaps=10),
     Layout(),
 ]
 
@@ -88,7 +88,7 @@ def test_the_published_search_example():
     users=st.sampled_from([0, 3, 700, 3000]),
     catalogue=st.sampled_from([4, 30, 400]),
     steps=st.lists(
-        st.sampled_from(["like", "unlike", "replace", "copy", "delete", "delete movie", "fold"]),
+        st.sampled_from(["like", "unlike", "replace", "copy", "delete", "delete movie", "compact"]),
         min_size=3,
         max_size=8,
     ),
@@ -102,7 +102,7 @@ def test_answers_equal_brute_force_through_any_changes(seed, layout, users, cata
         touched = [some_user(rng) for _ in range(rng.choice([1, 10, 300]))]
         if likes:
             touched += rng.choices(sorted(likes), k=len(touched))
-        if step == "fold":
+        if step == "compact":
             recommender = recommender.from_arrays(recommender.to_arrays())
         elif step == "delete movie":
             movie = f"m{int(catalogue ** rng.random())}"
@@ -157,7 +157,7 @@ def test_cosines_that_are_equal_tie_although_their_usual_floats_differ():
     assert (first.user, second.user, first.score) == ("nine", "one", second.score)
 
 
-def test_a_small_user_in_a_crowd_beats_all_the_large_ones():
+def test_a_small_user_in_a_group_beats_all_the_large_ones():
     likes = {
         f"large{number}": {"hit", *(f"m{number + step}" for step in range(9))}
         for number in range(600)

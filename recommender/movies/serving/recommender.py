@@ -41,7 +41,7 @@ class Recommender:
     Ids are text; a whole number stands for its digits. Threads may share one, and take turns.
     """
 
-    FORMAT_VERSION = 2
+    FORMAT_VERSION = 3
     layout = Layout()
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:

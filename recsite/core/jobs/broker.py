@@ -27,7 +27,7 @@ TLS_CHECKS: dict[str, dict[str, Any]] = {
 }
 
 # With no broker, each worker fills a queue in its own memory from the table of jobs.
-broker_url = settings.BROKER_URL or "memory://"
+broker_url = settings.BROKER_URL or "memory://localhost"
 scheme = urlsplit(broker_url).scheme
 # Celery prefers these to its configuration, and would lead the demo to a real site's broker.
 os.environ["CELERY_BROKER_URL"] = settings.BROKER_URL or ""

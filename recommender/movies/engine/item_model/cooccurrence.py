@@ -9,9 +9,9 @@ import numpy as np
 
 from recommender.movies.engine.item_model.links import keep_best
 from recommender.movies.engine.item_model.tilt import movie_features
-from recommender.movies.engine.user_knn.strips import address, prefetch
 from recsite.ml.arrays import frozen
 from recsite.ml.kernels import compiled, step
+from recsite.ml.simd import address, prefetch
 
 # Users ahead whose movies are fetched while the present one is counted.
 LOOK_AHEAD = 4

@@ -6,9 +6,11 @@ import numpy as np
 
 from recommender.movies.engine.item_model.links import CORE_MOVIES, Links, keep_best, outgrown
 from recommender.movies.engine.item_model.tilt import APPETITE, FAME, factor, user_features
-from recommender.movies.engine.user_knn.strips import (
-    STRIP_FLOATS,
-    STRIP_WORDS,
+from recsite.ml.arrays import aligned_zeros
+from recsite.ml.kernels import kernel, step
+from recsite.ml.simd import (
+    VECTOR_FLOATS,
+    VECTOR_WORDS,
     address,
     any_above,
     load,
@@ -16,8 +18,6 @@ from recommender.movies.engine.user_knn.strips import (
     repeat,
     store,
 )
-from recsite.ml.arrays import aligned_zeros
-from recsite.ml.kernels import kernel, step
 
 REASONS = 3
 
@@ -34,7 +34,7 @@ class Sheet(NamedTuple):
     @classmethod
     def with_room(cls, movie_count: int, places: int) -> "Sheet":
         return cls(
-            aligned_zeros((movie_count // STRIP_FLOATS + 1) * STRIP_WORDS).view(np.float32),
+            aligned_zeros((movie_count // VECTOR_FLOATS + 1) * VECTOR_WORDS).view(np.float32),
             np.zeros(places, np.int32),
             np.zeros(places, np.float32),
             np.zeros((places, REASONS), np.int32),
@@ -89,10 +89,10 @@ def _choose(sheet: Sheet, allowed: np.ndarray, limit: int) -> int:
     movies, scores = sheet.movies[:limit], sheet.scores[:limit]
     scores[:] = 0
     bar = np.float32(0)
-    for first in range(0, len(sheet.totals), STRIP_FLOATS):
+    for first in range(0, len(sheet.totals), VECTOR_FLOATS):
         location = address(sheet.totals, first)
         if any_above(load(location), bar):
-            for movie in range(first, first + STRIP_FLOATS):
+            for movie in range(first, first + VECTOR_FLOATS):
                 if sheet.totals[movie] > bar and allowed[movie]:
                     keep_best(movies, scores, movie, sheet.totals[movie])
                     bar = scores[-1]

@@ -4,8 +4,8 @@ Users are numbered by falling count of likes and cut into blocks, so that a bloc
 in size. Movies are numbered by falling popularity. In each block the first movies have a bitmap of
 their users and the others a list, whichever is quicker to count.
 
-A crowd is a run of users, indexed as one user who likes all that any of them likes. No member
-shares more with a query than the crowd does, so one count can rule them all out.
+A user group is a run of users, indexed as one user who likes all that any of them likes. No member
+shares more with a query than the group does, so one count can rule them all out.
 """
 
 from collections.abc import Mapping
@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.movies.engine.rows import count_movies
-from recommender.movies.engine.user_knn.strips import STRIP, STRIP_WORDS, WORD
+from recsite.ml import bundles
 from recsite.ml.arrays import aligned_zeros
 from recsite.ml.kernels import compiled
+from recsite.ml.simd import VECTOR_BITS, VECTOR_WORDS, WORD
 
 # Finding a list costs about as much as counting this many of its entries.
 LIST_OVERHEAD = 4
@@ -32,8 +33,8 @@ class Layout:
 
     largest_block: int = 32_768  # users, a multiple of 512
     bitmap_density: float = 1 / 256  # the share of a block that must like a movie for a bitmap
-    crowd_size: float = 1.1  # in likes, relative to the last user of the first block
-    crowd_budget: float = 1 / 256  # the share of all likes that a search may read user by user
+    group_size: float = 1.1  # in likes, relative to the last user of the first block
+    group_budget: float = 1 / 256  # the share of all likes that a search may read user by user
     overlay_bitmaps: int = 1024
 
 
@@ -45,20 +46,7 @@ class Likers(NamedTuple):
     list_starts: np.ndarray  # (movies, blocks + 1), into `lists`
     lists: np.ndarray
     sizes: np.ndarray  # each user's count of likes
-    strip_sizes: np.ndarray  # (strips, 2): bounds on the least and the most likes in each strip
-
-    def to_arrays(self, prefix: str) -> dict[str, np.ndarray]:
-        return {prefix + name: array.ravel() for name, array in self._asdict().items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str) -> "Likers":
-        flat = cls(*(arrays[prefix + name] for name in cls._fields))
-        blocks = flat.blocks.reshape(-1, 4)
-        return flat._replace(
-            blocks=blocks,
-            list_starts=flat.list_starts.reshape(-1, len(blocks) + 1),
-            strip_sizes=flat.strip_sizes.reshape(-1, 2),
-        )
+    size_bounds: np.ndarray  # (vectors, 2): bounds on the least and the most likes in each vector
 
     def users_of(self, movie: int) -> np.ndarray:
         found = [np.empty(0, np.int64)]
@@ -76,21 +64,16 @@ class Index(NamedTuple):
     row_starts: np.ndarray  # (users + 1,), into `rows`
     rows: np.ndarray  # each user's movies, ascending
     popularity: np.ndarray  # each movie's count of likes
-    crowd_starts: np.ndarray  # (crowds + 1,): each crowd's first user
+    group_starts: np.ndarray  # (groups + 1,): each group's first user
     likers: Likers
-    crowds: Likers  # at most one block; a crowd's size is that of its largest member
+    groups: Likers  # at most one block; a group's size is that of its largest member
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        plain = {name: getattr(self, name) for name in self._fields[:-2]}
-        return plain | self.likers.to_arrays("likers_") | self.crowds.to_arrays("crowds_")
+        return bundles.pack(self)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Index":
-        return cls(
-            **{name: arrays[name] for name in cls._fields[:-2]},
-            likers=Likers.from_arrays(arrays, "likers_"),
-            crowds=Likers.from_arrays(arrays, "crowds_"),
-        )
+        return bundles.unpack(cls, arrays)
 
 
 def build_index(
@@ -101,17 +84,19 @@ def build_index(
     active = int(np.count_nonzero(sizes))
     edges = [0]
     while edges[-1] < active:
-        edges.append(min(edges[-1] + min(max(3 * edges[-1], STRIP), layout.largest_block), active))
+        edges.append(
+            min(edges[-1] + min(max(3 * edges[-1], VECTOR_BITS), layout.largest_block), active)
+        )
     likers = _invert(row_starts, rows, sizes, edges, len(popularity), layout)
 
-    crowd_starts = np.array([active])
-    if active > STRIP:
-        crowd = row_starts[STRIP:active] // (layout.crowd_size * sizes[STRIP - 1])
-        crowd_starts = np.append(STRIP + np.flatnonzero(np.diff(crowd, prepend=-1)), active)
-    leaders = crowd_starts[:-1]
+    group_starts = np.array([active])
+    if active > VECTOR_BITS:
+        group = row_starts[VECTOR_BITS:active] // (layout.group_size * sizes[VECTOR_BITS - 1])
+        group_starts = np.append(VECTOR_BITS + np.flatnonzero(np.diff(group, prepend=-1)), active)
+    leaders = group_starts[:-1]
     edges = sorted({0, len(leaders)})
-    crowds = _invert(row_starts[crowd_starts], rows, sizes[leaders], edges, len(popularity), layout)
-    return Index(row_starts, rows, popularity.astype(np.int32), crowd_starts, likers, crowds)
+    groups = _invert(row_starts[group_starts], rows, sizes[leaders], edges, len(popularity), layout)
+    return Index(row_starts, rows, popularity.astype(np.int32), group_starts, likers, groups)
 
 
 def _invert(
@@ -127,7 +112,7 @@ def _invert(
     word_count = 0
     for block, (first, end) in enumerate(pairwise(edges)):
         counts = count_movies(rows[row_starts[first] : row_starts[end]], movie_count)
-        words = -(-(end - first) // STRIP) * STRIP_WORDS
+        words = -(-(end - first) // VECTOR_BITS) * VECTOR_WORDS
         bitmaps = np.count_nonzero(counts + LIST_OVERHEAD >= words * WORD * layout.bitmap_density)
         blocks[block] = first, words, word_count, bitmaps
         lengths[bitmaps:, block + 1] = counts[bitmaps:]
@@ -136,10 +121,12 @@ def _invert(
     # A movie's lists follow each other, so that a search reads them in one sweep.
     list_starts = lengths.cumsum(dtype=np.uint32).reshape(lengths.shape)
     sizes = sizes.astype(np.int32)
-    firsts = np.arange(0, edges[-1], STRIP)
-    strip_sizes = np.stack([sizes[np.minimum(firsts + STRIP, edges[-1]) - 1], sizes[firsts]], 1)
+    firsts = np.arange(0, edges[-1], VECTOR_BITS)
+    size_bounds = np.stack(
+        [sizes[np.minimum(firsts + VECTOR_BITS, edges[-1]) - 1], sizes[firsts]], 1
+    )
     lists = np.empty(lengths.sum(), np.uint32)
-    likers = Likers(blocks, aligned_zeros(word_count), list_starts, lists, sizes, strip_sizes)
+    likers = Likers(blocks, aligned_zeros(word_count), list_starts, lists, sizes, size_bounds)
     _fill(likers, row_starts, rows, list_starts[:, 0].copy())
     return likers
 

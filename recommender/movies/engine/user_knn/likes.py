@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender.movies.engine.rows import Rows
+from recommender.movies.engine.user_knn.counters import Counters
 from recommender.movies.engine.user_knn.index import WORDS, Index, Layout
-from recommender.movies.engine.user_knn.nearest import State, search
+from recommender.movies.engine.user_knn.nearest import Search, search
 from recommender.movies.engine.user_knn.overlay import NO_MOVIES, Overlay
 from recommender.movies.engine.user_knn.ranking import METRICS, OVERLAP, SHARED, SIZE, USER
-from recommender.movies.engine.user_knn.strips import STRIP_WORDS, WORD
-from recommender.movies.engine.user_knn.tally import Tally
 from recsite.ml.arrays import aligned_zeros, grown
 from recsite.ml.kernels import bind
+from recsite.ml.simd import VECTOR_WORDS, WORD
 
 MAX_LIMIT = 1000
 
@@ -35,7 +35,7 @@ class LiveLikes:
         self.overlay = Overlay(len(index.popularity), layout.overlay_bitmaps)
         self._indexed_users = len(index.likers.sizes)
         self._row_starts = index.row_starts.data
-        self._current = aligned_zeros(self._indexed_users // WORD + STRIP_WORDS)
+        self._current = aligned_zeros(self._indexed_users // WORD + VECTOR_WORDS)
         self._current[:] = -1
         self._layout = layout
         self._stale = True
@@ -92,18 +92,18 @@ class LiveLikes:
     def _prepare(self) -> None:
         """Gather the kernel's arguments, as they are until one of the arrays in them grows."""
         index, overlay = self.index, self.overlay.likers
-        blocks = np.concatenate([index.likers.blocks, index.crowds.blocks, overlay.blocks])
+        blocks = np.concatenate([index.likers.blocks, index.groups.blocks, overlay.blocks])
         rows = np.zeros((MAX_LIMIT + len(overlay.sizes), 3), np.int64)
-        state = State(
+        state = Search(
             index,
             self._current,
             overlay,
             self.overlay.users,
-            int(self._layout.crowd_budget * len(index.crowd_starts)) + 1,
+            int(self._layout.group_budget * len(index.group_starts)) + 1,
             rows,
             np.zeros(len(rows)),
             np.zeros(len(overlay.list_starts), np.uint8),
-            Tally.with_room(blocks[:, WORDS].max()),
+            Counters.with_room(blocks[:, WORDS].max()),
         )
         shared, sizes, users = (rows[:, column].data for column in (SHARED, SIZE, USER))
         scores = [shared if each == OVERLAP else state.scores.data for each in METRICS.values()]

@@ -8,6 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recommender.movies.engine.user_knn.counters import (
+    BATCH,
+    Counted,
+    Counters,
+    at_least,
+    count_block,
+    digits_for,
+    fetch_ahead,
+    first_word,
+    open_vector,
+    reached_by,
+    shared_by,
+)
 from recommender.movies.engine.user_knn.index import FIRST_USER, WORDS, Index, Likers
 from recommender.movies.engine.user_knn.ranking import (
     OVERLAP,
@@ -21,43 +34,30 @@ from recommender.movies.engine.user_knn.ranking import (
     put,
     score,
 )
-from recommender.movies.engine.user_knn.strips import (
-    STRIP,
-    STRIP_WORDS,
+from recsite.ml.kernels import kernel, step
+from recsite.ml.simd import (
+    VECTOR_BITS,
+    VECTOR_WORDS,
     WORD,
     address,
     load,
     lowest_bit,
     prefetch,
 )
-from recommender.movies.engine.user_knn.tally import (
-    GROUP,
-    Counted,
-    Tally,
-    at_least,
-    count_block,
-    digits_for,
-    fetch_ahead,
-    first_word,
-    open_strip,
-    reached_by,
-    shared_by,
-)
-from recsite.ml.kernels import kernel, step
 
 
-class State(NamedTuple):
+class Search(NamedTuple):
     """What a search reads, and its working memory. Passed by pointer, it compiles faster too."""
 
     base: Index
     current: np.ndarray  # a bit for each user of the index, set unless the overlay replaces them
     overlay: Likers
     overlay_users: np.ndarray  # by slot
-    crowd_budget: int  # how many crowds are quicker to read user by user than all the blocks
+    group_budget: int  # how many groups are quicker to read user by user than all the blocks
     rows: np.ndarray  # of the ranking: one for each place and each slot
     scores: np.ndarray  # of the same rows
     in_query: np.ndarray  # a byte for each movie, zero between searches
-    tally: Tally
+    counters: Counters
 
 
 @step
@@ -68,27 +68,27 @@ def _count(
     current: np.ndarray,
     own: int,
     ranking: Ranking,
-    tally: Tally,
+    counters: Counters,
 ) -> Counted:
     """Count a block's `current` users but `own`, leaving in those who may have a place."""
-    first = likers.blocks[block, FIRST_USER] // STRIP
-    bounds = likers.strip_sizes[first : first + likers.blocks[block, WORDS] // STRIP_WORDS]
+    first = likers.blocks[block, FIRST_USER] // VECTOR_BITS
+    bounds = likers.size_bounds[first : first + likers.blocks[block, WORDS] // VECTOR_WORDS]
     fewest = needed(ranking, bounds[-1, 0], bounds[0, 1])
     if fewest > min(len(query), bounds[0, 1]):
         return Counted(0, 0)
-    digits, strips = digits_for(len(query) - fewest), 0
-    for strip in range(len(bounds)):
-        count = needed(ranking, bounds[strip, 0], bounds[strip, 1])
-        if count <= min(len(query), bounds[strip, 1]):
-            users = load(address(current, (first + strip) * STRIP_WORDS))
-            open_strip(tally, strip, digits, users, len(query) - count)
-            tally.needed[strip] = count
-            tally.open_strips[strips] = strip
-            strips += 1
-    if first <= own // STRIP < first + len(bounds):
-        word = first_word(own // STRIP - first, digits) + own % STRIP // WORD
-        tally.counters[word] &= ~(1 << own % WORD)
-    return count_block(likers, block, query, tally, Counted(strips, digits))
+    digits, vectors = digits_for(len(query) - fewest), 0
+    for vector in range(len(bounds)):
+        count = needed(ranking, bounds[vector, 0], bounds[vector, 1])
+        if count <= min(len(query), bounds[vector, 1]):
+            users = load(address(current, (first + vector) * VECTOR_WORDS))
+            open_vector(counters, vector, digits, users, len(query) - count)
+            counters.needed[vector] = count
+            counters.open_vectors[vectors] = vector
+            vectors += 1
+    if first <= own // VECTOR_BITS < first + len(bounds):
+        word = first_word(own // VECTOR_BITS - first, digits) + own % VECTOR_BITS // WORD
+        counters.bits[word] &= ~(1 << own % WORD)
+    return count_block(likers, block, query, counters, Counted(vectors, digits))
 
 
 @step
@@ -98,7 +98,7 @@ def _rank(
     first_number: int,
     counted: Counted,
     ranking: Ranking,
-    tally: Tally,
+    counters: Counters,
     ties: bool,
 ) -> int:
     """Offer a place to each user who is still in; or with `ties`, add those who tie with the last.
@@ -106,26 +106,26 @@ def _rank(
     Returns the rows in use.
     """
     used = ranking.last + 1
-    for strip in tally.open_strips[: counted.strips]:
-        first = likers.blocks[block, FIRST_USER] + strip * STRIP
-        smallest, largest = likers.strip_sizes[first // STRIP]
+    for vector in counters.open_vectors[: counted.vectors]:
+        first = likers.blocks[block, FIRST_USER] + vector * VECTOR_BITS
+        smallest, largest = likers.size_bounds[first // VECTOR_BITS]
         count = needed(ranking, smallest, largest)
-        # Most early offers would be outdone, so first see what the strip's best have in common.
+        # Most early offers would be outdone, so first see what the vector's best have in common.
         if ranking.metric == OVERLAP and not ranking.rows[ranking.last, SHARED]:
-            count = reached_by(tally, counted, strip, ranking.last + 1)
-        for word in range(STRIP_WORDS):
-            users = at_least(tally, counted, strip, word, count)
+            count = reached_by(counters, counted, vector, ranking.last + 1)
+        for word in range(VECTOR_WORDS):
+            users = at_least(counters, counted, vector, word, count)
             while users:
                 bit = lowest_bit(users)
                 users &= users - 1
-                shared = shared_by(tally, counted, strip, word, bit)
+                shared = shared_by(counters, counted, vector, word, bit)
                 size = np.int64(smallest)
                 if smallest < largest:
                     size = np.int64(likers.sizes[first + word * WORD + bit])
                 user = first_number + first + word * WORD + bit
                 if not ties and offer(ranking, shared, size, user):
                     count = max(count, needed(ranking, smallest, largest))
-                    users &= at_least(tally, counted, strip, word, count)
+                    users &= at_least(counters, counted, vector, word, count)
                 elif (
                     ties
                     and not lead(ranking, ranking.last, shared, size)
@@ -137,11 +137,11 @@ def _rank(
 
 
 @step
-def _rank_members(pointer: Any, crowd: int, own: int, ranking: Ranking) -> None:
-    """Offer a place to each member of a crowd, counting from their own rows."""
-    state: State = pointer[0]
+def _rank_members(pointer: Any, group: int, own: int, ranking: Ranking) -> None:
+    """Offer a place to each member of a group, counting from their own rows."""
+    state: Search = pointer[0]
     starts, rows = state.base.row_starts, state.base.rows
-    first, end = state.base.crowd_starts[crowd], state.base.crowd_starts[crowd + 1]
+    first, end = state.base.group_starts[group], state.base.group_starts[group + 1]
     for like in range(starts[first], starts[end], 16):
         prefetch(address(rows, like))
     for user in range(first, end):
@@ -154,31 +154,35 @@ def _rank_members(pointer: Any, crowd: int, own: int, ranking: Ranking) -> None:
 
 
 @step
-def _search_crowds(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> bool:
-    """Search all users after the first block by overlap, unless too many crowds stay in."""
-    state: State = pointer[0]
-    crowds, tally, nobody = state.base.crowds, state.tally, np.int64(-1)
-    counted = _count(crowds, np.int64(0), query, tally.everybody, nobody, ranking, tally)
-    budget = state.crowd_budget
-    for strip in tally.open_strips[: counted.strips]:
-        for word in range(STRIP_WORDS):
-            left = tally.counters[first_word(strip, counted.digits) + word]
+def _search_groups(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> bool:
+    """Search all users after the first block by overlap, unless too many groups stay in."""
+    state: Search = pointer[0]
+    groups, counters, nobody = state.base.groups, state.counters, np.int64(-1)
+    counted = _count(groups, np.int64(0), query, counters.everybody, nobody, ranking, counters)
+    budget = state.group_budget
+    for vector in counters.open_vectors[: counted.vectors]:
+        for word in range(VECTOR_WORDS):
+            left = counters.bits[first_word(vector, counted.digits) + word]
             while left:
                 if not budget:
                     return False
-                leader = state.base.crowd_starts[strip * STRIP + word * WORD + lowest_bit(left)]
+                leader = state.base.group_starts[
+                    vector * VECTOR_BITS + word * WORD + lowest_bit(left)
+                ]
                 prefetch(address(state.base.rows, state.base.row_starts[leader]))
                 left &= left - 1
                 budget -= 1
 
     for movie in query:
         state.in_query[movie] = 1
-    for strip in tally.open_strips[: counted.strips]:
-        smallest, largest = crowds.strip_sizes[strip]
-        for word in range(STRIP_WORDS):
-            left = at_least(tally, counted, strip, word, needed(ranking, smallest, largest))
+    for vector in counters.open_vectors[: counted.vectors]:
+        smallest, largest = groups.size_bounds[vector]
+        for word in range(VECTOR_WORDS):
+            left = at_least(counters, counted, vector, word, needed(ranking, smallest, largest))
             while left:
-                _rank_members(pointer, strip * STRIP + word * WORD + lowest_bit(left), own, ranking)
+                _rank_members(
+                    pointer, vector * VECTOR_BITS + word * WORD + lowest_bit(left), own, ranking
+                )
                 left &= left - 1
     for movie in query:
         state.in_query[movie] = 0
@@ -187,35 +191,35 @@ def _search_crowds(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) 
 
 @step
 def _search_index(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> None:
-    state: State = pointer[0]
-    likers, tally, blocks = state.base.likers, state.tally, len(state.base.likers.blocks)
+    state: Search = pointer[0]
+    likers, counters, blocks = state.base.likers, state.counters, len(state.base.likers.blocks)
     # A good start raises the bar early. Overlap favours the largest users, and the other
     # metrics those of the query's size: from there go down in size, and then up.
     start = np.int64(0)
     while ranking.metric != OVERLAP and start + 1 < blocks:
-        if likers.strip_sizes[likers.blocks[start + 1, FIRST_USER] // STRIP, 1] <= len(query):
+        if likers.size_bounds[likers.blocks[start + 1, FIRST_USER] // VECTOR_BITS, 1] <= len(query):
             break
         start += 1
     for turn in range(blocks):
-        if turn == 1 and ranking.metric == OVERLAP and _search_crowds(pointer, query, own, ranking):
+        if turn == 1 and ranking.metric == OVERLAP and _search_groups(pointer, query, own, ranking):
             return
         block = start + turn if start + turn < blocks else blocks - 1 - turn
-        counted = _count(likers, block, query, state.current, own, ranking, tally)
+        counted = _count(likers, block, query, state.current, own, ranking, counters)
         if turn == 0 and ranking.metric == OVERLAP and blocks > 1:
-            fetch_ahead(state.base.crowds, np.int64(0), query[-GROUP:])
-        _rank(likers, block, np.int64(0), counted, ranking, tally, np.bool_(False))
+            fetch_ahead(state.base.groups, np.int64(0), query[-BATCH:])
+        _rank(likers, block, np.int64(0), counted, ranking, counters, np.bool_(False))
 
 
 @step
 def _search_overlay(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) -> int:
     """Returns the rows in use."""
-    state: State = pointer[0]
-    overlay, tally, used = state.overlay, state.tally, ranking.last + 1
+    state: Search = pointer[0]
+    overlay, counters, used = state.overlay, state.counters, ranking.last + 1
     if len(overlay.sizes):
         block, first = np.int64(0), len(state.base.likers.sizes)
-        counted = _count(overlay, block, query, tally.everybody, own, ranking, tally)
+        counted = _count(overlay, block, query, counters.everybody, own, ranking, counters)
         for ties in (False, True):
-            used = _rank(overlay, block, first, counted, ranking, tally, ties)
+            used = _rank(overlay, block, first, counted, ranking, counters, ties)
     return used
 
 
@@ -226,7 +230,7 @@ def search(pointer: Any, user: int, slot: int, query: np.ndarray, metric: int, l
     A user of the overlay comes with their `slot` and their movies, ascending. A slot says nothing
     of the order of ties, so all of the overlay's users who tie for the last place are added.
     """
-    state: State = pointer[0]
+    state: Search = pointer[0]
     indexed = len(state.base.likers.sizes)
     if slot < 0 and user < indexed:
         query = state.base.rows[state.base.row_starts[user] : state.base.row_starts[user + 1]]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recommender.movies.engine.user_knn.index import Likers
-from recommender.movies.engine.user_knn.strips import STRIP, WORD
 from recsite.ml.arrays import frozen, grown
+from recsite.ml.simd import VECTOR_BITS, WORD
 
 NO_MOVIES = frozen(np.empty(0, np.int32))
 
@@ -55,7 +55,7 @@ class Overlay:
     def _add_slot(self, user: int) -> None:
         slot = self.slots[user] = len(self.slots)
         if slot == len(self._sizes):
-            self._sizes = grown(self._sizes, slot + STRIP)
+            self._sizes = grown(self._sizes, slot + VECTOR_BITS)
             self.users = grown(self.users, len(self._sizes))
             self._bitmaps = grown(self._bitmaps.T, len(self._sizes) // WORD).T.copy()
         self.users[slot] = user
@@ -86,5 +86,5 @@ class Overlay:
         rows, words = self._bitmaps.shape
         blocks = np.array([[0, words, 0, rows]], np.int64)
         arrays: list[np.ndarray] = [blocks, self._bitmaps.ravel(), self._spans, self._lists]
-        any_size = np.tile(np.array([1, 2**31 - 1], np.int32), (len(self._sizes) // STRIP, 1))
+        any_size = np.tile(np.array([1, 2**31 - 1], np.int32), (len(self._sizes) // VECTOR_BITS, 1))
         self.likers = Likers(*map(frozen, [*arrays, self._sizes, any_size]))

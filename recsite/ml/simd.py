@@ -1,4 +1,4 @@
-"""A 512-bit value for kernels: one bit for each user of a strip, and one cache line of memory.
+"""A SIMD vector for kernels: 512 bits, which is one cache line of memory.
 
 numba has no vector type of its own. This one names no processor: LLVM turns each operation into
 one instruction with AVX-512, two with AVX2, and four with SSE or NEON.
@@ -12,38 +12,38 @@ from numba import extending, types
 from numba.core import cgutils
 
 WORD = 64
-STRIP_WORDS = 8
-STRIP = WORD * STRIP_WORDS
-STRIP_BYTES = STRIP // 8
-STRIP_FLOATS = STRIP // 32
+VECTOR_WORDS = 8
+VECTOR_BITS = WORD * VECTOR_WORDS
+VECTOR_BYTES = VECTOR_BITS // 8
+VECTOR_FLOATS = VECTOR_BITS // 32
 
 # numba's annotations expect callers to pass the typing context, which numba itself supplies.
 intrinsic: Any = extending.intrinsic
-VECTOR = ir.VectorType(ir.IntType(WORD), STRIP_WORDS)
+LLVM_VECTOR = ir.VectorType(ir.IntType(WORD), VECTOR_WORDS)
 
 
-class StripType(types.Type):
+class VectorType(types.Type):
     pass
 
 
-strip = StripType("Strip")
-extending.register_model(StripType)(
-    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, VECTOR)
+vector = VectorType("Vector")
+extending.register_model(VectorType)(
+    lambda manager, kind: extending.models.PrimitiveModel(manager, kind, LLVM_VECTOR)
 )
 
 
 def _define(operation: Any, instruction: str) -> None:
-    """Give strips a bitwise operator."""
+    """Give vectors a bitwise operator."""
 
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return strip(strip, strip), lambda _, builder, __, args: getattr(builder, instruction)(
+        return vector(vector, vector), lambda _, builder, __, args: getattr(builder, instruction)(
             *args
         )
 
     @extending.overload(operation, strict=False)
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if left == right == strip else None
+        return (lambda left, right: apply(left, right)) if left == right == vector else None
 
 
 _define(operator.and_, "and_")
@@ -76,55 +76,55 @@ def address(_: Any, array: Any, position: Any) -> Any:
 @intrinsic
 def load(_: Any, location: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(builder.inttoptr(args[0], VECTOR.as_pointer()), align=1)
+        return builder.load(builder.inttoptr(args[0], LLVM_VECTOR.as_pointer()), align=1)
 
-    return strip(types.int64), generate
+    return vector(types.int64), generate
 
 
 @intrinsic
 def store(_: Any, location: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[1], builder.inttoptr(args[0], VECTOR.as_pointer()), align=1)
+        builder.store(args[1], builder.inttoptr(args[0], LLVM_VECTOR.as_pointer()), align=1)
 
-    return types.void(types.int64, strip), generate
+    return types.void(types.int64, vector), generate
 
 
 @intrinsic
 def repeat(_: Any, word: Any) -> Any:
-    """A strip of equal words."""
+    """A vector of equal words."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _repeated(builder, args[0], STRIP_WORDS)
+        return _repeated(builder, args[0], VECTOR_WORDS)
 
-    return strip(types.int64), generate
+    return vector(types.int64), generate
 
 
 @intrinsic
 def any_set(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _any(builder, builder.icmp_unsigned("!=", args[0], VECTOR(None)))
+        return _any(builder, builder.icmp_unsigned("!=", args[0], LLVM_VECTOR(None)))
 
-    return types.boolean(strip), generate
+    return types.boolean(vector), generate
 
 
 @intrinsic
 def count_set(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        count = builder.ctpop(builder.bitcast(args[0], ir.IntType(STRIP)))
+        count = builder.ctpop(builder.bitcast(args[0], ir.IntType(VECTOR_BITS)))
         return builder.trunc(count, ir.IntType(WORD))
 
-    return types.int64(strip), generate
+    return types.int64(vector), generate
 
 
 @intrinsic
 def any_above(_: Any, bits: Any, bar: Any) -> Any:
-    """Whether any of the 16 floats that a strip can also hold is above `bar`."""
+    """Whether any of the 16 floats that a vector can also hold is above `bar`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bars = _repeated(builder, args[1], STRIP_FLOATS)
+        bars = _repeated(builder, args[1], VECTOR_FLOATS)
         return _any(builder, builder.fcmp_ordered(">", builder.bitcast(args[0], bars.type), bars))
 
-    return types.boolean(strip, types.float32), generate
+    return types.boolean(vector, types.float32), generate
 
 
 @intrinsic
