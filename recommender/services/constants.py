@@ -2,7 +2,7 @@
 
 SERVICES = "services"
 # What a write can touch.
-CALLERS, CATALOGUE = "callers", "services"
+CALLERS, CATALOGUE, ROUTING = "callers", "services", "routing"
 
 RESPONSE_TIME, THROUGHPUT = METRICS = ("response_time", "throughput")
 UNITS = {RESPONSE_TIME: "s", THROUGHPUT: "kbit/s"}
@@ -12,6 +12,8 @@ SECONDS_IN = {"s": 1.0, "ms": 0.001}
 
 BOOSTED, REGIONKNN = METHODS = ("boosted", "regionknn")
 LEAST_AVAILABILITY = 0.5
+# So many calls or checks in a row take a service out, and bring it back.
+FAILURES_TO_FALL, SUCCESSES_TO_RISE = 2, 3
 # In place of an IP address: the one that the request came from.
 OWN_ADDRESS = "me"
 
@@ -28,3 +30,8 @@ BASES = {
 
 def in_words(metric: str) -> str:
     return metric.replace("_", " ")
+
+
+def is_sign_of_life(status: int, has_check_path: bool) -> bool:
+    """Many mirrors refuse to list their root, so only a check path has to be there."""
+    return status < 400 or (not has_check_path and status in (401, 403, 404))

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from recommender.services.constants import CALLERS, CATALOGUE, SERVICES, UNITS, in_words
+from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES, UNITS, in_words
+from recommender.services.operations import routing_table
+from recommender.services.serving.routing import RoutingTable
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
@@ -12,6 +14,7 @@ from recsite.core.snapshots.overlay import open_newest
 
 if TYPE_CHECKING:
     import numpy as np
+    from prometheus_client.core import Metric
 
     from recommender.services.serving.predictor import Predictor
 
@@ -23,13 +26,14 @@ class Services(Domain["Predictor"]):
     first_step = Page("Import measurements", "upload", "admin:services_import")
     pages = [
         Page("Try it", "speed", "admin:services_try"),
+        Page("Categories", "alt_route", "admin:services_category_changelist"),
         Page("Regions", "public", "admin:services_region_changelist"),
         Page("Callers", "location_on", "admin:services_caller_changelist"),
         Page("Services", "dns", "admin:services_service_changelist"),
         first_step,
     ]
     demo_request = "service-recommendations?country=DE&category=mirror&limit=3"
-    change_kinds = (CALLERS, CATALOGUE)
+    change_kinds = (CALLERS, CATALOGUE, ROUTING)
 
     @property
     def compaction_age(self) -> timedelta:  # type: ignore[override]
@@ -54,13 +58,20 @@ class Services(Domain["Predictor"]):
     def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
         from recommender.services.serving.predictor import Predictor
 
-        return Predictor.from_arrays(arrays)
+        model = Predictor.from_arrays(arrays)
+        model.reroute(routing_table.read())
+        return model
 
-    def overlay(self, model: Predictor, update: Changes) -> None:
+    def read_changes(self, model: Predictor, changes: Changes) -> tuple[Any, RoutingTable | None]:
+        return changes, routing_table.read_if_changed(changes)
+
+    def overlay(self, model: Predictor, update: tuple[Any, RoutingTable | None]) -> None:
         from recommender.services.operations import builds
 
-        builds.reread_services(model, update.touched[CATALOGUE])
-        builds.reread_callers(model, update.touched[CALLERS])
+        changes, table = update
+        builds.reread_services(model, changes.touched[CATALOGUE])
+        builds.reread_callers(model, changes.touched[CALLERS])
+        model.reroute(table)
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
         from recommender.services.operations import builds
@@ -77,6 +88,11 @@ class Services(Domain["Predictor"]):
             return Overview()
         names = ("callers", "services", "measurements")
         return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
+
+    def metrics(self) -> Iterable[Metric]:
+        from recommender.services.operations import metrics
+
+        return metrics.health()
 
     def create_demo(self, progress: Progress) -> None:
         from recommender.services.importing import demo

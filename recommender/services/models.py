@@ -1,7 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from recommender.services.limits import COUNTRY_LENGTH, LARGEST_ASN
+from recommender.services.limits import CHECK_DETAIL_LENGTH, COUNTRY_LENGTH, LARGEST_ASN, WEIGHT
 from recsite.core import limits
 from recsite.core.ids import validate_id
 
@@ -46,9 +46,86 @@ class Service(Located):
     url = _text(limits.URL_LENGTH, "URL")
     provider = _text(limits.ID_LENGTH)
     category = _text(limits.ID_LENGTH)
+    enabled = models.BooleanField(default=True, db_default=True)
+    weight = models.FloatField(
+        default=1,
+        db_default=1,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(WEIGHT)],
+        help_text="Its share of the traffic among services that are about equally good."
+        " With 0 it is a standby.",
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["category"], name="services_by_category"),
+            models.Index(fields=["id"], condition=models.Q(enabled=False), name="services_drained"),
+        ]
 
     def __str__(self) -> str:
         return self.public_id
+
+    @property
+    def address(self) -> str:
+        return self.url or self.public_id
+
+
+class Category(models.Model):
+    """The settings of the services that name it. Its name is case-folded."""
+
+    # Folding can make three letters of one.
+    name = models.CharField(max_length=3 * limits.ID_LENGTH, unique=True)
+    public = models.BooleanField(default=False)
+    check_path = _text(limits.URL_LENGTH)
+
+    class Meta:
+        verbose_name_plural = "categories"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class CheckStatus(models.Model):
+    """What the site's own checks of a service come to."""
+
+    class State(models.TextChoices):
+        UP = "up"
+        DOWN = "down"
+        NOT_CHECKED = "not checked"
+
+    service = models.OneToOneField(Service, models.CASCADE, primary_key=True, related_name="status")
+    # If the service's address is no longer this one, the row says nothing.
+    url = models.TextField()
+    state = models.CharField(max_length=12, choices=State, default=State.NOT_CHECKED)
+    since = models.DateTimeField()
+    # Good checks in a row or, below 0, failed ones.
+    streak = models.IntegerField(default=0)
+    checked = models.DateTimeField()
+    last_good = models.DateTimeField(null=True)
+    detail = _text(CHECK_DETAIL_LENGTH)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.service} is {self.state}"
+
+
+class Check(models.Model):
+    """One of the site's own checks, kept for a day."""
+
+    id = models.BigAutoField(primary_key=True)
+    service = models.ForeignKey(Service, models.CASCADE)
+    # Seconds since 1970.
+    time = models.BigIntegerField(db_index=True)
+    # Null if it failed.
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"check of {self.service}"
 
 
 class Measurement(models.Model):

@@ -1,9 +1,13 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
+from recommender.services import limits
 from recommender.services.constants import SERVICES
 from recsite.core import jobs
 from recsite.core.importing.tables.columns import read_options
+from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 
@@ -26,3 +30,11 @@ def import_measurements(progress: Progress, path: Path, holds: str, **given: Any
         calls, details, files.options_of(given), read_options(given), progress
     )
     return rebuilds.finish_import(SERVICES, report, progress)
+
+
+@schedule.every(limits.CHECK_EVERY_SECONDS)
+def check_services() -> None:
+    from recommender.services.importing import demo_checks
+    from recommender.services.operations import checks
+
+    checks.run(demo_checks.generated if settings.DEMO else checks.over_the_network)

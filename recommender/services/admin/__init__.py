@@ -1,1 +1,1 @@
-from recommender.services.admin import callers, regions, services  # noqa: F401
+from recommender.services.admin import callers, categories, regions, services  # noqa: F401

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from recommender.services.constants import METRICS
 from recommender.services.operations import catalogue
 from recommender.services.serving.locations import parse_country, parse_ip
-from recsite.core.admin.base import SiteAdmin
+from recsite.core.admin.base import SiteAdmin, counted
 
 
 def parsed(text: str, parse: Callable[[str], Any], meaning: str) -> Any:
@@ -35,7 +35,9 @@ class CleansLocation:
 
 
 class LocatedForm(CleansLocation, forms.ModelForm):
-    pass
+    def clean_weight(self) -> float:
+        weight = self.cleaned_data["weight"]
+        return self.instance.weight if weight is None else weight
 
 
 class CatalogueAdmin(SiteAdmin):
@@ -43,8 +45,13 @@ class CatalogueAdmin(SiteAdmin):
     search_fields = ["public_id"]
     ordering = ["pk"]
 
+    @property
+    def _details(self) -> list[str]:
+        # Draining has a button, so that saving a form that was opened earlier cannot undo it.
+        return [name for name in catalogue.NO_DETAILS[self.model] if name != "enabled"]
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["public_id", *catalogue.NO_DETAILS[self.model]]
+        return ["public_id", *self._details]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["public_id"] if obj else []
@@ -55,9 +62,12 @@ class CatalogueAdmin(SiteAdmin):
         return queryset & catalogue.search(self.model, search_term), False
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        details = {name: getattr(obj, name) for name in catalogue.NO_DETAILS[self.model]}
+        details = {name: getattr(obj, name) for name in self._details}
         catalogue.describe(self.model, obj.public_id, details)
         obj.pk = catalogue.get(self.model, obj.public_id).pk
+
+    def deleted_with(self, obj: Any) -> list[str]:
+        return [counted(catalogue.measurements_of(obj).count(), "measurement")]
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         catalogue.erase(self.model, obj.public_id)

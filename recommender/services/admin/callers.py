@@ -70,7 +70,7 @@ class TryForm(CleansLocation, StyledForm):
 @admin.register(Caller)
 class CallerAdmin(CatalogueAdmin):
     list_display = ["public_id", "ip", "asn", "country"]
-    search_help_text = "A part of an id, the start of an address, or a country code"
+    search_help_text = "A part of an id, the start of an address, or a country's code or name"
     change_form_outer_before_template = "services/caller.html"
 
     def get_urls(self) -> list[URLPattern]:

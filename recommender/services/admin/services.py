@@ -1,11 +1,16 @@
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.views.decorators.http import require_POST
 
 from recommender.services.admin.base import CatalogueAdmin, chosen_metric
+from recommender.services.admin.categories import page_of_category
 from recommender.services.constants import SERVICES, SIGNS, UNITS
 from recommender.services.models import Service
+from recommender.services.operations import catalogue
 from recsite.core.errors import UnavailableError
 from recsite.core.snapshots import live
 
@@ -14,9 +19,26 @@ REGIONS_SHOWN = 30
 
 @admin.register(Service)
 class ServiceAdmin(CatalogueAdmin):
-    list_display = ["public_id", "category", "provider", "country", "url"]
-    search_help_text = "A part of an id, URL or provider, or a category"
+    list_display = ["public_id", "category", "enabled", "provider", "country", "url"]
+    list_filter = ["enabled"]
+    search_help_text = "A part of an id, URL or provider, a category, or a country"
     change_form_outer_before_template = "services/service.html"
+
+    def get_urls(self) -> list[URLPattern]:
+        enable = require_POST(self.enable)
+        return [
+            self.page_url("<int:key>/enable/", enable, "services_service_enable", "change"),
+            *super().get_urls(),
+        ]
+
+    def enable(self, request: HttpRequest, key: int) -> HttpResponse:
+        service = self.viewed_object(request, str(key))
+        enabled = request.POST.get("enabled") == "true"
+        catalogue.describe(Service, service.public_id, {"enabled": enabled})
+        self.message_user(request, f"{service} is {'enabled' if enabled else 'drained'}.")
+        if request.GET.get("back") == "category" and service.category:
+            return redirect(page_of_category(service.category))
+        return redirect("admin:services_service_change", key)
 
     def findings(self, request: HttpRequest, shown: Service) -> dict[str, Any]:
         from recommender.services.operations.regions import Atlas

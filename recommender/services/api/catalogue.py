@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.services.api import fields
+from recommender.services.limits import WEIGHT
 from recommender.services.models import Caller, Service
-from recommender.services.operations import catalogue
+from recommender.services.operations import catalogue, categories
 from recsite.core import limits
 from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, NumberField, SearchQuery, StrictSerializer
@@ -38,6 +39,13 @@ class ServiceDetailsSerializer(LocationSerializer):
     url = serializers.CharField(required=False, allow_blank=True, max_length=limits.URL_LENGTH)
     provider = fields.name_field()
     category = fields.name_field()
+    enabled = serializers.BooleanField(required=False, help_text="False drains it.")
+    weight = NumberField(
+        required=False,
+        min_value=0,
+        max_value=WEIGHT,
+        help_text="Its share of the traffic among services that are about equally good.",
+    )
 
 
 class ServiceSerializer(ServiceDetailsSerializer):
@@ -50,6 +58,11 @@ class ServiceQuery(StrictSerializer):
 
 class ServicesQuery(SearchQuery):
     service = IdField(in_path=False, required=False, help_text="Read this one service.")
+    category = serializers.CharField(
+        required=False,
+        max_length=limits.ID_LENGTH,
+        help_text="Only this category's. The page then has its `check_path` too.",
+    )
 
 
 class CatalogueView(DetailsView):
@@ -123,10 +136,24 @@ ONE_OR_A_PAGE = PolymorphicProxySerializer(
 class ServicesView(CatalogueView):
     model, item, details = Service, ServiceSerializer, ServiceDetailsSerializer
 
-    @endpoint("list_services", READ, query=ServicesQuery, responses={200: ONE_OR_A_PAGE})
+    @endpoint(
+        "list_services",
+        READ,
+        query=ServicesQuery,
+        responses={200: ONE_OR_A_PAGE},
+        open_to_probes=True,
+    )
     def get(self, request: Request) -> Response:
         """Services, oldest first. `search` is a part of an id, URL or provider, or a category."""
-        return self.shown(self.query["service"]) if "service" in self.query else self.listed()
+        if "service" in self.query:
+            return self.shown(self.query["service"])
+        if "category" not in self.query:
+            return self.listed()
+        category = categories.get(self.query["category"])
+        found = catalogue.search(Service, self.query["search"]) & categories.members(
+            [category.name]
+        )
+        return Response(self.page(found, self.item).data | {"check_path": category.check_path})
 
     @endpoint("create_service", WRITE, body=item, responses={201: item})
     def post(self, request: Request) -> Response:

@@ -1,17 +1,14 @@
 """The fields that say where a caller or service is."""
 
 from collections.abc import Callable
-from ipaddress import ip_address
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.request import Request
 
 from recommender.services.constants import OWN_ADDRESS
 from recommender.services.serving.locations import parse_asn, parse_country, parse_ip
 from recsite.core import limits
-from recsite.core.middleware import client_address
 
 
 class ParsedField(serializers.CharField):
@@ -61,13 +58,3 @@ def country_field() -> ParsedField:
 
 def name_field() -> serializers.CharField:
     return serializers.CharField(required=False, allow_blank=True, max_length=limits.ID_LENGTH)
-
-
-def own_address(request: Request) -> str:
-    return parse_ip(client_address(request))
-
-
-def storable_address(request: Request) -> str:
-    """A loopback address says nothing of where a caller is: it may be an untrusted proxy's."""
-    address = own_address(request)
-    return "" if ip_address(address).is_loopback else address

@@ -3,12 +3,15 @@ from typing import Any
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.utils import timezone
 from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.services import constants, tasks
-from recommender.services.api import fields
+from recommender.services.api import clients, fields
+from recommender.services.models import Service
+from recommender.services.operations import catalogue
 from recsite.core import limits
 from recsite.core.api.fields import (
     IdField,
@@ -19,7 +22,7 @@ from recsite.core.api.fields import (
 )
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.parsers import BoundedJSONParser
-from recsite.core.api.views import WRITE, ApiView, endpoint
+from recsite.core.api.views import PROBE, WRITE, ApiView, endpoint
 from recsite.core.errors import UserError
 
 
@@ -59,6 +62,7 @@ class MeasurementsStoredSerializer(serializers.Serializer):
     stored = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     skipped = serializers.IntegerField()
+    note = serializers.CharField(required=False, help_text="If `ip=me` gave no place, why not.")
 
 
 class TableParser(BaseParser):
@@ -83,6 +87,7 @@ class MeasurementsView(ApiView):
             "multipart/form-data": MeasurementsFileSerializer,
         },
         responses={200: MeasurementsStoredSerializer, 202: JobSerializer},
+        open_to_probes=True,
     )
     def post(self, request: Request) -> Response:
         """Store up to 10,000 rows, whole or not at all, for the very next answer.
@@ -100,6 +105,9 @@ class MeasurementsView(ApiView):
         )
 
     def _import(self, upload: UploadedFile) -> Response:
+        # A file can describe services too.
+        if self.key_scope == PROBE:
+            raise PermissionDenied("A probe's key sends rows as JSON. A file needs a write key.")
         arguments = {"holds": "measurements"} | self.query
         return accepted(tasks.import_measurements.enqueue(upload=upload, **arguments))
 
@@ -109,15 +117,31 @@ class MeasurementsView(ApiView):
 
         if others := self.query.keys() - {"unit", "category"}:
             raise UserError(f"{min(others)}: This option is for a file, and the body is JSON.")
-        address = fields.storable_address(self.request)
+        address, country = (
+            clients.storable_address(self.request),
+            clients.proxy_country(self.request),
+        )
+        notes = {}
+        if any(row.get("ip") == constants.OWN_ADDRESS and not row.get("country") for row in rows):
+            notes = clients.note_on_address(self.request)
         for row in rows:
             if row.get("ip") == constants.OWN_ADDRESS:
-                row["ip"] = address
+                row["ip"], row["country"] = address, row.get("country") or country
             row["category"] = row.get("category") or self.query.get("category")
+        if self.key_scope == PROBE:
+            _leave_categories_alone(rows)
         readings = read_rows(rows).in_unit(self.query.get("unit"), "Give ?unit=s or ?unit=ms.")
         stored = measurements.store_now(readings.dated(timezone.now()))
         counts = {"unchanged": len(readings) - stored, "skipped": readings.skipped}
-        return Response({"stored": stored} | counts)
+        return Response({"stored": stored} | counts | notes)
+
+
+def _leave_categories_alone(rows: list[dict[str, Any]]) -> None:
+    """Moving services in and out of a category would let a probe steer its downloads."""
+    known = catalogue.existing(Service, {row["service"] for row in rows})
+    for row in rows:
+        if row["service"] in known:
+            del row["category"]
 
 
 def _is_matrix(body: Any) -> bool:

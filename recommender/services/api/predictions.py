@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.services import constants
-from recommender.services.api import fields
+from recommender.services.api import clients, fields
 from recommender.services.constants import SERVICES
 from recommender.services.operations import predictions
 from recsite.core import limits
@@ -54,8 +54,14 @@ class AskingView(ApiView):
         """Who is calling, and the other options."""
         options = dict(self.query)
         if options.get("ip") == constants.OWN_ADDRESS:
-            options["ip"] = fields.own_address(self.request)
+            options["ip"] = clients.address(self.request)
+            options["country"] = options.get("country") or clients.proxy_country(self.request)
         return predictions.Who.take_from(options), options
+
+    def answer(self, body: dict[str, Any]) -> Response:
+        if self.query.get("ip") == constants.OWN_ADDRESS and not self.query.get("country"):
+            body |= clients.note_on_address(self.request)
+        return Response(body)
 
 
 class PredictionView(AskingView):
@@ -63,7 +69,7 @@ class PredictionView(AskingView):
     def get(self, request: Request) -> Response:
         """What a caller can expect of a service. `ip`, `asn` or `country` may replace `user`."""
         who, options = self.question()
-        return Response(predictions.predict(who, state=self.state, **options)._asdict())
+        return self.answer(predictions.predict(who, state=self.state, **options)._asdict())
 
 
 class RecommendationsView(AskingView):
@@ -77,4 +83,4 @@ class RecommendationsView(AskingView):
         """The best services for a caller. `ip`, `asn` or `country` may replace `user`."""
         who, options = self.question()
         ranked = predictions.recommend(who, self.state, **options)
-        return Response({"results": [row._asdict() for row in ranked]})
+        return self.answer({"results": [row._asdict() for row in ranked]})

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from recommender.services.engine import health
 from recommender.services.engine.data import Cells
 from recommender.services.engine.grouping import group, pair_keys, ranks, runs
 from recommender.services.engine.validation import ENOUGH_FOR_TAILS, TAIL
@@ -89,6 +90,7 @@ class PairSummaries(Columns):
     last_measured: Array
     availability: Array
     figures: Array  # (pairs, metrics, VALUE to TIME), NaN where the metric was never measured
+    outcomes: Array  # (pairs, IS_DOWN to JUDGED), as `health.outcomes` gives them
 
     @classmethod
     def summarise(cls, calls: Calls, samples: Array) -> Self:
@@ -103,7 +105,10 @@ class PairSummaries(Columns):
                 figures[rows, metric] = _figures(calls[has], numbers, values[has])
         availability = np.bincount(pairs, weights * calls.ok) / np.bincount(pairs, weights)
         newest = calls[starts + counts - 1]
-        return cls(newest.callers, newest.services, samples, newest.times, availability, figures)
+        outcomes = health.outcomes(pairs, calls.ok, calls.times)
+        return cls(
+            newest.callers, newest.services, samples, newest.times, availability, figures, outcomes
+        )
 
     def cells(self, metric: int) -> Cells:
         rows = ~np.isnan(self.figures[:, metric, VALUE])

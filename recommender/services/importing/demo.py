@@ -3,10 +3,10 @@
 import numpy as np
 from django.utils import timezone
 
-from recommender.services.importing import measurements
+from recommender.services.importing import demo_checks, measurements
 from recommender.services.importing.formats.rows import read_rows
 from recommender.services.models import Caller, Region, Service
-from recommender.services.operations import catalogue
+from recommender.services.operations import catalogue, categories
 
 # Addresses are private ones, and AS numbers are from the range kept for examples.
 CITIES = {
@@ -53,6 +53,8 @@ def create() -> None:
     for service, (category, city) in services.items():
         catalogue.describe(Service, service, _place(city) | {"category": category})
     measurements.store_now(read_rows(rows).dated(timezone.now()))
+    categories.describe("mirror", public=True)
+    demo_checks.create_history("mirror")
 
 
 def _place(city: str) -> dict[str, object]:

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
 
-from recommender.services.constants import CALLERS, CATALOGUE, SERVICES
+from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
 from recommender.services.models import Caller, Measurement, Service
-from recommender.services.operations import backlog
-from recommender.services.serving.locations import Location
+from recommender.services.operations import backlog, categories
+from recommender.services.serving.locations import Location, iso_country
 from recsite.core import jobs
 from recsite.core.db import database
 from recsite.core.errors import NotFoundError
@@ -22,7 +22,14 @@ Details = dict[str, Any]
 ROWS_PER_TRANSACTION = 2_000
 NO_DETAILS: dict[Kind, Details] = {
     Caller: Location()._asdict(),
-    Service: {"url": "", "provider": "", "category": "", **Location()._asdict()},
+    Service: {
+        "url": "",
+        "provider": "",
+        "category": "",
+        **Location()._asdict(),
+        "enabled": True,
+        "weight": 1.0,
+    },
 }
 TOUCHED = {Caller: CALLERS, Service: CATALOGUE}
 
@@ -46,16 +53,21 @@ def search(kind: type[Entity], text: str) -> QuerySet[Entity]:
     """By a part of an id, the start of an address, or a country; a service also by its details."""
     if not (text := text.strip()):
         return kind.objects.all()
-    wanted = Q(public_id__icontains=text) | Q(ip__startswith=text) | Q(country=text.upper())
+    wanted = Q(public_id__icontains=text) | Q(ip__startswith=text)
+    wanted |= Q(country__in={text.upper(), iso_country(text.upper()) or text.upper()})
     if kind is Service:
         wanted |= Q(url__icontains=text) | Q(provider__icontains=text) | Q(category__iexact=text)
     return kind.objects.filter(wanted)
 
 
+def measurements_of(entity: Caller | Service) -> QuerySet[Measurement]:
+    return Measurement.objects.filter(**{str(entity._meta.model_name): entity})
+
+
 def describe(kind: Kind, public_id: str, details: Details) -> None:
     """Create it if need be, and set these details, for the very next answer."""
     with changes.writing(SERVICES) as entry:
-        entry.touch(TOUCHED[kind], apply(kind, {public_id: details}))
+        entry.touch(TOUCHED[kind], apply(kind, {public_id: details}, by_owner=True))
 
 
 def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
@@ -69,18 +81,27 @@ def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
             changed += len(written)
             if written and changed > room:
                 entry.require_rebuild()
+                # A drain does not wait for it.
+                entry.touch(ROUTING, [CATALOGUE] if kind is Service else [])
             else:
                 entry.touch(TOUCHED[kind], written)
     return changed
 
 
-def apply(kind: Any, details: Mapping[str, Details]) -> set[str]:
-    """Within a write: set the details that are given. Returns the ids that were new or changed."""
+def apply(kind: Any, details: Mapping[str, Details], by_owner: bool = False) -> set[str]:
+    """Within a write: set the details that are given. Returns the ids that were new or changed.
+
+    A service that a measurement or a file brings into a public category starts drained.
+    """
     found = kind.objects.in_bulk(details, field_name="public_id")
     changed = []
+    guarded = categories.public() if kind is Service and details and not by_owner else {}
     for public_id, given in details.items():
         row = found.get(public_id)
         old = {name: getattr(row, name) for name in NO_DETAILS[kind]} if row else None
+        if guarded and (joins := given.get("category", "").casefold()) in guarded:
+            is_newcomer = not row or row.category.casefold() != joins
+            given = {"enabled": False} | given if is_newcomer else given
         if old is None or old | given != old:
             changed.append(kind(public_id=public_id, **(old or {}) | given))
     kind.objects.bulk_create(
@@ -93,7 +114,7 @@ def erase(kind: Any, public_id: str) -> None:
     """It leaves the answers at once. The fold that follows forgets what it taught about others."""
     with changes.writing(SERVICES) as entry:
         found = get(kind, public_id)
-        Measurement.objects.filter(**{kind._meta.model_name: found}).delete()
+        measurements_of(found).delete()
         found.delete()
         entry.touch(TOUCHED[kind], [public_id])
         jobs.note_erasure(SERVICES)

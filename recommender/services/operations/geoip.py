@@ -1,20 +1,46 @@
-"""Fills in a location from the MaxMind-format databases that the operator supplies."""
+"""Fills in a location from its address: by the operator's GeoIP files, or else with no set-up."""
 
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import iptocc
 from django.conf import settings
 
-from recommender.services.serving.locations import Location
+from recommender.services.models import Located
+from recommender.services.serving.locations import Location, iso_country
 from recsite.core.errors import UserError
 
 
-def completed(location: Location) -> Location:
-    """What was given always wins."""
-    for path in settings.GEOIP_DATABASES if location.ip else ():
+def completed(location: Location, proxy_says: str = "", use_registries: bool = True) -> Location:
+    """What was given always wins. Then come the files, a trusted proxy, and the registries."""
+    if not location.ip:
+        return location
+    for path in settings.GEOIP_DATABASES:
         location = location.over(_look_up(path, location.ip))
-    return location
+    if location.country:
+        return location
+    # Cloudflare sends XX and T1 for what it cannot place.
+    country = iso_country(proxy_says.upper()) if len(proxy_says) == 2 else None
+    if not country and use_registries:
+        country = iptocc.country_code(location.ip)
+    return location._replace(country=country or "")
+
+
+def coordinates(located: Located) -> tuple[float, float] | None:
+    location = completed(Location(*(getattr(located, name) for name in Location._fields)))
+    if location.latitude is not None and location.longitude is not None:
+        return location.latitude, location.longitude
+    return None
+
+
+def sources_in_words() -> str:
+    sources = [f"the GeoIP file {path.name}" for path in settings.GEOIP_DATABASES]
+    if settings.TRUSTED_PROXIES:
+        sources.append(f"the proxy's {settings.COUNTRY_HEADER} header")
+    sources.append(f"the built-in list of countries' addresses (iptocc {version('iptocc')})")
+    return f"Clients are located by {', or else '.join(sources)}."
 
 
 def _look_up(path: Path, ip: str) -> Location:

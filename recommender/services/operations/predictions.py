@@ -100,7 +100,9 @@ def _profile(predictor: Predictor, who: Who) -> CallerProfile:
         and not iso_country(country)
     ):
         raise UserError(f"{country!r} is not a country. Give its two-letter code.")
-    return predictor.stranger(geoip.completed(who.location))
+    # A neighbour whose place the owner gave is a better guide than the registries.
+    has_neighbour = predictor.dataset.callers.knows_network(who.location)
+    return predictor.stranger(geoip.completed(who.location, use_registries=not has_neighbour))
 
 
 def _require_category(predictor: Predictor, category: str) -> None:

@@ -1,25 +1,30 @@
-"""Timing real HTTP calls from this machine, and sending the rows to a site."""
+"""Timing real HTTP calls from this machine."""
 
-import json
 import ssl
 import string
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from http.client import HTTPException
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib import request
 from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 
 from recommender.services import limits
+from recommender.services.constants import is_sign_of_life
 from recsite.core.errors import UserError
 from recsite.core.ids import id_fault
-from recsite.core.limits import KB, MB
+from recsite.core.limits import KB
 
-SEND_SECONDS = 60
 NETWORK_ERRORS = (OSError, HTTPException, ValueError)
+
+
+class Target(NamedTuple):
+    service: str
+    url: str
+    # False for a mirror's root, which it may refuse to list.
+    must_exist: bool = True
 
 
 class Call(NamedTuple):
@@ -44,33 +49,19 @@ def check_url(url: str) -> str:
     return url
 
 
-def probe(urls: Sequence[str], count: int, timeout: float) -> Iterator[Call]:
+def probe(targets: Sequence[Target], count: int, timeout: float) -> Iterator[Call]:
     """Services take turns, so that a passing slowdown here falls on all of them alike."""
-    opener = _opener()
+    opener = http_opener()
     for _ in range(count):
-        for url in urls:
+        for target in targets:
             started = datetime.now(UTC)
             try:
-                yield Call(url, _seconds_to_fetch(opener, url, timeout), started)
+                yield Call(target.service, _seconds_to_fetch(opener, target, timeout), started)
             except NETWORK_ERRORS as error:
-                yield Call(url, None, started, _reason(error))
+                yield Call(target.service, None, started, reason(error))
 
 
-def send(site: str, key: str, rows: list[dict[str, Any]]) -> None:
-    body = json.dumps(rows, default=datetime.isoformat).encode()
-    url = f"{site.rstrip('/').removesuffix('/api/v1')}/api/v1/measurements?unit=s"
-    post = request.Request(url, body, {"Content-Type": "application/json"})
-    # A redirect must not take the key to another host.
-    post.add_unredirected_header("Authorization", f"Bearer {key}")
-    try:
-        with _opener().open(post, timeout=SEND_SECONDS) as response:
-            if "stored" not in json.loads(response.read(MB)):
-                raise ValueError("it did not answer as Recsite does")
-    except NETWORK_ERRORS as error:
-        raise UserError(f"{site} did not take the measurements: {_refusal(error)}") from None
-
-
-def _opener() -> request.OpenerDirector:
+def http_opener() -> request.OpenerDirector:
     """For HTTP alone. Certificates are loaded here, so that no call is timed with that."""
     opener = request.OpenerDirector()
     opener.addheaders = [("User-Agent", "recsite-probe"), ("Accept", "*/*")]
@@ -87,14 +78,20 @@ def _opener() -> request.OpenerDirector:
     return opener
 
 
-def _seconds_to_fetch(opener: request.OpenerDirector, url: str, timeout: float) -> float:
+def _seconds_to_fetch(opener: request.OpenerDirector, target: Target, timeout: float) -> float:
     """A new connection, any redirects, and the body up to a limit."""
-    parts = urlsplit(url)
+    parts = urlsplit(target.url)
     path, query = (quote(part, safe=string.punctuation) for part in (parts.path, parts.query))
     host = parts.netloc.encode("idna").decode()
     address = parts._replace(netloc=host, path=path, query=query).geturl()
     start, wanted = time.perf_counter(), limits.PROBE_BYTES
-    with opener.open(address, timeout=timeout) as response:
+    try:
+        response = opener.open(address, timeout=timeout)
+    except HTTPError as error:
+        if error.code < 400 or not is_sign_of_life(error.code, target.must_exist):
+            raise
+        response = error
+    with response:
         while wanted and (chunk := response.read1(min(wanted, 64 * KB))):
             wanted -= len(chunk)
             if time.perf_counter() - start > timeout:
@@ -104,14 +101,7 @@ def _seconds_to_fetch(opener: request.OpenerDirector, url: str, timeout: float) 
     return round(time.perf_counter() - start, 6)
 
 
-def _reason(error: Exception) -> str:
+def reason(error: Exception) -> str:
     if isinstance(error, HTTPError):
         return f"HTTP {error.code}"
     return str(getattr(error, "reason", error)) or type(error).__name__
-
-
-def _refusal(error: Exception) -> str:
-    if isinstance(error, HTTPError):
-        with suppress(*NETWORK_ERRORS, KeyError, TypeError):
-            return str(json.loads(error.read(MB))["detail"])
-    return _reason(error)

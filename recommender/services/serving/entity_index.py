@@ -137,6 +137,17 @@ class EntityIndex(ArrayBundle):
     def knows_country(self, country: str) -> bool:
         return f"in {country}" in self.codes
 
+    def knows_network(self, location: Location) -> bool:
+        return location.prefixes()[1] in self.codes
+
+    def generalised(self, location: Location) -> Location:
+        """Without what tells us nothing, so that one answer serves many clients."""
+        subnet, network, _ = location.prefixes()
+        ip = subnet.partition("/")[0] if network in self.codes else ""
+        asn = location.asn if f"AS{location.asn}" in self.codes else None
+        latitude, longitude = (each and round(each, 0) for each in location[3:])
+        return Location(ip, asn, location.country, latitude, longitude)
+
     def place(self, location: Location, index: int = UNKNOWN) -> tuple[Array, Array]:
         """A caller's groups and coordinates. A bare address borrows the rest from a neighbour."""
         codes = [self.codes.get(label, UNKNOWN) for label in _labels(location)]

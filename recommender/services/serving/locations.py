@@ -74,3 +74,11 @@ def iso_country(name: str) -> str | None:
     with suppress(LookupError):
         return str(pycountry.countries.lookup(COUNTRY_ALIASES.get(name, name)).alpha_2)
     return None
+
+
+def country_name(code: str) -> str:
+    """Its everyday name, or "" if ISO 3166 lacks it."""
+    import pycountry
+
+    found = pycountry.countries.get(alpha_2=code)
+    return getattr(found, "common_name", found.name) if found else ""

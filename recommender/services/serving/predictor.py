@@ -1,5 +1,6 @@
 """`Predictor` stands between the engine and the site: it owns ids, and takes in new writes."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -19,14 +20,19 @@ from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, ranks
 from recommender.services.engine.history import Calls, PairSummaries
 from recommender.services.serving.entity_index import CallerRecord
+from recommender.services.serving.health import FRESH_SECONDS, Health, place_of, place_of_member
 from recommender.services.serving.locations import Location
 from recommender.services.serving.questions import CallerProfile, Question
+from recommender.services.serving.ranking import Ranking
 from recommender.services.serving.results import Prediction, Recommendation
+from recommender.services.serving.routing import Route, RoutingTable
 from recommender.services.serving.service_index import ServiceIndex
 from recommender.services.serving.trained import DataSet, TrainedModel
+from recommender.services.serving.verdicts import Consensus
 from recsite.ml.bundles import Array
 
 CALLERS_KEPT_READY = 1_000
+ROUTES_KEPT_READY = 20_000
 
 
 class _Changed(NamedTuple):
@@ -39,6 +45,9 @@ class Predictor:
     def __init__(self, trained: TrainedModel) -> None:
         self.trained, self.dataset = trained, trained.dataset
         self.services = ServiceIndex(trained)
+        self.health, self.routing_table = Health(self.dataset), RoutingTable()
+        # By category and place, with the time at which each runs out.
+        self._routes: dict[tuple[str, Location], tuple[float, Route]] = {}
         self._changed: dict[str, _Changed | None] = {}
         self._unchanged = lru_cache(CALLERS_KEPT_READY)(partial(_from_snapshot, self.dataset))
 
@@ -55,7 +64,7 @@ class Predictor:
 
     def stranger(self, location: Location) -> CallerProfile:
         """A caller of whom only the location is known."""
-        return CallerProfile(*self.dataset.callers.place(location), self.dataset.pairs[:0])
+        return _profile(self.dataset, location, self.dataset.pairs[:0])
 
     def predict(
         self,
@@ -77,8 +86,29 @@ class Predictor:
         limit: int = 10,
     ) -> list[Recommendation]:
         """Best first."""
-        question = Question(self.services, profile, metric, method)
-        return question.recommend(category and category.casefold(), min_availability, limit)
+        ranking = self._ranking(profile, metric, method)
+        return ranking.best(category and category.casefold(), min_availability, limit)
+
+    def route(self, category: str, client: Location) -> Route:
+        """For a public category that has a mirror."""
+        key, now = (category, self.dataset.callers.generalised(client)), time.monotonic()
+        expires, route = self._routes.get(key, (0, None))
+        if route is None or expires < now:
+            if len(self._routes) >= ROUTES_KEPT_READY:
+                self._routes.clear()
+            route = self._ranking(self.stranger(key[1]), RESPONSE_TIME, BOOSTED).route(category)
+            self._routes[key] = now + FRESH_SECONDS, route
+        return route
+
+    def reroute(self, table: RoutingTable | None) -> None:
+        """After any write, with the new table if the write may have changed it."""
+        self.routing_table = table or self.routing_table
+        self._routes.clear()
+
+    def consensus(self, service: str) -> Consensus | None:
+        """What callers say of a service, if it has failed for any."""
+        index = self.services.indices.get(service, UNKNOWN)
+        return self.health.consensus(index, time.time()) if index in self.health.troubled else None
 
     def has_measurements(self, metric: str) -> bool:
         return (
@@ -100,7 +130,8 @@ class Predictor:
             rows = _rows(every_pair.callers, position)
             pairs = every_pair[rows]
             services = pairs.services[is_called[rows]].tolist()
-            profile = CallerProfile(*dataset.callers.place(record.location, index), pairs)
+            profile = _profile(dataset, record.location, pairs, index)
+            self.health.set_caller(record.id, profile.place, pairs)
             self._changed[record.id] = _Changed(record.key, profile, services)
             self.services.note_calls(record.id, services, pairs)
 
@@ -108,6 +139,7 @@ class Predictor:
         if before := self._changed.get(caller):
             self.services.note_calls(caller, before.services, None)
         self._changed[caller] = None
+        self.health.remove_caller(caller)
 
     def still_has(self, index: int) -> bool:
         """Whether a caller of the snapshot has not been erased since."""
@@ -126,6 +158,10 @@ class Predictor:
         for metric, method, profile in product(metrics, METHODS, filter(None, profiles)):
             self.recommend(profile, None, metric, method, limit=1)
 
+    def _ranking(self, profile: CallerProfile, metric: str, method: str) -> Ranking:
+        question = Question(self.services, profile, metric, method)
+        return Ranking(question, self.health, self.routing_table)
+
     def _index_in_snapshot(self, record: CallerRecord) -> int:
         entities = self.dataset.callers
         index = entities.indices.get(record.id)
@@ -134,7 +170,15 @@ class Predictor:
 
 def _from_snapshot(dataset: DataSet, index: int) -> CallerProfile:
     places, pairs = dataset.callers.places, dataset.pairs[_rows(dataset.pairs.callers, index)]
-    return CallerProfile(places.groups[index], places.coordinates[index], pairs)
+    place = place_of_member(dataset.callers, index)
+    return CallerProfile(places.groups[index], places.coordinates[index], pairs, place)
+
+
+def _profile(
+    dataset: DataSet, location: Location, pairs: PairSummaries, index: int = UNKNOWN
+) -> CallerProfile:
+    groups, coordinates = dataset.callers.place(location, index)
+    return CallerProfile(groups, coordinates, pairs, place_of(dataset.callers, groups, location))
 
 
 def _with_calls(dataset: DataSet, indices: Array, calls: Calls, called: Array) -> PairSummaries:

@@ -33,6 +33,7 @@ class CallerProfile:
     groups: Array
     coordinates: Array
     pairs: PairSummaries
+    place: str = ""  # whose outages are theirs too
     scorers: dict[tuple[str, str], Scorer] = field(default_factory=dict)
 
 

@@ -15,7 +15,7 @@ from recommender.services.engine.model import MetricModel
 from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
 from recsite.ml.bundles import Array, ArrayBundle
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from functools import partial
 from itertools import chain, islice
 from types import NoneType, SimpleNamespace
 from typing import IO, Any
@@ -17,19 +18,22 @@ FORMULA = re.compile(r"'*[=+@\t\r-]")
 ROWS_PER_PAGE = 1_000
 
 
-def write_table(table: Listing, out: IO[str], format: str | None = None) -> None:
-    """With no format: aligned on a terminal, and CSV elsewhere."""
+def write_table(
+    table: Listing, out: IO[str], format: str | None = None, continued: bool = False
+) -> None:
+    """With no format: aligned on a terminal, and CSV elsewhere. A continued CSV has no header."""
     rows = iter(table.rows)
     # If the first row fails, nothing has been printed.
     table = Listing(table.columns, chain(list(islice(rows, 1)), rows))
-    writer = {"csv": _write_csv, "json": _write_json_lines, "table": _write_aligned}
+    write_csv = partial(_write_csv, with_header=not continued)
+    writer: dict[str, Any] = {"csv": write_csv, "json": _write_json_lines, "table": _write_aligned}
     writer[format or ("table" if out.isatty() else "csv")](table, out)
     out.flush()
 
 
-def _write_csv(table: Listing, out: IO[str]) -> None:
+def _write_csv(table: Listing, out: IO[str], with_header: bool) -> None:
     rows = iter(table.rows)
-    _write_csv_rows([table.columns], out)
+    _write_csv_rows([table.columns] if with_header else [], out)
     while True:
         page: list[Sequence[Any]] = []
         try:

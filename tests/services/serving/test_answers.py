@@ -63,7 +63,7 @@ def test_a_service_that_mostly_fails_is_left_out(measure, ranking, settle):
     settle()
     assert ranking(user="ann") == ranking(asn=1) == ["steady"]
     every = ranking("availability", user="ann", min_availability=0)
-    assert every == [("flaky", 0.25), ("steady", 1)]
+    assert every == [("steady", 1), ("flaky", 0.25)]
 
 
 def test_failures_count_where_they_happen(measure, ranking, rebuild):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from recommender.services.importing.formats.readings import Details
+from recommender.services.limits import WEIGHT
 from recommender.services.serving.locations import parse_asn, parse_country, parse_ip
 from recsite.core import limits
 from recsite.core.importing.reports import ImportReport
@@ -43,8 +44,14 @@ COLUMNS = {
         Column("provider", ("provider", "service_provider", "vendor", "operator")),
         CATEGORY,
         *LOCATION,
+        Column("enabled"),
+        Column("weight"),
     ],
 }
+
+
+ON = ("true", "t", "yes", "y", "1", "on", "enabled")
+OFF = ("false", "f", "no", "n", "0", "off", "disabled", "drained")
 
 
 def _no_longer_than(length: int) -> Callable[[str], str]:
@@ -56,6 +63,12 @@ def _no_longer_than(length: int) -> Callable[[str], str]:
     return parse
 
 
+def _switch(text: str) -> bool:
+    if (word := text.lower().removesuffix(".0")) not in (*ON, *OFF):
+        raise ValueError(text)
+    return word in ON
+
+
 PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "ip": (parse_ip, "an IP address"),
     "asn": (parse_asn, "an AS number"),
@@ -63,8 +76,9 @@ PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "url": (_no_longer_than(limits.URL_LENGTH), "short enough"),
     "provider": (_no_longer_than(limits.ID_LENGTH), "short enough"),
     "category": (_no_longer_than(limits.ID_LENGTH), "short enough"),
+    "enabled": (_switch, "true or false"),
 }
-MOST_DEGREES = {"latitude": 90, "longitude": 180}
+RANGES = {"latitude": (-90, 90), "longitude": (-180, 180), "weight": (0, WEIGHT)}
 
 
 def read_details(
@@ -102,8 +116,9 @@ def _column(batch: Batch, name: str) -> np.ndarray:
         return batch.parsed(
             name, parse, "", meaning, NO_VALUE - {"na"} if name == "country" else None
         )
-    degrees, most = batch.numbers(name), MOST_DEGREES[name]
+    numbers, (least, most) = batch.numbers(name), RANGES[name]
     batch.reject(
-        np.abs(degrees) > most, lambda row: f"The {name} {degrees[row]:g} is not within ±{most}."
+        (numbers < least) | (numbers > most),
+        lambda row: f"The {name} {numbers[row]:g} is not from {least} to {most:,}.",
     )
-    return np.where(np.isnan(degrees), "", degrees.astype(object))
+    return np.where(np.isnan(numbers), "", numbers.astype(object))
