@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from recommender.movies.constants import MOVIES
-from recommender.movies.limits import MOST_OVERLAID, QUICKLY_BUILT_LIKES
+from recommender.movies.limits import QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
 from recsite.core.progress import Progress
-from recsite.core.snapshots import changes, published
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,14 +55,8 @@ class Movies(Domain["Recommender"]):
 
         return snapshots.pack(model, summary, progress)
 
-    def is_worth_a_build(self, rows: int) -> bool:
-        snapshot = published.newest(self.name)
-        # Commands can run with no worker to fold, so what waits must stay small.
-        return (
-            snapshot is None
-            or snapshot.summary["likes"] < max(QUICKLY_BUILT_LIKES, 100 * rows)
-            or changes.waiting(self.name, snapshot.counter).size > MOST_OVERLAID
-        )
+    def rows_that_can_wait(self, summary: Summary) -> int:
+        return summary["likes"] // 100 if summary["likes"] >= QUICKLY_BUILT_LIKES else 0
 
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()

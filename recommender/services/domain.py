@@ -78,6 +78,9 @@ class Services(Domain["Predictor"]):
 
         return builds.build(progress, model, summary)
 
+    def rows_that_can_wait(self, summary: Summary) -> int:
+        return 10_000
+
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()
 

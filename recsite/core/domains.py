@@ -78,7 +78,9 @@ class Domain(ABC, Generic[Model]):
     # whose meaning changes needs a new name.
     change_kinds: Collection[str]
 
-    # Changes are folded into a new snapshot when there are this many, or one is this old.
+    # The ids that one write may have every worker reread. With more, it waits for a build.
+    most_overlaid = 2_000
+    # Changes are compacted into a new snapshot when there are this many, or one is this old.
     compaction_size = 5_000
     compaction_age = timedelta(minutes=5)
 
@@ -106,9 +108,9 @@ class Domain(ABC, Generic[Model]):
         """The next snapshot, given an up-to-date model and the summary of the last one."""
         return self.build(progress)
 
-    def is_worth_a_build(self, rows: int) -> bool:
-        """Whether to learn now from an import that was overlaid, and not at the next fold."""
-        return False
+    def rows_that_can_wait(self, summary: Summary) -> int:
+        """How large an import may be and still leave its learning to the next compaction."""
+        return 0
 
     @abstractmethod
     def warm_up(self, model: Model) -> None:

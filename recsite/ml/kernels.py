@@ -15,7 +15,7 @@ from numba import extending, types
 
 from recsite.ml.kernel_cache import compile_cached
 
-# Kernels allocate nothing, so they can do without reference counts.
+# Kernels allocate nothing, and the arrays that `bind` stores carry no reference counts.
 UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 step: Any = extending.register_jitable(**UNCOUNTED)
 
@@ -67,7 +67,7 @@ def bind(function: Any, state: tuple[Any, ...], *examples: Any) -> Callable[...,
     """`function(pointer to state, ...)`, whose other arguments must have the types of `examples`.
 
     The state, a nested tuple of arrays and numbers, is converted once rather than on each call, and
-    no argument's type is checked again.
+    no argument's type is checked again. That more than halves the time of the quickest queries.
     """
     kind = numba.typeof(state)
     memory = np.zeros(WORDS_PER_ARRAY * _leaves(state), np.int64)

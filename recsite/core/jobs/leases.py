@@ -11,6 +11,7 @@ from django.db import Error, IntegrityError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from recsite.core.db import schema
 from recsite.core.errors import UnavailableError
 from recsite.core.models import Job
 from recsite.core.progress import Progress
@@ -26,7 +27,11 @@ class LeaseLostError(Exception):
 
 
 def claim(job_id: str) -> Job | None:
-    """None if the job is taken or over, or if a running job holds its mutex."""
+    """None if the job is taken or over, or if a running job holds its mutex.
+
+    A host that is older than the database leaves every job to the newer hosts.
+    """
+    schema.require_known()
     waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
     try:
         with transaction.atomic():

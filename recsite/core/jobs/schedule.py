@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable
 
 from django.db import close_old_connections
 
+from recsite.core.db import schema
+from recsite.core.jobs.attempts import OUTAGES
+
 logger = logging.getLogger(__name__)
 
 Check = Callable[[], None]
@@ -53,6 +56,11 @@ def _repeat(checks: list[Check], seconds: float) -> None:
 
 
 def _run(checks: Iterable[Check]) -> None:
+    try:
+        schema.require_known()
+    except OUTAGES as error:
+        logger.warning("The periodic checks were held up: %s", error)
+        return
     for check in checks:
         try:
             check()

@@ -10,8 +10,10 @@ import warnings
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
+from recsite.core.db import schema
 from recsite.core.errors import UnavailableError
 from recsite.core.jobs import kinds, running
+from recsite.core.jobs.attempts import OUTAGES
 from recsite.core.models import Job
 
 logger = logging.getLogger(__name__)
@@ -39,6 +41,8 @@ def work_on(queue: str) -> None:
     def run(job_id: str) -> None:
         try:
             (running.run_in_new_process if queue == kinds.LONG else running.run)(job_id)
+        except OUTAGES as error:
+            logger.warning("Could not start job %s, which will be sent again: %s", job_id, error)
         finally:
             table.handed_over.discard(job_id)
             connection.close()
@@ -75,7 +79,9 @@ class TableQueue:
         oldest = rows.exclude(mutex__in=held).order_by("created").values_list("pk", flat=True)
         try:
             close_old_connections()
-            return list(map(str, oldest[: 2 * JOBS_AT_ONCE[self.queue]]))
+            if found := list(map(str, oldest[: 2 * JOBS_AT_ONCE[self.queue]])):
+                schema.require_known()
+            return found
         except (Error, UnavailableError) as error:
             logger.warning("Could not look for jobs: %s", error)
             time.sleep(2)

@@ -11,7 +11,7 @@ from recsite.core import domains, limits
 from recsite.core.domains import Domain, Model
 from recsite.core.errors import NewerVersionError, UnavailableError
 from recsite.core.progress import Progress
-from recsite.core.snapshots import changes, published, rebuilds
+from recsite.core.snapshots import backlog, changes, published, rebuilds
 from recsite.core.snapshots.changes import LogState
 from recsite.core.snapshots.overlay import Overlaid, open_newest
 from recsite.core.storage import stored_files
@@ -122,7 +122,7 @@ def _live(domain: str) -> Live[Any]:
 
 def ensure_built(domain: str, progress: Progress) -> None:
     """For commands, which cannot count on a worker: build whatever the answers lack."""
-    if not rebuilds.lacks_an_import(domain):
+    if not backlog.lacks_an_import(domain):
         _live(domain).current = open_newest(domains.named(domain))
         if _live(domain).current:
             return

@@ -12,6 +12,7 @@ from recsite.core.importing.reports import ImportReport
 from recsite.core.models import Change
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, published
+from recsite.core.snapshots.backlog import is_worth_a_build, lacks_an_import
 from recsite.core.snapshots.overlay import open_newest
 from recsite.core.storage import stored_files
 
@@ -54,11 +55,6 @@ def rebuild(domain: str, progress: Progress) -> Summary:
     return full_build.run_here(progress, domain=domain)
 
 
-def lacks_an_import(domain: str) -> bool:
-    snapshot = published.newest(domain)
-    return bool(changes.waiting(domain, snapshot.counter if snapshot else 0).rebuild_asked)
-
-
 def rebuild_if_asked(domain: str, progress: Progress) -> None:
     """End a job whose writes may have been too many to overlay."""
     if not lacks_an_import(domain):
@@ -77,9 +73,7 @@ def rebuild_if_asked(domain: str, progress: Progress) -> None:
 
 def follows_import(domain: str, report: ImportReport) -> bool:
     """Whether an import should end with a build. A small one is in the answers without."""
-    return lacks_an_import(domain) or (
-        report.stored > 0 and domains.named(domain).is_worth_a_build(report.stored)
-    )
+    return lacks_an_import(domain) or is_worth_a_build(domain, report.stored)
 
 
 def finish_import(domain: str, report: ImportReport, progress: Progress) -> jobs.Report:

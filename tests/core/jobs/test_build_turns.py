@@ -13,7 +13,7 @@ from recsite.core.errors import UserError
 from recsite.core.jobs.worker import TableQueue
 from recsite.core.models import Job
 from recsite.core.progress import Progress
-from recsite.core.snapshots import live, rebuilds
+from recsite.core.snapshots import backlog, live, rebuilds
 from tests.real_site import wait_for
 
 
@@ -85,7 +85,7 @@ def test_a_cancelled_build_publishes_nothing_and_tells_who_waits(building, tally
     building.release.set()
     with pytest.raises(UserError, match="All data stays stored"):
         building.first.result(30)
-    assert rebuilds.lacks_an_import(tally.name)
+    assert backlog.lacks_an_import(tally.name)
 
 
 def test_a_command_does_not_wait_for_a_build_whose_process_died(tally):
