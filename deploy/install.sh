@@ -47,4 +47,4 @@ systemctl daemon-reload
 systemctl enable recsite caddy
 systemctl restart recsite
 systemctl reload-or-restart caddy
-echo "Recsite is starting at https://$1/admin/. Its first password is in: journalctl -u recsite -f"
+echo "Recsite is starting at https://$1/admin/. The first start puts admin's password in /var/lib/recsite/admin-password."

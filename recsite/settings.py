@@ -40,7 +40,8 @@ if _public:
 if _public and _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_HSTS_SECONDS = int(timedelta(days=30).total_seconds())
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # These ask for `includeSubDomains` and `preload`, which would bind the owner's other sites.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the demo and a real site on one machine need different names.
 SESSION_COOKIE_NAME = "recsite_demo_session" if DEMO else "recsite_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES

@@ -134,13 +134,16 @@ def console(site):
 
 @pytest.fixture
 def real_site(tmp_path):
-    """A site in other processes, on the same kind of database and broker as the tests."""
+    """A site in other processes, on the same kind of database and broker as the tests.
+
+    It goes through the pooler at POOLED_DATABASE_URL, if that is set.
+    """
     broker = os.environ.get("CELERY_BROKER_URL")
     if broker and broker.startswith("redis"):
         # Sites that run side by side must not take each other's messages.
         worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
         broker = urlsplit(broker)._replace(path=f"/{15 - worker % 15}").geturl()
-    postgres = os.environ.get("DATABASE_URL")
+    postgres = os.environ.get("POOLED_DATABASE_URL") or os.environ.get("DATABASE_URL")
     with RealSite(tmp_path / "site", postgres, broker) as running:
         yield running
 

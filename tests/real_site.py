@@ -115,6 +115,10 @@ class RealSite:
     def log(self):
         return (self.folder / "serve.log").read_text()
 
+    @property
+    def password(self):
+        return Path(re.search("the password in (.+)", self.log)[1]).read_text().strip()
+
     @cached_property
     def key(self):
         return self.run("create_key", "tests", "--scope", "write").stdout.strip()
@@ -126,10 +130,10 @@ class RealSite:
         return requests.request(method, url, json=body, params=query, headers=headers, timeout=60)
 
     def sign_in(self, page):
-        """Sign a browser tab in, with the password that the first start printed."""
+        """Sign a browser tab in as the first administrator."""
         page.goto(f"{self.url}/admin/")
         page.fill("[name=username]", "admin")
-        page.fill("[name=password]", re.search(r"password (\S+)", self.log)[1])
+        page.fill("[name=password]", self.password)
         page.click("[type=submit]")
         page.wait_for_url("**/admin/")
 

@@ -5,11 +5,12 @@ import os
 import secrets
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError, connections
+from django.db import IntegrityError, connections, transaction
 
 from recsite.core import domains
 from recsite.core.api import keys
@@ -22,18 +23,31 @@ from recsite.core.storage import data_folder
 from recsite.server.supervisor import exit_with_parent
 
 ADMIN_NAME = "admin"
+PASSWORD_FILE = "admin-password"
 
 
-def create_admin() -> str | None:
-    """The password of a new first administrator, or None if there is one already."""
-    if User.objects.filter(is_superuser=True).exists():
-        return None
-    password = secrets.token_urlsafe(15)
-    try:
-        User.objects.create_superuser(ADMIN_NAME, password=password)
-    except IntegrityError:
-        return None
-    return password
+def first_sign_in(is_terminal: bool) -> str | None:
+    """Create the first administrator if there is none, and say how to sign in.
+
+    Only a terminal is shown the password, since any other output may be kept as a log.
+    """
+    path = data_folder.folder() / PASSWORD_FILE
+    if not User.objects.filter(is_superuser=True).exists():
+        password = secrets.token_urlsafe(15)
+        # Another host may be doing the same.
+        with suppress(IntegrityError), transaction.atomic():
+            User.objects.create_superuser(ADMIN_NAME, password=password)
+            if is_terminal:
+                return f"{ADMIN_NAME}, password {password} (shown only now)"
+            data_folder.write_private(path, password + "\n")
+    elif path.exists() and not _is_password(path.read_text().strip()):
+        path.unlink(missing_ok=True)
+    return f"{ADMIN_NAME}, with the password in {path}" if path.exists() else None
+
+
+def _is_password(text: str) -> bool:
+    admin = User.objects.filter(username=ADMIN_NAME).first()
+    return admin is not None and admin.check_password(text)
 
 
 def build_first_snapshots(say: Callable[[str], None]) -> None:

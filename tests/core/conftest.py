@@ -34,9 +34,11 @@ class Tally(Domain):
     def load(self, arrays):
         return {"count": arrays["count"]}
 
+    def read_changes(self, model, changes):
+        return self.build(None).arrays if changes.touched["count"] else {}
+
     def overlay(self, model, update):
-        if update.touched["count"]:
-            model.update(self.build(None).arrays)
+        model.update(update)
 
     def overview(self, summary):
         return Overview()

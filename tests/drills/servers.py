@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -15,8 +16,8 @@ from tests.real_site import free_port, wait_for
 
 def program(name):
     folders = [
-        os.environ["PATH"],
         "/usr/sbin",
+        os.environ["PATH"],
         # Debian's own wrapper would run the system's node.
         "/usr/lib/rabbitmq/bin",
         *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
@@ -162,6 +163,38 @@ class Postgres(Server):
     def is_ready(self):
         ask = [program("pg_isready"), "-qh", "127.0.0.1", "-p", str(self.port)]
         return subprocess.run(ask).returncode == 0
+
+
+class PgBouncer(Server):
+    """In transaction mode, in front of every database of the server at this URL."""
+
+    def __init__(self, postgres, **settings):
+        super().__init__()
+        self.postgres, self.settings = urlsplit(postgres), settings
+
+    @property
+    def url(self):
+        return self.postgres._replace(netloc=f"pooled@127.0.0.1:{self.port}").geturl()
+
+    def prepare(self):
+        server = self.postgres
+        target = f"host={server.hostname} port={server.port or 5432} user={server.username}"
+        target += f" password={server.password}" if server.password else ""
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "any",
+            "pool_mode": "transaction",
+            "max_prepared_statements": 200,
+        } | self.settings
+        lines = ["[databases]", f"* = {target}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(lines) + "\n")
+
+    def command(self):
+        user = ["--user", "nobody"] if os.geteuid() == 0 else []
+        return [program("pgbouncer"), *user, "pgbouncer.ini"]
 
 
 class S3(Server):

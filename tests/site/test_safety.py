@@ -78,6 +78,13 @@ def test_the_demo_ignores_the_real_sites_settings():
 
 def test_a_public_site_passes_the_deployment_check_with_a_private_secret(real_site):
     real_site.env["RECSITE_PUBLIC_URL"] = "https://recs.example"
-    assert "no issues (0 silenced)" in real_site.run("check", "--deploy").stdout
+    assert "no issues (2 silenced)" in real_site.run("check", "--deploy").stdout
     for path in (real_site.data, real_site.data / "secret-key"):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+
+
+def test_https_is_required_of_our_host_alone(real_site):
+    real_site.env["RECSITE_PUBLIC_URL"] = "https://example.com"
+    ask = "from django.test import Client; print(Client().get('/healthz').headers)"
+    headers = real_site.run("shell", "-v0", "-c", ask).stdout
+    assert "'Strict-Transport-Security': 'max-age=2592000'" in headers

@@ -46,7 +46,7 @@ def test_a_site_from_first_start_to_ctrl_c(real_site):
     site.stop()
     wait_for(lambda: not any(map(is_running, second)), seconds=5)
     assert "Traceback" not in site.log
-    assert "password" not in site.serve("--only", "web", "--workers", 1).log
+    assert site.password not in site.log
 
 
 def test_the_demo_works_as_printed_and_stays_apart(real_site):

@@ -23,7 +23,7 @@ MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
 ERRORS_LISTED = 20
 # Postgres's codes. It is read-only in a failover, and on managed hosts that are short of disk.
-DISK_FULL, READ_ONLY = "53100", "25006"
+DISK_FULL, READ_ONLY, LOCK_TIMEOUT = "53100", "25006", "55P03"
 
 
 @dataclass
@@ -57,6 +57,9 @@ def foreseen(error: Exception) -> Problem | None:
     if _is_disk_full(error):
         logger.error("The disk is full: %s", error)
         return Problem(507, "The disk is full. Nothing was stored.")
+    if _sqlstate(error) == LOCK_TIMEOUT or _sqlite_error(error) == "SQLITE_BUSY":
+        logger.error("Gave up waiting for a lock in the database: %s", error)
+        return Problem(503, "The database is locked by a long write, such as a restore.")
     if isinstance(error, OperationalError | InterfaceError) or _sqlstate(error) == READ_ONLY:
         logger.error("The database failed: %s", error)
         return Problem(503, "The database is not available.")
@@ -97,9 +100,13 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse:
 def _is_disk_full(error: Exception) -> bool:
     return (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_FULL"
+        or _sqlite_error(error) == "SQLITE_FULL"
         or _sqlstate(error) == DISK_FULL
     )
+
+
+def _sqlite_error(error: Exception) -> str | None:
+    return getattr(error.__cause__, "sqlite_errorname", None)
 
 
 def _sqlstate(error: Exception) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -31,22 +31,28 @@ ARROW_TYPES: list[tuple[type[models.Field], pa.DataType]] = [
 ]
 
 
-def write_table(
-    archive: zipfile.ZipFile, name: str, fields: Sequence[models.Field], rows: Iterable[Any]
-) -> Iterator[int]:
+def write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> Iterator[int]:
     """Yields the size of each batch as it is written."""
+    fields = model._meta.concrete_fields
     schema = pa.schema([(field.attname, _arrow_type(field)) for field in fields])
-    rows, size = iter(rows), 1_000
     with (
-        archive.open(f"{name}.parquet", "w", force_zip64=True) as member,
+        archive.open(f"{model._meta.label_lower}.parquet", "w", force_zip64=True) as member,
         pq.ParquetWriter(member, schema, compression="zstd") as writer,
     ):
-        while some := list(islice(rows, size)):
-            columns = [_column(field, [row[at] for row in some]) for at, field in enumerate(fields)]
-            batch = pa.record_batch(columns, schema)
+        for batch in _batches(model, schema):
             writer.write_batch(batch)
-            size = min(MOST_ROWS_PER_BATCH, 1 + BYTES_PER_BATCH * len(some) // batch.nbytes)
-            yield len(some)
+            yield len(batch)
+
+
+def _batches(model: type[models.Model], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    fields = model._meta.concrete_fields
+    rows = model._base_manager.order_by().values_list(*schema.names).iterator(10_000)
+    size = 1_000
+    while some := list(islice(rows, size)):
+        columns = [_column(field, [row[at] for row in some]) for at, field in enumerate(fields)]
+        batch = pa.record_batch(columns, schema)
+        size = min(MOST_ROWS_PER_BATCH, 1 + BYTES_PER_BATCH * len(some) // batch.nbytes)
+        yield batch
 
 
 class Archive:
@@ -104,8 +110,10 @@ def open_checked(path: Path) -> Iterator[Archive]:
         yield archive
 
 
-def stored_values(field: models.Field, column: pa.ChunkedArray) -> list[Any]:
-    """A column's values as the model holds them."""
+def stored_values(field: models.Field, column: pa.ChunkedArray) -> Any:
+    """A column's values as `db.insert_many` takes them."""
+    if column.type == pa.int64() and not column.null_count:
+        return column.to_numpy()
     values = column.to_pylist()
     if isinstance(field, models.JSONField):
         return [None if text is None else json.loads(text) for text in values]

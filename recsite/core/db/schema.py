@@ -1,9 +1,10 @@
 """The tables' version: upgrading them, and noticing that a later Recsite has done so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 
+from django.apps.registry import Apps
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 
@@ -36,6 +37,13 @@ def applied_migrations() -> set[Migration]:
         return set()
     ours = {app for app, _ in known_migrations()}
     return {each for each in fetch("SELECT app, name FROM django_migrations") if each[0] in ours}
+
+
+def models_after(migrations: Iterable[Migration]) -> Apps:
+    """The models as these migrations leave them."""
+    from django.db.migrations.loader import MigrationLoader
+
+    return MigrationLoader(None).project_state(sorted(migrations)).apps
 
 
 def require_known(version: int | None = None) -> None:

@@ -11,7 +11,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import Error as DatabaseFailure
 
 from recsite.core import domains, limits
-from recsite.core.db import database
+from recsite.core.db import schema
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport, in_words
@@ -68,7 +68,7 @@ class SiteCommand(BaseCommand):
 
     def _run_and_print(self, options: dict[str, Any]) -> None:
         if self.uses_database:
-            database.migrate()
+            schema.migrate()
         with shown_progress() as progress:
             if self.asks:
                 live.ensure_built(self.asks, progress)

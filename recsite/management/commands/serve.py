@@ -53,7 +53,7 @@ class Command(SiteCommand):
                 supervisor.run(until=lambda: supervisor.restarts > 1 or _is_answering(host, port))
                 if supervisor.restarts > 1:
                     raise UserError("The web server could not start. Its messages are above.")
-                self.stdout.write(self._greeting(host, port, first_start.create_admin()))
+                self.stdout.write(self._greeting(host, port))
                 connections.close_all()
                 self.stdout.flush()
             if "worker" in parts:
@@ -63,13 +63,13 @@ class Command(SiteCommand):
                 supervisor.add("beat", children.beat)
             supervisor.run()
 
-    def _greeting(self, host: str, port: int, password: str | None) -> str:
+    def _greeting(self, host: str, port: int) -> str:
         name = f"[{_reachable(host)}]" if ":" in host else _reachable(host)
         local = f"http://{name}:{port}"
         address, command = settings.PUBLIC_URL or local, command_name()
         lines = {"Admin": f"{address}/admin/", "API docs": f"{address}/api/docs"}
-        if password:
-            lines["Sign in"] = f"{first_start.ADMIN_NAME}, password {password} (shown only now)"
+        if sign_in := first_start.first_sign_in(self.stdout.isatty()):
+            lines["Sign in"] = sign_in
         if settings.DEMO:
             curl = f"curl -H 'Authorization: Bearer {first_start.demo_key()}'"
             for domain in domains.every():

@@ -78,6 +78,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self._cursors[sql] = psycopg.Cursor(self.connection)
         return self._cursors[sql]
 
+    def chunked_cursor(self) -> Any:
+        """A server-side cursor that outlived its transaction would be left on another's session."""
+        return super().chunked_cursor() if self.in_atomic_block else self.cursor()
+
     def close_if_unusable_or_obsolete(self) -> None:
         """Django calls this around each request. Its own health check costs a round trip."""
         before, self._last_checked = self._last_checked, time.monotonic()

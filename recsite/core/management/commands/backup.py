@@ -11,6 +11,8 @@ from recsite.core.progress import Progress
 
 class Command(SiteCommand):
     help = "Save all of the site's data in one file. The site can go on running."
+    # A backup changes nothing, so it does not migrate first.
+    uses_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, help="replaced once the new backup is complete")

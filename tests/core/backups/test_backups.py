@@ -10,9 +10,8 @@ from django.db import connection
 from recommender.movies.constants import Kind
 from recommender.movies.models import Movie, Opinion, User
 from recommender.movies.operations import opinions
-from recsite.core import domains
+from recsite.core import db, domains
 from recsite.core.backups import backup, restore
-from recsite.core.db import database
 from recsite.core.progress import Progress
 from tests.real_site import RealSite
 
@@ -143,10 +142,17 @@ def test_a_restore_has_no_time_limit_and_leaves_statistics(saved):
 
     def note_limit(progress):
         if progress.done:
-            limits.extend(database.fetch("SHOW statement_timeout")[0])
+            limits.extend(db.fetch("SHOW statement_timeout")[0])
 
-    database.execute("SET statement_timeout = '1min'")
+    db.execute("SET statement_timeout = '1min'")
     restore.restore(saved, overwrite=True, progress=Progress(note_limit))
     connection.close()
     assert set(limits) == {"0"}
-    assert database.fetch("SELECT reltuples FROM pg_class WHERE relname = 'movies_user'") == [(2,)]
+    assert db.fetch("SELECT reltuples FROM pg_class WHERE relname = 'movies_user'") == [(2,)]
+
+
+def test_a_backup_of_a_folder_with_no_site_replaces_nothing_and_creates_nothing(real_site, write):
+    last = write("the last good backup", "site.zip")
+    assert "There is no site in" in real_site.run("backup", last, check=False).stderr
+    assert last.read_text() == "the last good backup"
+    assert not (real_site.data / "recsite.db").exists()
