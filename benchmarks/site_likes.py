@@ -30,6 +30,7 @@ def write_integers(users, columns, path):
     values = {"user_id": likes["user"], "movie_id": likes["movie"]}
     count = len(values["user_id"])
     values |= {"time": np.full(count, time.time_ns() // 1000), "kind": np.ones(count, np.int8)}
+    values["precedence"] = pa.nulls(count, pa.int8())
     table = pa.table({name: values[name] for name in columns})
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(include_header=False))
     return count

@@ -6,12 +6,17 @@ MOVIES = "movies"
 
 # What a write can touch.
 USERS, CATALOGUE, DELETED_MOVIES = "users", "movies", "deleted movies"
-# One new opinion, as "user/movie", which workers can take in without asking the database.
-LIKES, HIDES = "likes", "hides"
+# The log's record of one opinion as it was stored: its user, movie, kind and time.
+OPINIONS = "opinions"
+
+# Between the ids in one cell of a table. No id can hold it.
+ID_SEPARATOR = "/"
 
 METRICS = ("overlap", "cosine", "jaccard")
 # What a recommendation can rest on.
-BASES = ("likes", "genres", "popular")
+BASES = ("likes", "viewings", "genres", "trending", "popular", "new")
+CHARTS = ("trending", "popular", "new")
+HOME_ROWS = ("for_you", "because", "trending", "new", "genre", "popular")
 
 
 class Kind(IntEnum):
@@ -24,3 +29,16 @@ class Kind(IntEnum):
     @property
     def word(self) -> str:
         return self.name.lower()
+
+
+# Given to a write in place of a kind. It is stored as SEEN, and never replaces a like or a dislike.
+VIEWING = 4
+
+
+class Precedence(IntEnum):
+    """How much an opinion says, where its time does not settle that. A greater one always wins."""
+
+    VIEWED = 1
+    # Letterboxd keeps a film's rating and its heart in separate files, with unrelated dates.
+    RATED = 2
+    HEARTED = 3

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from recommender.movies.constants import MOVIES
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS
 from recommender.movies.limits import QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
@@ -28,7 +28,7 @@ class Movies(Domain["Recommender"]):
         Page("Import movies", "upload", "admin:movies_import_movies"),
     ]
     demo_request = "users/demo-001/recommendations?limit=3"
-    change_kinds = ("users", "movies", "deleted movies", "likes", "hides", "opinions")
+    change_kinds = (USERS, CATALOGUE, DELETED_MOVIES, OPINIONS)
 
     def format_version(self) -> int:
         from recommender.movies.serving.recommender import Recommender

@@ -5,6 +5,11 @@ from datetime import timedelta
 from recsite.core.limits import MB
 
 GENRES = 100
+TAGS = 500
+# All of a movie's tags together.
+TAG_CHARACTERS = 20_000
+# How many movies the console offers for a search.
+SEARCH_RESULTS = 20
 YEAR = 9_999
 PERSONAL_EXPORT_BYTES = 64 * MB
 FILMS_PER_EXPORT = 100_000

@@ -1,6 +1,6 @@
 from django.db import models
 
-from recommender.movies.constants import Kind
+from recommender.movies.constants import Kind, Precedence
 from recsite.core import limits
 from recsite.core.ids import validate_id
 
@@ -22,13 +22,19 @@ class Movie(models.Model):
     )
     title = models.CharField(max_length=limits.TITLE_LENGTH, blank=True, default="", db_default="")
     year = models.PositiveSmallIntegerField(null=True, blank=True)
-    # Joined with "|", as MovieLens has them.
+    released = models.DateField(null=True, blank=True)
+    available = models.BooleanField(default=True, db_default=True)
+    # Genres and tags are joined with "|", as MovieLens has them.
     genres = models.CharField(max_length=limits.TITLE_LENGTH, blank=True, default="", db_default="")
+    tags = models.TextField(blank=True, default="", db_default="")
     imdb_id = models.CharField("IMDb id", max_length=12, blank=True, default="", db_default="")
     url = models.CharField(
         "URL", max_length=limits.URL_LENGTH, blank=True, default="", db_default=""
     )
     image = models.CharField(max_length=limits.URL_LENGTH, blank=True, default="", db_default="")
+    # The title, genres and tags as searches compare them. SQLite folds only ASCII letters.
+    folded_title = models.TextField(default="", db_default="", editable=False)
+    folded_labels = models.TextField(default="", db_default="", editable=False)
 
     def __str__(self) -> str:
         return self.title or self.public_id
@@ -37,9 +43,13 @@ class Movie(models.Model):
     def genre_list(self) -> list[str]:
         return self.genres.split("|") if self.genres else []
 
+    @property
+    def tag_list(self) -> list[str]:
+        return self.tags.split("|") if self.tags else []
+
 
 class Alias(models.Model):
-    """The id of a movie that was merged into another. Opinions that name it go to that one."""
+    """The id of a movie that was merged into another. From then on it names that one."""
 
     public_id = models.CharField("id", max_length=limits.ID_LENGTH, unique=True)
     movie = models.ForeignKey(Movie, models.CASCADE)
@@ -60,6 +70,10 @@ class Opinion(models.Model):
     # Microseconds since 1970.
     time = models.BigIntegerField()
     kind = models.SmallIntegerField(choices=[(kind.value, kind.word) for kind in Kind])
+    # NULL, which takes no room, for an opinion that only a newer one replaces.
+    precedence = models.SmallIntegerField(
+        null=True, choices=[(each.value, each.name.lower()) for each in Precedence]
+    )
 
     def __str__(self) -> str:
         return f"{Kind(self.kind).word} of {self.movie} by {self.user}"

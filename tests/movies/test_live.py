@@ -31,7 +31,7 @@ class Site:
         return self.chance.choice(USERS), self.chance.choice(MOVIE_IDS)
 
     def put(self):
-        (user, movie), kind = self.pair(), self.chance.choice([Kind.LIKE] * 4 + [Kind.SEEN])
+        (user, movie), kind = self.pair(), self.chance.choice([Kind.LIKE] * 4 + [Kind.DISLIKE])
         opinions.put(user, movie, kind)
         liked = self.likes.setdefault(user, set())
         (liked.add if kind == Kind.LIKE else liked.discard)(movie)
@@ -121,8 +121,8 @@ def like(user="a", movie="1"):
 @pytest.mark.parametrize(
     ("writes", "likes"),
     [
-        ([like, lambda: opinions.put("a", "1", Kind.SEEN)], []),
-        ([lambda: opinions.put("a", "1", Kind.SEEN), like], ["1"]),
+        ([like, lambda: opinions.put("a", "1", Kind.DISLIKE)], []),
+        ([lambda: opinions.put("a", "1", Kind.DISLIKE), like], ["1"]),
         ([like, lambda: opinions.clear("a", "1", Kind.LIKE)], []),
         ([like, lambda: catalogue.delete("1")], []),
         ([like, lambda: catalogue.delete("1"), like], ["1"]),

@@ -12,7 +12,7 @@ from recommender.movies import limits, tasks
 from recommender.movies.admin.advice import shown
 from recommender.movies.importing import matching
 from recommender.movies.models import Movie
-from recommender.movies.operations import catalogue, details, merges, recommendations
+from recommender.movies.operations import catalogue, details, merges, recommendations, search
 from recsite.core.admin.base import SiteAdmin, StyledForm, UploadForm, watch
 from recsite.core.errors import NotFoundError, UnavailableError
 from recsite.core.ids import check_id
@@ -43,11 +43,11 @@ class SearchForm(StyledForm):
         """The most liked first."""
         if not (self.is_valid() and self.cleaned_data["search"]):
             return []
-        movies = list(catalogue.search(self.cleaned_data["search"])[:MOST_SORTED])
+        movies = list(search.matching(self.cleaned_data["search"])[:MOST_SORTED])
         likes = dict(
             zip(movies, catalogue.like_counts(each.public_id for each in movies), strict=True)
         )
-        return sorted(movies, key=likes.__getitem__, reverse=True)[: catalogue.SEARCH_RESULTS]
+        return sorted(movies, key=likes.__getitem__, reverse=True)[: limits.SEARCH_RESULTS]
 
 
 class PickForm(SearchForm):
@@ -99,7 +99,7 @@ class MovieAdmin(SiteAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Movie], search_term: str
     ) -> tuple[QuerySet[Movie], bool]:
-        return queryset & catalogue.search(search_term), False
+        return queryset.filter(pk__in=search.matching(search_term).values("pk")), False
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from recommender.movies import limits
 from recommender.movies.models import Movie
-from recommender.movies.operations import catalogue, details
+from recommender.movies.operations import catalogue, details, search
 from recsite.core.api.details import Details, DetailsView
 from recsite.core.api.fields import IdField, SearchQuery, StrictSerializer
 from recsite.core.api.jobs import JobSerializer, accepted
@@ -59,7 +59,7 @@ class MoviesView(CatalogueView):
     )
     def get(self, request: Request) -> Response:
         """Movies, oldest entry first. `search` is an id, an IMDb id, or words of a title."""
-        return self.page(catalogue.search(self.query["search"]), MovieSerializer)
+        return self.page(search.matching(self.query["search"]), MovieSerializer)
 
     @endpoint("create_movie", WRITE, body=MovieSerializer, responses={201: MovieSerializer})
     def post(self, request: Request) -> Response:

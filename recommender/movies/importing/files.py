@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from recommender.movies.constants import ID_SEPARATOR
 from recommender.movies.importing import loader, personal
 from recommender.movies.importing.formats import movielens
 from recommender.movies.importing.formats.catalogue import Details, read_movies
 from recommender.movies.importing.formats.likes import LikesFile, open_likes
 from recommender.movies.importing.spool import Spool
-from recommender.movies.operations import catalogue
+from recommender.movies.operations import catalogue, merges
 from recommender.movies.operations.ratings import Scale, ScaleEvidence
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id
@@ -106,7 +107,10 @@ def _import_catalogue(
         for movie, details in read_movies(file, options, report, progress):
             movies.setdefault(movie, {}).update(details)
     progress.step("Storing movies")
+    merged = {movie: ids for movie in movies if (ids := movies[movie].pop("merged_ids", ""))}
     report.stored = catalogue.describe(movies)
+    for movie, ids in merged.items():
+        merges.adopt(movie, ids.split(ID_SEPARATOR))
     report.unchanged = len(movies) - report.stored
 
 

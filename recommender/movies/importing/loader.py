@@ -39,7 +39,7 @@ def load(
         opinions = Opinions(
             rows["users"].copy(), movie_keys[rows["movies"]], _times(rows, now), kinds
         )
-        opinions = opinions.in_key_order()
+        opinions = opinions.in_key_order().believed(now)
         counts += np.bincount(opinions.kinds, minlength=len(Kind))
         report.skipped += len(rows) - len(opinions.users)
         progress.advance(len(run) - len(opinions.users))
@@ -91,7 +91,7 @@ def _kinds(rows: np.ndarray, scale: Scale) -> np.ndarray:
 def _times(rows: np.ndarray, now: int) -> np.ndarray:
     if "times" not in (rows.dtype.names or ()):
         return np.full(len(rows), now)
-    return np.where(rows["times"] == NO_TIME, now, np.minimum(rows["times"], now))
+    return np.where(rows["times"] == NO_TIME, now, rows["times"])
 
 
 def _transactions(opinions: Opinions) -> Iterator[Opinions]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from recommender.movies import limits
 from recommender.movies.models import Movie, Opinion
 from recommender.movies.operations import catalogue
 from recommender.movies.operations.titles import catalogue_keys, title_key, words
@@ -95,4 +96,4 @@ def namesakes(movie: Movie) -> list[Movie]:
     near = Q(year=None) | Q(year__range=(year - 1, year + 1)) if year else Q()
     others = Movie.objects.filter(near).exclude(pk=movie.pk).exclude(title="")
     same = [key for key, title in others.values_list("pk", "title") if keys & catalogue_keys(title)]
-    return list(Movie.objects.filter(pk__in=same[: catalogue.SEARCH_RESULTS]))
+    return list(Movie.objects.filter(pk__in=same[: limits.SEARCH_RESULTS]))

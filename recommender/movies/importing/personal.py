@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recommender.movies.constants import MOVIES, USERS, Kind
+from recommender.movies.constants import MOVIES, USERS, VIEWING, Kind, Precedence
 from recommender.movies.importing import matching
 from recommender.movies.importing.formats import imdb, letterboxd
 from recommender.movies.importing.formats.personal import Export, Film
@@ -21,13 +21,8 @@ from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.importing.tables.dates import to_microseconds
 from recsite.core.snapshots import changes
 
-# How much an entry says. Letterboxd gives only days, so this is stored as the time's microseconds,
-# and a file that is imported later can tell a heart from a rating.
-WATCHED, RATED, HEART = STRENGTHS = (1, 2, 3)
-SECOND = 1_000_000
-
-# An entry's strength, time and opinion. Of a film's entries the greatest counts.
-Claim = tuple[int, int, Kind]
+# An entry's precedence, time and opinion. Of a film's entries the greatest counts.
+Claim = tuple[Precedence, int, Kind]
 
 
 def read(files: Sequence[SourceFile], options: ReadOptions, report: ImportReport) -> Export | None:
@@ -75,45 +70,31 @@ def _claims(
         if is_outside:
             report.reject(entry.file, entry.line, scale.objection(entry.rating))
         elif entry.heart:
-            yield entry.film, (HEART, time, Kind.LIKE)
+            yield entry.film, (Precedence.HEARTED, time, Kind.LIKE)
         elif np.isnan(entry.rating):
-            yield entry.film, (WATCHED, time, Kind.SEEN)
+            yield entry.film, (Precedence.VIEWED, time, Kind.SEEN)
         else:
-            yield entry.film, (RATED, time, Kind(kind))
+            yield entry.film, (Precedence.RATED, time, Kind(kind))
 
 
 def _store_claims(user: str, claims: Mapping[str, Claim], export: Export) -> int:
+    precedences, times, kinds = np.array(list(claims.values()), np.int64).T
     with changes.writing(MOVIES) as entry:
-        opinions = Opinion.objects.filter(user__public_id=user)
-        stored = {
-            key: (time, kind)
-            for key, time, kind in opinions.values_list("movie_id", "time", "kind")
-        }
-        rows = [
-            (0, key, time, claim[2])
-            for key, claim in zip(catalogue.keys_for(list(claims)), claims.values(), strict=True)
-            if (time := _time_to_store(claim, *stored.get(key, (0, Kind.NONE)), export)) is not None
-        ]
-        if not rows:
-            return 0
+        keys = np.array(catalogue.keys_for(list(claims)))
+        opinions = bulk.Opinions(
+            np.zeros(len(keys), np.int32),
+            keys,
+            times,
+            np.where(precedences == Precedence.VIEWED, VIEWING, kinds),
+            precedences if export.format == "Letterboxd" else None,
+        )
+        if export.is_part:
+            # The export's other files may have said more about a film, on an earlier day.
+            stored = Opinion.objects.filter(user__public_id=user, precedence__isnull=False)
+            held = dict(stored.values_list("movie_id", "precedence"))
+            opinions = opinions.take(precedences >= [held.get(key, 0) for key in keys.tolist()])
         entry.touch(USERS, [user])
-        return bulk.store(bulk.Opinions(*np.array(rows, np.int64).T).in_key_order(), [user])
-
-
-def _time_to_store(claim: Claim, stored_time: int, stored_kind: int, export: Export) -> int | None:
-    """The newest opinion wins, unless the other says more. None leaves the stored one alone."""
-    strength, time, _ = claim
-    if export.format != "Letterboxd":
-        return time
-    if strength == WATCHED and stored_kind in (Kind.LIKE, Kind.DISLIKE):
-        return None
-    stored_strength = stored_time % SECOND
-    if stored_strength in STRENGTHS and stored_kind != Kind.NONE:
-        if strength > stored_strength:
-            time = max(time, stored_time)
-        elif strength < stored_strength and export.is_part:
-            return None
-    return time - time % SECOND + strength
+        return bulk.store(opinions.in_key_order(), [user])
 
 
 def _details(film: Film) -> dict[str, Any]:

@@ -3,47 +3,48 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db import transaction
+from django.db.models import QuerySet
 
 from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES
 from recommender.movies.limits import MOST_OVERLAID
 from recommender.movies.models import Movie, Opinion, User
+from recommender.movies.operations import folding
 from recommender.movies.operations.details import PARSERS
-from recsite.core import jobs
-from recsite.core.db import database
-from recsite.core.errors import NotFoundError
+from recsite.core import db, jobs
+from recsite.core.errors import ConflictError, NotFoundError
 from recsite.core.models import Job
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, live, rebuilds
+from recsite.core.snapshots.backlog import BulkWrite
 
 DETAILS = list(PARSERS)
-NO_DETAILS = dict.fromkeys(DETAILS, "") | {"year": None}
+NO_DETAILS = dict.fromkeys(DETAILS, "") | {"year": None, "released": None, "available": True}
 MOVIES_PER_TRANSACTION = 5_000
 USERS_PER_SWEEP = 2_000
-SEARCH_RESULTS = 20
 
 
 class NoSuchMovieError(NotFoundError):
     def __init__(self, movie: str) -> None:
-        into = merged_into([movie]).get(movie)
-        super().__init__(
-            f"The movie {movie!r} was merged into {into!r}."
-            if into
-            else f"There is no movie {movie!r}."
-        )
+        super().__init__(f"There is no movie {movie!r}.")
 
 
 def get(movie: str) -> Movie:
-    if found := Movie.objects.filter(public_id=movie).first():
+    """By its id, or by an id that was merged into it."""
+    if found := Movie.objects.filter(public_id=current_id(movie)).first():
         return found
     raise NoSuchMovieError(movie)
 
 
+def current_id(movie: str) -> str:
+    return merged_into([movie]).get(movie, movie)
+
+
 def merged_into(movies: Iterable[str]) -> dict[str, str]:
     """For those of the ids that were merged away, the id of the movie that they now name."""
-    given, values = database.text_rows(movies)
+    given, values = db.text_rows(movies)
     return dict(
-        database.fetch(
+        db.fetch(
             f"SELECT a.public_id, m.public_id FROM {given} JOIN movies_alias a"
             " ON a.public_id = value JOIN movies_movie m ON m.id = a.movie_id",
             [values],
@@ -54,15 +55,11 @@ def merged_into(movies: Iterable[str]) -> dict[str, str]:
 def keys_for(movies: Sequence[str]) -> list[int]:
     """The keys under which to store opinions, creating new movies. Call it while writing."""
     merged = merged_into(movies)
-    return database.keys_for(Movie, [merged.get(movie, movie) for movie in movies])
+    return db.keys_for(Movie, [merged.get(movie, movie) for movie in movies])
 
 
-def search(text: str) -> QuerySet[Movie]:
-    """Movies with this id, or with all of these words in their title."""
-    if not text.strip():
-        return Movie.objects.all()
-    in_title = Q(*(Q(title__icontains=word) for word in text.split()))
-    return Movie.objects.filter(in_title | Q(public_id=text) | Q(imdb_id=text))
+def details_of(movie: Movie) -> dict[str, Any]:
+    return {name: getattr(movie, name) for name in DETAILS}
 
 
 def like_counts(movies: Iterable[str]) -> list[int]:
@@ -70,21 +67,15 @@ def like_counts(movies: Iterable[str]) -> list[int]:
         return [recommender.like_count(movie) for movie in movies]
 
 
-def describe(movies: Mapping[str, Mapping[str, Any]]) -> int:
+def describe(movies: Mapping[str, Mapping[str, Any]], progress: Progress | None = None) -> int:
     """Set the given details of movies, creating new ones. Returns how many changed."""
-    ids, changed = list(movies), 0
+    ids, write = list(movies), BulkWrite(MOVIES, progress)
     for start in range(0, len(ids), MOVIES_PER_TRANSACTION):
         some = {movie: movies[movie] for movie in ids[start : start + MOVIES_PER_TRANSACTION]}
-        if start:
-            database.let_writers_pass()
-        with changes.writing(MOVIES) as entry:
-            written = _write(some)
-            changed += len(written)
-            if changed > MOST_OVERLAID and written:
-                entry.require_rebuild()
-            else:
-                entry.touch(CATALOGUE, written)
-    return changed
+        with write.transaction() as entry:
+            changed = set_details(some)
+            write.wrote(entry, len(changed), CATALOGUE, changed)
+    return write.rows
 
 
 def create(movies: Mapping[str, Mapping[str, Any]]) -> None:
@@ -93,21 +84,51 @@ def create(movies: Mapping[str, Mapping[str, Any]]) -> None:
     describe({movie: details for movie, details in movies.items() if movie not in stored})
 
 
-def delete(movie: str) -> Job | None:
-    """Delete a movie and every opinion of it.
+def set_details(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Call it while writing. Returns the movies that changed.
 
-    One with many likes leaves the answers only when the job that is returned has ended.
+    Details under a merged id are the duplicate's, so they only fill in what the movie lacks.
+    """
+    merged = merged_into(movies)
+    rows = Movie.objects.in_bulk(
+        {merged.get(each, each) for each in movies}, field_name="public_id"
+    )
+    before = {movie: details_of(row) for movie, row in rows.items()}
+    for movie, given in movies.items():
+        if movie not in merged:
+            vars(rows.get(movie) or rows.setdefault(movie, Movie(public_id=movie))).update(given)
+    for old, movie in merged.items():
+        blanks = [name for name in movies[old] if getattr(rows[movie], name) in ("", None)]
+        vars(rows[movie]).update({name: movies[old][name] for name in blanks})
+    for row in rows.values():
+        row.year = row.year or (row.released.year if row.released else None)
+    changed = [row for movie, row in rows.items() if details_of(row) != before.get(movie)]
+    _save(changed)
+    return [row.public_id for row in changed]
+
+
+def delete(movie: str) -> Job | None:
+    """Delete a movie and every opinion of it. It leaves the answers at once.
+
+    One with many likes counts towards similar users until the job that is returned has ended.
     """
     [likes] = like_counts([movie])
     with changes.writing(MOVIES) as entry:
         found = get(movie)
-        key = found.pk
-        found.delete()
+        if found.public_id != movie:
+            # Whoever tidies a duplicate away does not mean the film that it was merged into.
+            raise ConflictError(
+                f"The movie {movie!r} was merged into {found.public_id!r}."
+                " To delete that movie and its likes, name it by that id."
+            )
+        # Those being merged into it go too, or they would be movies of their own again.
+        unfinished = Movie.objects.filter(public_id__in=found.alias_set.values("public_id"))
+        for each in [*unfinished, found]:
+            job = sweep.enqueue(movie=each.public_id, key=each.pk)
+            entry.touch(DELETED_MOVIES, [each.public_id])
+            each.delete()
         if likes > MOST_OVERLAID:
             entry.require_rebuild()
-        else:
-            entry.touch(DELETED_MOVIES, [movie])
-        job = sweep.enqueue(movie=movie, key=key)
     return job if entry.needs_rebuild else None
 
 
@@ -115,30 +136,29 @@ def delete(movie: str) -> Job | None:
 def sweep(progress: Progress, movie: str, key: int) -> jobs.Report:
     deleted = 0
     for users in user_ranges(progress, "Deleting opinions"):
-        database.let_writers_pass()
-        deleted += Opinion.objects.filter(user__in=users, movie_id=key).delete()[0]
+        db.let_writers_pass()
+        with transaction.atomic():
+            deleted += Opinion.objects.filter(user__in=users, movie_id=key).delete()[0]
+            progress.record("opinions deleted", deleted)
     rebuilds.rebuild_if_asked(MOVIES, progress)
     return {"opinions deleted": deleted}
 
 
 def user_ranges(progress: Progress, label: str) -> Iterator[QuerySet[User]]:
     """There is no index by movie, so work on one movie goes through the users a few at a time."""
-    for after, last in database.key_ranges(User, USERS_PER_SWEEP, progress, label):
+    for after, last in db.key_ranges(User, USERS_PER_SWEEP, progress, label):
         yield User.objects.filter(pk__gt=after, pk__lte=last)
 
 
-def _write(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    stored = Movie.objects.in_bulk(movies, field_name="public_id")
-    # Importing a catalogue again must not bring back what was merged away.
-    known = stored.keys() | merged_into(movies).keys()
-    new = [Movie(public_id=movie, **movies[movie]) for movie in movies if movie not in known]
-    edited = []
-    for movie, row in stored.items():
-        if any(getattr(row, name) != value for name, value in movies[movie].items()):
-            vars(row).update(movies[movie])
-            edited.append(row)
-    Movie.objects.bulk_create(new)
+def _save(rows: Sequence[Movie]) -> None:
+    for row in rows:
+        row.folded_title = folding.folded_title(row.title)
+        row.folded_labels = folding.folded_labels(row.genres, row.tags)
+    edited = [row for row in rows if row.pk]
+    Movie.objects.bulk_create(row for row in rows if not row.pk)
     Movie.objects.bulk_create(
-        edited, update_conflicts=True, unique_fields=["id"], update_fields=DETAILS
+        edited,
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=[*DETAILS, "folded_title", "folded_labels"],
     )
-    return [row.public_id for row in new + edited]

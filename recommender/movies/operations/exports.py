@@ -1,10 +1,12 @@
 """The movie tables, in the form that their importers read."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from recommender.movies.constants import Kind
-from recommender.movies.models import Movie, User
+from recommender.movies.constants import ID_SEPARATOR, Kind
+from recommender.movies.models import Alias, User
+from recommender.movies.operations import search
 from recommender.movies.operations.catalogue import DETAILS
 from recsite.core.db import database
 from recsite.core.domains import Listing
@@ -15,8 +17,17 @@ USERS_PER_QUERY = 1_000
 
 
 def movies() -> Listing:
-    rows = database.in_key_order(Movie.objects.values_list("pk", "public_id", *DETAILS))
-    return Listing(["movie", *DETAILS], (row[1:] for row in rows))
+    return Listing(["movie", *DETAILS, "merged_ids"], _movies())
+
+
+def _movies() -> Iterator[tuple[Any, ...]]:
+    merged = defaultdict(list)
+    for key, old_id in Alias.objects.order_by("public_id").values_list("movie_id", "public_id"):
+        merged[key].append(old_id)
+    for key, *row in database.in_key_order(
+        search.listed().values_list("pk", "public_id", *DETAILS)
+    ):
+        yield *row, ID_SEPARATOR.join(merged.get(key, ()))
 
 
 def likes() -> Listing:

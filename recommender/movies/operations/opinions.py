@@ -1,31 +1,36 @@
-"""A user's likes, dislikes and seen movies, one at a time."""
+"""A user's likes, dislikes and viewings, one at a time."""
 
-from django.db.models import QuerySet
+from collections.abc import Sequence
+
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from recommender.movies.constants import HIDES, LIKES, MOVIES, USERS, Kind
+from recommender.movies.constants import MOVIES, OPINIONS, Kind, Precedence
 from recommender.movies.models import Opinion, User
+from recommender.movies.operations import conflicts, merges
+from recsite.core import db
 from recsite.core.importing.tables.dates import to_microseconds
 from recsite.core.snapshots import changes
+from recsite.core.snapshots.changes import LogEntry
 
 _USER, _MOVIE = "CAST(%(user)s AS text)", "CAST(%(movie)s AS text)"
 _USER_KEY = f"(SELECT id FROM movies_user WHERE public_id = {_USER})"
 _MOVIE_KEY = f"""COALESCE(
     (SELECT movie_id FROM movies_alias WHERE public_id = {_MOVIE}),
     (SELECT id FROM movies_movie WHERE public_id = {_MOVIE}))"""
-_PAIR = f"{_USER} || '/' || (SELECT public_id FROM movies_movie WHERE id = {_MOVIE_KEY})"
-# A write made now outdates the stored row, even if another host's clock was ahead of ours.
-_LATER_TIME = "CASE WHEN o.time < %(now)s THEN %(now)s ELSE o.time + 1 END"
-_PUT = [
+_AS_STORED = "RETURNING (SELECT public_id FROM movies_movie WHERE id = movie_id), kind, time"
+_CREATE = [
     f"INSERT INTO movies_user (public_id) SELECT {_USER} WHERE {_USER_KEY} IS NULL",
     f"INSERT INTO movies_movie (public_id) SELECT {_MOVIE} WHERE {_MOVIE_KEY} IS NULL",
-    f"""INSERT INTO movies_opinion AS o (user_id, movie_id, kind, time)
-    VALUES ({_USER_KEY}, {_MOVIE_KEY}, %(kind)s, %(now)s)
-    ON CONFLICT (user_id, movie_id) DO UPDATE SET kind = %(kind)s, time = {_LATER_TIME}""",
 ]
+_INSERT = f"""INSERT INTO movies_opinion (user_id, movie_id, kind, time, precedence)
+    VALUES ({_USER_KEY}, {_MOVIE_KEY}, %(kind)s, %(now)s"""
+_PUT = [*_CREATE, f"{_INSERT}, NULL) {conflicts.OVERRULE} {_AS_STORED}"]
+_VIEW = [*_CREATE, f"{_INSERT}, {Precedence.VIEWED}) {conflicts.VIEW_NOW} {_AS_STORED}"]
 _CLEAR = [
-    f"""UPDATE movies_opinion AS o SET kind = {Kind.NONE}, time = {_LATER_TIME}
-    WHERE user_id = {_USER_KEY} AND movie_id = {_MOVIE_KEY} AND kind = %(kind)s"""
+    f"""UPDATE movies_opinion SET kind = {Kind.NONE}, precedence = NULL,
+    time = CASE WHEN time < %(now)s THEN %(now)s ELSE time + 1 END
+    WHERE user_id = {_USER_KEY} AND movie_id = {_MOVIE_KEY} AND kind = %(kind)s {_AS_STORED}"""
 ]
 
 
@@ -33,17 +38,29 @@ def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
     return Opinion.objects.filter(user=user, kind=kind).select_related("movie")
 
 
+def counts_of(user: User) -> dict[Kind, int]:
+    # The join leaves out deleted movies, whose opinions wait for their job.
+    stored = Opinion.objects.filter(user=user, movie__public_id__gt="")
+    counts = dict(stored.values_list("kind").annotate(Count("time")))
+    return {kind: counts.get(kind, 0) for kind in Kind}
+
+
 def put(user: str, movie: str, kind: Kind) -> None:
-    """Replace the user's opinion of the movie, creating either if it is new."""
-    touched = LIKES if kind == Kind.LIKE else HIDES
-    changes.write_one(MOVIES, _PUT, _values(user, movie, kind), touched, _PAIR)
+    """Set the user's opinion, creating the user or the movie. A viewing keeps a like or dislike."""
+    with changes.writing(MOVIES) as entry:
+        _write(entry, _VIEW if kind == Kind.SEEN else _PUT, user, movie, kind)
 
 
 def clear(user: str, movie: str, kind: Kind) -> None:
     """Withdraw this opinion, if it is the one that the user has."""
-    changes.write_one(MOVIES, _CLEAR, _values(user, movie, kind), USERS, _USER)
+    with changes.writing(MOVIES) as entry:
+        merges.finish_for_user(entry, user, movie)
+        _write(entry, _CLEAR, user, movie, kind)
 
 
-def _values(user: str, movie: str, kind: Kind) -> dict[str, object]:
+def _write(entry: LogEntry, statements: Sequence[str], user: str, movie: str, kind: Kind) -> None:
     now = to_microseconds(timezone.now())
-    return {"user": user, "movie": movie, "kind": kind.value, "now": now}
+    values = {"user": user, "movie": movie, "kind": kind.value, "now": now}
+    for row in db.fetch_together(statements, values):
+        stored = dict(zip(("movie", "kind", "time"), row, strict=True))
+        entry.record(OPINIONS, {"user": user} | stored)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.utils import timezone
 
-from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, HIDES, LIKES, USERS, Kind
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, OPINIONS, USERS, Kind
 from recommender.movies.limits import ERASURE_DELAY
 from recommender.movies.models import User
 from recommender.movies.serving.recommender import Recommender
@@ -81,18 +81,16 @@ def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
 
 
 def overlay(recommender: Recommender, changes: Changes) -> None:
-    """Writes come in no order, so the database settles any that may have undone each other."""
     touched = changes.touched
+    users = set(touched[USERS])
+    for each in changes.records[OPINIONS]:
+        if each["kind"] == Kind.NONE or each["movie"] in touched[DELETED_MOVIES]:
+            users.add(each["user"])
+        else:
+            recommender.set_opinion(each["user"], each["movie"], each["kind"] == Kind.LIKE)
     for movie in touched[DELETED_MOVIES]:
         recommender.remove_movie(movie)
     _reread_movies(recommender, touched[CATALOGUE])
-    users, contested = set(touched[USERS]), touched[LIKES] & touched[HIDES]
-    for pair in touched[LIKES] | touched[HIDES]:
-        user, _, movie = pair.rpartition("/")
-        if pair in contested or movie in touched[DELETED_MOVIES]:
-            users.add(user)
-        if movie not in touched[DELETED_MOVIES]:
-            recommender.set_opinion(user, movie, liked=pair in touched[LIKES])
     ids = list(users)
     for start in range(0, len(ids), USERS_PER_REREAD):
         _reread_users(recommender, ids[start : start + USERS_PER_REREAD])

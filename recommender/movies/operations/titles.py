@@ -12,6 +12,10 @@ TRAILING_ARTICLE = re.compile(
     re.IGNORECASE,
 )
 OTHER_TITLE = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.?:? )?([^()]+)\)", re.IGNORECASE)
+LEADING_ARTICLE = re.compile(r"(?:the|an?|l[ae]s?|el|il|der|die|das)\s+|l['’]", re.IGNORECASE)
+SUBTITLE_MARK = re.compile(r":\s+|\s+[-–—]\s+")
+# Letters whose stroke or ligature Unicode does not take for an accent.
+PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def words(title: str) -> list[str]:
@@ -20,17 +24,35 @@ def words(title: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
 
 
+def plain_words(title: str) -> list[str]:
+    return [word.translate(PLAIN_LETTERS) for word in words(title)]
+
+
 def title_key(title: str) -> str:
-    if match := TRAILING_ARTICLE.fullmatch(title.strip()):
-        title = f"{match[2]} {match[1]}{match[3] or ''}"
-    return "".join(words(title)) or title
+    return "".join(plain_words(_in_reading_order(title))) or title
 
 
-def catalogue_keys(title: str) -> set[str]:
-    """A key for each of the titles that a catalogue's title holds."""
-    title = YEAR_IN_TITLE.sub("", title).strip()
+def loose_key(title: str) -> str:
+    """A key without the article, which people leave out."""
+    title = _in_reading_order(title)
+    article = LEADING_ARTICLE.match(title)
+    return title_key(title[article.end() :] if article else title)
+
+
+def titles_in(listed: str) -> list[str]:
+    """Each of the titles that a catalogue's title holds, without the year."""
+    title = YEAR_IN_TITLE.sub("", listed).strip()
     titles = [title]
     while match := OTHER_TITLE.fullmatch(title):
         title = match[1]
         titles += match.groups()
-    return set(map(title_key, titles)) - {""}
+    return [_in_reading_order(title) for title in titles if title]
+
+
+def catalogue_keys(listed: str) -> set[str]:
+    return set(map(title_key, titles_in(listed)))
+
+
+def _in_reading_order(title: str) -> str:
+    match = TRAILING_ARTICLE.fullmatch(title.strip())
+    return f"{match[2]} {match[1]}{match[3] or ''}" if match else title.strip()

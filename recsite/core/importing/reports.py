@@ -70,4 +70,9 @@ def in_words(value: Any) -> str:
 
 def first_imported(file: SourceFile) -> datetime:
     """When this content was first imported. Undated rows take that time, so repeats are safe."""
-    return ImportedFile.objects.get_or_create(digest=file.digest())[0].first_imported
+    return first_seen(file.digest())
+
+
+def first_seen(digest: str) -> datetime:
+    """The same for any content, by its SHA-256."""
+    return ImportedFile.objects.get_or_create(digest=digest)[0].first_imported

@@ -37,7 +37,7 @@ def test_a_write_is_in_the_very_next_answer(api):
 
 def test_an_answer_after_new_opinions_reads_only_the_log(api, django_assert_num_queries):
     api.results("users/U1/similar")
-    for route in ("U2/likes/1", "U2/likes/7", "U3/seen/1"):
+    for route in ("U2/likes/1", "U2/likes/7", "U3/dislikes/1"):
         api("PUT", f"users/{route}")
     with django_assert_num_queries(2):
         assert api.results("users/U1/similar", limit=2) == [
@@ -80,11 +80,11 @@ def test_an_impossible_id_is_refused(api, user):
 
 
 def test_a_user_has_one_opinion_of_a_movie_and_delete_clears_only_the_named_one(api):
-    api("PUT", "users/U1/seen/1")
+    api("PUT", "users/U1/dislikes/1")
     api("DELETE", "users/U1/likes/1")
-    assert (movies_of(api, "U1"), movies_of(api, "U1", "seen")) == (["3", "7"], ["1"])
-    api("DELETE", "users/U1/seen/1")
-    assert movies_of(api, "U1", "seen") == []
+    assert (movies_of(api, "U1"), movies_of(api, "U1", "dislikes")) == (["3", "7"], ["1"])
+    api("DELETE", "users/U1/dislikes/1")
+    assert movies_of(api, "U1", "dislikes") == []
 
 
 def test_a_deleted_user_is_never_returned_again(api, command):

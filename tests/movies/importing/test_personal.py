@@ -10,8 +10,8 @@ from django.core.management import CommandError
 from recommender.movies import limits
 from recommender.movies.constants import Kind
 from recommender.movies.models import Movie, Opinion
-from recommender.movies.operations import merges
 from recommender.movies.operations.titles import catalogue_keys, title_key
+from recsite.core import domains
 
 CATALOGUE = """movie,title,imdb_id
 1,"Third Man, The (1949)",41959
@@ -173,7 +173,7 @@ def test_the_route_answers_with_a_job_after_which_the_likes_are_live(bring, api,
 def test_a_merge_moves_opinions_and_lasts(
     bring, api, console, run_jobs, monkeypatch, most_overlaid
 ):
-    monkeypatch.setattr(merges, "MOST_OVERLAID", most_overlaid)
+    monkeypatch.setattr(domains.named("movies"), "most_overlaid", most_overlaid)
     ratings = RATINGS + "2024-01-01,Alien,1980,https://boxd.it/a,4\n"
     for user in ("ann", "bob", "cat"):
         bring(ratings, user=user)
@@ -188,7 +188,7 @@ def test_a_merge_moves_opinions_and_lasts(
     assert (opinions(), opinions("bob")) == ({"7": "like"}, {"7": "dislike"})
     assert Movie.objects.get(public_id="7").url == "https://boxd.it/a"
     assert api.results("users/ann/similar", limit=5) == [{"user": "cat", "score": 1}]
-    assert "merged into '7'" in api("GET", f"movies/{stray.public_id}/similar").json()["detail"]
+    assert api("GET", f"movies/{stray.public_id}").json()["movie"] == "7"
     bring(ratings, user="dan")
     api("PUT", f"users/eve/likes/{stray.public_id}")
     assert opinions("dan") == opinions("eve") == {"7": "like"}

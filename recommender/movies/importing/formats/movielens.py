@@ -55,7 +55,12 @@ RATINGS_LAYOUTS = [
 CATALOGUE_LAYOUTS = [
     Layout("MovieTweetings", "::", r"\d{7,} .+", ("movie", "title", "genres")),
     Layout("MovieLens", "::", r"\d+ .+", ("movie", "title", "genres")),
-    Layout("MovieLens", "|", r"\d+ .+( [01]){19}", ("movie", "title", "", "", "url", *GENRES_100K)),
+    Layout(
+        "MovieLens",
+        "|",
+        r"\d+ .+( [01]){19}",
+        ("movie", "title", "released", "", "url", *GENRES_100K),
+    ),
 ]
 
 

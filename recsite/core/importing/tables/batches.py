@@ -135,7 +135,7 @@ class Batch:
             for zone in ("UTC", None):
                 with suppress(pa.ArrowInvalid):
                     return cells.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy().copy()
-        return self.parsed(column, partial(self._time, column), NO_TIME, "a date")
+        return self.parsed(column, partial(self.time_in, column), NO_TIME, "a date")
 
     def rows(self, *columns: Coded | np.ndarray) -> Iterator[tuple[Any, ...]]:
         """The good rows of columns that were read from this batch, as Python values."""
@@ -156,7 +156,8 @@ class Batch:
                 raise self._ambiguous(column, text, "Give --decimal . or --decimal ,")
         return numbers.parse_number(text, mark or ".")
 
-    def _time(self, column: str, text: str) -> int:
+    def time_in(self, column: str, text: str) -> int:
+        """One cell, read as the rest of its column suggests."""
         if dates.is_spreadsheet_day(text) and not self.table.first_finding(
             column, _is_other_number
         ):
