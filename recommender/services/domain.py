@@ -5,9 +5,19 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES, UNITS, in_words
-from recommender.services.operations import routing_table
+from recommender.services.operations import routing_table, status
 from recommender.services.serving.routing import RoutingTable
-from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
+from recsite.core.domains import (
+    Alarm,
+    Built,
+    Changes,
+    Domain,
+    Listing,
+    Overview,
+    Page,
+    Summary,
+    register,
+)
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
 from recsite.core.snapshots.overlay import open_newest
@@ -92,6 +102,11 @@ class Services(Domain["Predictor"]):
         names = ("callers", "services", "measurements")
         return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
 
+    def alarms(self) -> list[Alarm]:
+        found = status.of_public_categories()
+        page = "admin:services_category_changelist"
+        return [Alarm(each.category.name, each.alarm, page) for each in found if each.alarm]
+
     def metrics(self) -> Iterable[Metric]:
         from recommender.services.operations import metrics
 
@@ -121,7 +136,10 @@ def _quality(summary: Summary) -> str:
     for metric, trained in summary.get("trained", {}).items():
         if errors := trained["errors"]:
             ours, median = (f"{error:.3g} {UNITS[metric]}" for error in errors)
-            return f"Mean error in {in_words(metric)} {ours}, against the median's {median}"
+            return (
+                f"On measurements that it had not seen, a predicted {in_words(metric)} was off by"
+                f" {ours} on average. Each service's median was off by {median}."
+            )
     return ""
 
 

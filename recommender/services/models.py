@@ -2,6 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from recommender.services.limits import CHECK_DETAIL_LENGTH, COUNTRY_LENGTH, LARGEST_ASN, WEIGHT
+from recommender.services.serving.locations import Location
 from recsite.core import limits
 from recsite.core.ids import validate_id
 
@@ -28,6 +29,10 @@ class Located(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def location(self) -> Location:
+        return Location(self.ip, self.asn, self.country, self.latitude, self.longitude)
 
 
 class Caller(Located):

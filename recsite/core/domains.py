@@ -58,6 +58,14 @@ class Page(NamedTuple):
     route: str
 
 
+class Alarm(NamedTuple):
+    """Something that is wrong now, and the page that shows it."""
+
+    subject: str
+    text: str
+    route: str
+
+
 @dataclass
 class Overview:
     """A domain's card on the front page. With no sizes, it shows the first step instead."""
@@ -119,6 +127,10 @@ class Domain(ABC, Generic[Model]):
     @abstractmethod
     def overview(self, summary: Summary) -> Overview:
         """Quick at any size. The summary is the newest snapshot's, or empty."""
+
+    def alarms(self) -> Sequence[Alarm]:
+        """For the front page."""
+        return ()
 
     def metrics(self) -> Iterable[Metric]:
         """Its own figures for /metrics, read from the database."""

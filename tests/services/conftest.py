@@ -1,7 +1,12 @@
+from collections import Counter
+from urllib.parse import urlsplit
+
 import pytest
 
 from recommender.services.constants import SERVICES
 from recommender.services.importing import demo
+from recommender.services.operations import checks
+from recommender.services.operations.check_requests import Outcome
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 
@@ -50,3 +55,51 @@ def ranking(api):
 def demo_site(rebuild):
     demo.create()
     return rebuild()
+
+
+@pytest.fixture(params=["overlaid", "built"])
+def settle(request, rebuild):
+    """Leaves the writes so far in the overlay, or builds them into a snapshot."""
+    return rebuild if request.param == "built" else lambda: None
+
+
+@pytest.fixture
+def add_mirror(api, rebuild):
+    """Adds a service to the public category "mirror", at https://NAME.example/ by default."""
+    assert api("PUT", "categories/mirror", {"public": True}).status_code == 200
+
+    def add(name, **details):
+        details = {"url": f"https://{name}.example/", "category": "mirror"} | details
+        assert api("PUT", "services", details, service=name).status_code in (200, 201)
+
+    return add
+
+
+@pytest.fixture
+def sent_to(client):
+    """The mirrors that so many requests for the link are sent to, by the first word of the host."""
+
+    def follow(times=1, **request):
+        urls = [client.get("/go/mirror/file", **request)["Location"] for _ in range(times)]
+        return Counter(urlsplit(url).hostname.partition(".")[0] for url in urls)
+
+    return follow
+
+
+@pytest.fixture
+def check(site):
+    """Runs rounds of checks without connecting. The hosts that start with these names fail."""
+
+    def run(*failing, rounds=1):
+        starts = tuple(f"https://{name}." for name in failing)
+        for _ in range(rounds):
+            checks.run(
+                lambda targets: [
+                    Outcome(False, None, "HTTP 500")
+                    if url.startswith(starts)
+                    else Outcome(True, 0.02)
+                    for url, _ in targets
+                ]
+            )
+
+    return run

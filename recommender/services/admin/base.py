@@ -7,10 +7,12 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from recommender.services.constants import METRICS
+from recommender.services.constants import METRICS, in_words
 from recommender.services.operations import catalogue
 from recommender.services.serving.locations import parse_country, parse_ip
 from recsite.core.admin.base import SiteAdmin, counted
+
+METRIC_CHOICES = [(metric, in_words(metric).capitalize()) for metric in METRICS]
 
 
 def parsed(text: str, parse: Callable[[str], Any], meaning: str) -> Any:

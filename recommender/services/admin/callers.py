@@ -5,20 +5,17 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.services import constants, tasks
-from recommender.services.admin.base import CatalogueAdmin, CleansLocation, parsed
+from recommender.services import tasks
+from recommender.services.admin import try_it
+from recommender.services.admin.base import METRIC_CHOICES, CatalogueAdmin
 from recommender.services.constants import SERVICES
-from recommender.services.models import Caller, Measurement, Service
-from recommender.services.operations import predictions
-from recommender.services.serving.locations import parse_asn
-from recsite.core import limits
-from recsite.core.admin.base import StyledForm, UploadForm
-from recsite.core.errors import UnavailableError, UserError
+from recommender.services.models import Caller, Measurement
+from recsite.core.admin.base import UploadForm
+from recsite.core.errors import UnavailableError
 from recsite.core.importing.tables.dates import from_microseconds
 from recsite.core.snapshots import live
 
 CALLS_SHOWN = 15
-METRIC_CHOICES = [(metric, constants.in_words(metric).capitalize()) for metric in constants.METRICS]
 
 
 class MeasurementsForm(UploadForm):
@@ -45,28 +42,6 @@ class MeasurementsForm(UploadForm):
     category = forms.CharField(required=False, help_text="For every service in the file.")
 
 
-class TryForm(CleansLocation, StyledForm):
-    user = forms.CharField(label="Caller", required=False, max_length=limits.ID_LENGTH)
-    ip = forms.CharField(label="Or IP address", required=False)
-    asn = forms.CharField(label="Or AS number", required=False)
-    country = forms.CharField(label="Or country", required=False)
-    category = forms.CharField(required=False)
-    metric = forms.ChoiceField(choices=METRIC_CHOICES, required=False)
-    method = forms.ChoiceField(
-        choices=[(constants.BOOSTED, "Boosted"), (constants.REGIONKNN, "RegionKNN")], required=False
-    )
-    min_availability = forms.FloatField(
-        label="Least availability",
-        required=False,
-        min_value=0,
-        max_value=1,
-        widget=forms.NumberInput({"placeholder": constants.LEAST_AVAILABILITY}),
-    )
-
-    def clean_asn(self) -> int | str:
-        return parsed(self.cleaned_data["asn"], parse_asn, "an AS number")
-
-
 @admin.register(Caller)
 class CallerAdmin(CatalogueAdmin):
     list_display = ["public_id", "ip", "asn", "country"]
@@ -86,16 +61,7 @@ class CallerAdmin(CatalogueAdmin):
         )
 
     def try_page(self, request: HttpRequest) -> HttpResponse:
-        form, answer = TryForm(request.GET or None), {}
-        if form.is_valid():
-            try:
-                answer = _answer(form.cleaned_data)
-            except UserError as error:
-                form.add_error(None, str(error))
-        example = Caller.objects.order_by("pk").first()
-        return self.render_page(
-            request, "services/try.html", "Try it", form=form, example=example, **answer
-        )
+        return self.render_page(request, "services/try.html", "Try it", **try_it.page(request))
 
     def findings(self, request: HttpRequest, shown: Caller) -> dict[str, Any]:
         from recommender.services.operations.regions import Atlas
@@ -107,18 +73,3 @@ class CallerAdmin(CatalogueAdmin):
                 return {"calls": latest, "region": Atlas(predictor).region_of(shown.public_id)}
         except UnavailableError:
             return {"calls": latest}
-
-
-def _answer(fields: dict[str, Any]) -> dict[str, Any]:
-    options = {name: value for name, value in fields.items() if value not in ("", None)}
-    who = predictions.Who.take_from(options)
-    ranked = predictions.recommend(who, **options)
-    services = Service.objects.in_bulk([row.service for row in ranked], field_name="public_id")
-    unit = constants.UNITS[options.get("metric", constants.RESPONSE_TIME)]
-    bars = [[row.service, row.prediction, row.low, row.high, False] for row in ranked]
-    return {
-        "answered": True,
-        "rows": [(row, services.get(row.service), constants.BASES[row.basis]) for row in ranked],
-        "unit": unit,
-        "chart": {"unit": unit, "rows": bars, "dot": "Prediction", "bar": "90% of calls"},
-    }

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
 
+from recommender.services.admin import world_map
 from recommender.services.admin.base import chosen_metric
 from recommender.services.constants import SERVICES, SIGNS, UNITS
 from recommender.services.models import Caller, Region, Service
@@ -82,7 +83,9 @@ class RegionAdmin(SiteAdmin):
             page=page,
             services=[stored.get(service) for service in services],
             rows=[(each, [column.get(each.region) for column in columns]) for each in regions],
-            points=[_point(region) for region in plotted if region.latitude is not None],
+            points=_points(plotted),
+            outlines=world_map.outlines(),
+            view_box=world_map.VIEW_BOX,
         )
 
     def region_page(self, request: HttpRequest) -> HttpResponse:
@@ -113,16 +116,29 @@ class RegionAdmin(SiteAdmin):
         )
 
 
-def _point(region: Description) -> dict[str, Any]:
-    return {
-        "x": region.longitude,
-        "y": region.latitude,
-        "label": region.label,
-        "named": bool(region.name),
-        "member": region.members[0],
-        "callers": len(region.members),
-        "sensitivity": region.sensitivity,
-    }
+def _points(regions: list[Description]) -> list[dict[str, Any]]:
+    """From the largest, so that a small one is drawn on top."""
+    most_callers = max((len(each.members) for each in regions), default=1)
+    most_sensitive = max((each.sensitivity for each in regions), default=0) or 1
+    points: list[dict[str, Any]] = []
+    for region in regions:
+        if region.latitude is None or region.longitude is None:
+            continue
+        x, y = world_map.project(region.latitude, region.longitude)
+        radius = round(6 + 16 * math.sqrt(len(region.members) / most_callers))
+        named = (each for each in points if each["region"].name)
+        is_crowded = any(abs(each["x"] - x) < 130 and abs(each["y"] - y) < 30 for each in named)
+        points.append(
+            {
+                "region": region,
+                "x": x,
+                "y": y,
+                "radius": radius,
+                "label_y": y + radius + 24 if is_crowded else y - radius - 8,
+                "heat": round(100 * region.sensitivity / most_sensitive),
+            }
+        )
+    return points
 
 
 def _heat(atlas: Atlas, service: str) -> dict[int, Cell]:

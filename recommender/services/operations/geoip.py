@@ -29,7 +29,7 @@ def completed(location: Location, proxy_says: str = "", use_registries: bool = T
 
 
 def coordinates(located: Located) -> tuple[float, float] | None:
-    location = completed(Location(*(getattr(located, name) for name in Location._fields)))
+    location = completed(located.location)
     if location.latitude is not None and location.longitude is not None:
         return location.latitude, location.longitude
     return None

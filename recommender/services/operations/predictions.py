@@ -87,6 +87,21 @@ def predict_pairs(pairs: Sequence[tuple[str, str]], metric: str, method: str) ->
     return Batch(predictions, unknown_callers, len(unknown_services))
 
 
+def what_is_used(who: Who) -> str:
+    """Whom or where a ranking is for, and what was given but did not count."""
+    if known := Caller.objects.filter(public_id=who.user).first():
+        place = geoip.completed(known.location).in_words()
+        where = f"from {place}" if place else "whose place is unknown"
+        used = f"Ranked for the caller {who.user}, {where}."
+        if who.location == Location():
+            return used
+        return f"{used} {who.location.in_words()} was not used: a place serves only a new caller."
+    with live.serving(SERVICES) as predictor:
+        place = _completed(predictor, who.location).in_words()
+    unknown = f"There is no caller {who.user}. " if who.user else ""
+    return f"{unknown}Ranked for a new caller from {place}."
+
+
 def _profile(predictor: Predictor, who: Who) -> CallerProfile:
     if who.user is not None:
         if profile := predictor.caller(who.user):
@@ -100,9 +115,13 @@ def _profile(predictor: Predictor, who: Who) -> CallerProfile:
         and not iso_country(country)
     ):
         raise UserError(f"{country!r} is not a country. Give its two-letter code.")
-    # A neighbour whose place the owner gave is a better guide than the registries.
-    has_neighbour = predictor.dataset.callers.knows_network(who.location)
-    return predictor.stranger(geoip.completed(who.location, use_registries=not has_neighbour))
+    return predictor.stranger(_completed(predictor, who.location))
+
+
+def _completed(predictor: Predictor, location: Location) -> Location:
+    # A known caller on the same network is a better guide than the registries.
+    has_neighbour = predictor.dataset.callers.knows_network(location)
+    return geoip.completed(location, use_registries=not has_neighbour)
 
 
 def _require_category(predictor: Predictor, category: str) -> None:

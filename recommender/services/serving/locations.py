@@ -33,6 +33,10 @@ class Location(NamedTuple):
         both = zip(self, other, strict=True)
         return Location._make(theirs if ours in ("", None) else ours for ours, theirs in both)
 
+    def in_words(self) -> str:
+        asn = "" if self.asn is None else f"AS{self.asn}"
+        return ", ".join(filter(None, [country_name(self.country) or self.country, asn, self.ip]))
+
     def prefixes(self) -> list[str]:
         """The address's /24, /16 and /8; for IPv6, its /48, /32 and /16."""
         if not self.ip:

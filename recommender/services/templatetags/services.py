@@ -1,4 +1,5 @@
 import math
+import re
 
 from django import template
 
@@ -17,3 +18,8 @@ def figure(value: float | None) -> str:
 @register.filter
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.3g}%"
+
+
+@register.filter
+def without_scheme(service: object) -> str:
+    return re.sub(r"^https?://|/$", "", str(service))

@@ -40,7 +40,7 @@ def test_the_demo_fills_the_charts(console, demo_site, api):
         label, value, low, high, _ = chart["rows"][-1]
         assert label == "Nairobi"
         assert low * 0.999 <= value <= high * 1.001
-    assert "against the median's" in domains.named(SERVICES).overview(demo_site).quality
+    assert "median was off by" in domains.named(SERVICES).overview(demo_site).quality
     assert (
         api.client.get(f"/api/v1/{domains.named(SERVICES).demo_request}").json()["results"][0][
             "basis"

@@ -11,12 +11,6 @@ from recsite.core.models import Change
 from recsite.core.snapshots import published, rebuilds
 
 
-@pytest.fixture(params=["overlaid", "built"])
-def settle(request, rebuild):
-    """Leaves the writes so far in the overlay, or builds them into a snapshot."""
-    return rebuild if request.param == "built" else lambda: None
-
-
 def test_each_basis_is_named(api, measure, ranking, settle):
     measure(("ann", "https://a.example/1", 0.2), ("bo", "https://b.example/1", 0.3))
     api("PUT", "services", {"provider": "Bee"}, service="https://b.example/1")
@@ -176,7 +170,7 @@ def test_a_thin_answer_says_what_it_lacks(command, measure):
     assert "same for every place" in command("recommend_services", "--country", "US").err
     assert not command("recommend_services", "--user", "ann").err
     empty = command("recommend_services", "--user", "ann", "--metric", "throughput")
-    assert "no service has a measured throughput" in empty.err
+    assert "with a measured throughput" in empty.err
     with pytest.raises(CommandError, match=r"category 'mirrors'\. Some have 'mirror'"):
         command("recommend_services", "--user", "ann", "--category", "mirrors")
 

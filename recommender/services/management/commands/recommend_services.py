@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from recommender.services.constants import LEAST_AVAILABILITY, SERVICES, in_words
 from recommender.services.management.options import add_metric_and_method, checked, number
 from recommender.services.operations import predictions
-from recommender.services.serving.locations import parse_asn, parse_country, parse_ip
+from recommender.services.serving.locations import Location, parse_asn, parse_country, parse_ip
 from recommender.services.serving.results import Recommendation
 from recsite.core.domains import Listing
 from recsite.core.management.base import SiteCommand, add_format, add_limit
@@ -38,9 +38,12 @@ class Command(SiteCommand):
     def run(self, progress: Progress, **options: Any) -> Listing:
         who = predictions.Who.take_from(options)
         ranked = predictions.recommend(who, **{name: options[name] for name in PASSED_ON})
+        if who.user and who.location != Location():
+            self.say(predictions.what_is_used(who))
         if not ranked:
             self.say(
-                f"Nothing to rank: no service has a measured {in_words(options['metric'])} and"
+                "Nothing to rank: no service is enabled and up, with a measured"
+                f" {in_words(options['metric'])} and"
                 f" an availability of {options['min_availability']:g} or more."
             )
         elif all(row.basis == "service" for row in ranked):

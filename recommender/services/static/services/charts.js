@@ -15,50 +15,36 @@
   });
   const shared = { animation: false, maintainAspectRatio: false };
 
-  function drawMap(canvas, points) {
-    const most = (key) => Math.max(...points.map((point) => point[key]), 1e-9);
-    const [callers, sensitivity] = [most("callers"), most("sensitivity")];
-    const tint = (point) =>
-      BLUE.map((part, at) => part + ((RED[at] - part) * point.sensitivity) / sensitivity);
-    const names = {
-      id: "names",
-      afterDatasetsDraw({ ctx, scales }) {
-        Object.assign(ctx, { fillStyle: TEXT, textAlign: "center" });
-        const taken = [];
-        for (const point of points.filter((each) => each.named)) {
-          const x = scales.x.getPixelForValue(point.x);
-          const y = scales.y.getPixelForValue(point.y);
-          const crowded = taken.some(([a, b]) => Math.abs(a - x) < 60 && Math.abs(b - y) < 14);
-          taken.push([x, y]);
-          ctx.fillText(point.label, x, y + (crowded ? 27 : -18));
-        }
-      },
-    };
+  // A line has a label, the number of its colour, and points of Unix time and seconds.
+  function drawLines(canvas, lines) {
+    const clock = (seconds) => new Date(1000 * seconds).toISOString().slice(11, 16);
+    const datasets = lines.map(({ label, colour: number, points }) => {
+      const swatch = getComputedStyle(document.querySelector(`.rs-swatch.rs-series-${number}`));
+      return {
+        label,
+        data: points.map(([x, seconds]) => ({ x, y: seconds === null ? null : 1000 * seconds })),
+        borderColor: swatch.backgroundColor,
+        backgroundColor: swatch.backgroundColor,
+        borderWidth: 2,
+        pointRadius: 1.5,
+      };
+    });
     new Chart(canvas, {
-      type: "bubble",
-      data: {
-        datasets: [{
-          data: points.map((point) => ({ ...point, r: 2 + 11 * Math.sqrt(point.callers / callers) })),
-          backgroundColor: points.map((point) => colour(tint(point), 0.55)),
-          borderColor: points.map((point) => colour(tint(point))),
-        }],
-      },
-      plugins: [names],
+      type: "line",
+      data: { datasets },
       options: {
         ...shared,
+        interaction: { mode: "nearest", intersect: false },
         scales: {
-          x: axis("Longitude", { stepSize: 60 }, { min: -180, max: 180 }),
-          y: axis("Latitude", { stepSize: 30 }, { suggestedMin: -60, suggestedMax: 75 }),
-        },
-        onClick: (_, [hit]) => {
-          if (hit) location.assign(canvas.dataset.link + encodeURIComponent(points[hit.index].member));
+          x: axis("Time (UTC)", { callback: clock, maxRotation: 0 }, { type: "linear", bounds: "data" }),
+          y: axis("Milliseconds", {}, { beginAtZero: true }),
         },
         plugins: {
           legend: { display: false },
           tooltip: {
             callbacks: {
-              label: ({ raw }) =>
-                `${raw.label}: ${raw.callers} callers, sensitivity ${figure(100 * raw.sensitivity)}%`,
+              title: ([{ raw }]) => `${clock(raw.x)} UTC`,
+              label: ({ dataset, raw }) => `${dataset.label}: ${figure(raw.y)} ms`,
             },
           },
         },
@@ -115,8 +101,17 @@
     });
   }
 
-  for (const [id, draw] of Object.entries({ map: drawMap, ranges: drawRanges })) {
+  for (const [id, draw] of Object.entries({ lines: drawLines, ranges: drawRanges })) {
     const canvas = document.getElementById(id);
     if (canvas) draw(canvas, JSON.parse(document.getElementById(`${id}-data`).textContent));
+  }
+
+  for (const button of document.querySelectorAll("[data-copy]")) {
+    // Browsers offer the clipboard only over HTTPS or on localhost. A click selects the link anyway.
+    button.hidden = !navigator.clipboard;
+    button.addEventListener("click", async () => {
+      await navigator.clipboard.writeText(button.dataset.copy);
+      button.textContent = "Copied";
+    });
   }
 })();
