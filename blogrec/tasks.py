@@ -1,5 +1,6 @@
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.db.models import F, Q
 from django.utils import timezone
@@ -9,6 +10,7 @@ from blogrec.models import Blog
 from blogrec.operations import blogs, builds
 from recsite.core import jobs
 from recsite.core.errors import UserError
+from recsite.core.importing.storing import IF_CANCELLED, dry_run_report
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.jobs import schedule
 from recsite.core.models import Job
@@ -18,20 +20,27 @@ from recsite.core.snapshots import rebuilds
 EVALUATION_AGE = timedelta(days=1)
 
 
-@jobs.job("blogs.import_posts", "Import {file} into {blog}", queue=jobs.LONG, domain=BLOGS)
+@jobs.job(
+    "blogs.import_posts",
+    "Import {file} into {blog}",
+    queue=jobs.LONG,
+    domain=BLOGS,
+    if_cancelled=IF_CANCELLED,
+)
 def import_posts(
     progress: Progress,
     path: Path,
     blog: str,
     site_url: str = "",
     restore: bool = False,
-    **reading: str,
+    **given: Any,
 ) -> jobs.Report:
     from blogrec.importing import files
 
-    found, report = files.import_posts(
-        blog, path, site_url, read_options(reading), progress, restore
-    )
+    reading = read_options(given)
+    found, report = files.import_posts(blog, path, site_url, reading, progress, restore)
+    if reading.dry_run:
+        return dry_run_report(report, reading.understanding)
     builds.update_here(found, progress)
     return report.as_json()
 

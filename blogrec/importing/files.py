@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from recsite.core.ids import check_id
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import open_source
 from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.importing.understanding import ROWS_SHOWN, Understanding
 from recsite.core.limits import CLOCK_SKEW
 from recsite.core.progress import Progress
 
@@ -35,7 +37,9 @@ def import_posts(
     restore: bool = False,
 ) -> tuple[Blog, ImportReport]:
     """A file may be old, so it undoes nothing that came later, unless told to `restore`."""
-    intake = Intake(check_id("blog", name), blogs.tidy_detail("site_url", site_url))
+    intake = Intake(
+        check_id("blog", name), blogs.tidy_detail("site_url", site_url), options.dry_run
+    )
     before = intake.blog
     intake.site_url = intake.site_url or (before.site_url if before else "")
     report, last, dates = intake.report, Listing("", []), {}
@@ -43,6 +47,8 @@ def import_posts(
     with open_source(path) as files:
         for file, last in read_files(files, intake.site_url, options, report):
             report.facts["format"] = last.format
+            if last.format != "table":
+                options.require_applied()
             for kind, count in last.others.items():
                 intake.skip(kind, count)
             if exported := _exported(last):
@@ -52,19 +58,18 @@ def import_posts(
                     intake.skip(OUTDATED, sum(1 for _ in last.entries))
                     continue
                 intake.may_restore = partial(_may_restore, last)
-            intake.take(_counted(last.entries, progress), last.format, file)
+            entries = _sampled(last.entries, options.understanding)
+            intake.take(_counted(entries, progress), last.format, file)
             if last.complete and not report.rejected:
                 _withdraw_missing(intake, last)
     if doubted := intake.skipped[OUTDATED] + intake.skipped[STAYS_WITHDRAWN]:
-        report.facts["note"] = (
-            "If the file is right, import it with --restore (Restore, in the admin)."
-        )
+        report.note("If the file is right, import it with `--restore`.")
     report.require_understood(
         path.name, report.stored + report.unchanged + intake.withheld + doubted
     )
     blog = intake.finish(last.title, last.site_url)
     for exported, home in dates.items():
-        if _is_home(home, blog):
+        if _is_home(home, blog) and not options.dry_run:
             blogs.note_listed(blog, exported)
     return blog, report
 
@@ -118,6 +123,23 @@ def _withdraw_missing(intake: Intake, listing: Listing) -> None:
         ),
         _missing_from(listing),
     )
+
+
+def _sampled(entries: Iterable[Entry], understanding: Understanding) -> Iterator[Entry]:
+    """The same entries, once the first few have been noted for a preview."""
+    rest = iter(entries)
+    first = list(islice(rest, ROWS_SHOWN))
+    understanding.add_rows(
+        {
+            "address": entry.url,
+            "title": entry.title,
+            "date": entry.date and f"{entry.date:%Y-%m-%d}",
+            "tags": ", ".join(entry.tags),
+            "status": entry.withheld or "public",
+        }
+        for entry in first
+    )
+    return chain(first, rest)
 
 
 def _counted(entries: Iterable[Entry], progress: Progress) -> Iterator[Entry]:

@@ -29,8 +29,8 @@ _REWRITTEN = (
 class Intake:
     """One import into one blog. The blog is created with the first post that is understood."""
 
-    def __init__(self, name: str, site_url: str = "") -> None:
-        self.name, self.site_url = name, site_url
+    def __init__(self, name: str, site_url: str = "", dry_run: bool = False) -> None:
+        self.name, self.site_url, self.dry_run = name, site_url, dry_run
         self.blog = Blog.objects.filter(public_id=name).first()
         self.report = ImportReport()
         self.public_urls: set[str] = set()
@@ -61,8 +61,7 @@ class Intake:
 
     def skip(self, reason: str, count: int = 1) -> None:
         self.skipped[reason] += count
-        self.report.skipped += count
-        self.report.facts["left out"] = dict(self.skipped)
+        self.report.skip(reason, count)
 
     def withdraw_where(self, is_gone: Callable[[str, str], bool], reason: str) -> None:
         """`is_gone` takes a stored post's URL and origin."""
@@ -72,6 +71,8 @@ class Intake:
 
     def finish(self, title: str = "", site_url: str = "") -> Blog:
         """Give the blog a title and a home page, if it has none."""
+        if self.dry_run:
+            return self.blog or Blog(public_id=self.name)
         self.blog = blog = self.blog or blogs.describe(self.name, {})
         found = {"title": one_line(title), "site_url": web_url(self.site_url or site_url)}
         if missing := {
@@ -108,7 +109,19 @@ class Intake:
             if gone := [post.pk for post in stored if not post.withdrawn and _names(entry, post)]:
                 self._withdraw(gone, entry.withheld)
 
+    def _count(self, entries: list[Entry]) -> None:
+        """What `_publish` would report."""
+        stored: dict[str, Post] = {}
+        if blog := self.blog:
+            entries, stored = self._match(entries, blog_hosts(blog.site_url, blog.aliases))
+        news = sum(_is_news(each, digest_of(each), stored.get(each.url)) for each in entries)
+        self.report.stored += news
+        self.report.unchanged += len(entries) - news
+
     def _publish(self, entries: list[Entry], origin: str) -> None:
+        if self.dry_run:
+            self._count(entries)
+            return
         blog = self.blog = self.blog or blogs.describe(self.name, {})
         digests = {entry.url: digest_of(entry) for entry in entries}
         hosts = blog_hosts(blog.site_url, blog.aliases)
@@ -174,7 +187,10 @@ class Intake:
         return entries, matched
 
     def _withdraw(self, ids: list[int], reason: str) -> None:
-        if self.blog and (count := posts.withdraw(self.blog, ids, reason)):
+        count = len(ids)
+        if self.blog and not self.dry_run:
+            count = posts.withdraw(self.blog, ids, reason)
+        if count:
             self.report.facts["withdrawn"] = self.report.facts.get("withdrawn", 0) + count
 
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from recommender.services import limits
 from recommender.services.constants import SERVICES
 from recsite.core import jobs
+from recsite.core.importing.storing import IF_CANCELLED, dry_run_report
 from recsite.core.importing.tables.columns import read_options
 from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
@@ -20,15 +21,17 @@ CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
     "Import {holds} from {file}",
     queue=jobs.LONG,
     domain=SERVICES,
+    if_cancelled=IF_CANCELLED,
 )
 def import_measurements(progress: Progress, path: Path, holds: str, **given: Any) -> jobs.Report:
     from recommender.services.importing import files
 
     noun = CONTENTS[holds]
     calls, details = (None, {noun: path}) if noun else (path, {})
-    report = files.import_measurements(
-        calls, details, files.options_of(given), read_options(given), progress
-    )
+    reading = read_options(given)
+    report = files.import_measurements(calls, details, files.options_of(given), reading, progress)
+    if reading.dry_run:
+        return dry_run_report(report, reading.understanding)
     return rebuilds.finish_import(SERVICES, report, progress)
 
 

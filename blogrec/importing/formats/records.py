@@ -11,7 +11,7 @@ from recsite.core.errors import UserError
 from recsite.core.importing.tables.dates import parse_time
 
 BUILT_SITE = "static site"  # A format.
-NEEDS_SITE_URL = "give the blog's address with --site-url, or as its site URL in the admin"
+NEEDS_SITE_URL = "give the blog's address with `--site-url`"
 
 
 class PrivateBlogError(UserError):

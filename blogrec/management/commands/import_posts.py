@@ -6,7 +6,8 @@ from django.core.management.base import CommandParser
 from blogrec.importing import files
 from blogrec.operations import builds
 from recsite.core.errors import UserError
-from recsite.core.importing.tables.columns import read_options
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.management.base import ImportCommand, file_path
 from recsite.core.progress import Progress
 
@@ -30,25 +31,28 @@ class Command(ImportCommand):
         )
         super().add_arguments(parser)
 
-    def run(self, progress: Progress, **options: Any) -> None:
+    def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
         name, source = options["blog"], options["source"]
         if re.match("https?://", source, re.IGNORECASE):
             from blogrec.importing import fetches
 
+            if reading.dry_run:
+                raise UserError("`--dry-run` is for a file. Save the blog's feed, and name that.")
+            reading.require_applied()
             given = {
                 key: options[key] for key in ("source", "site_url", "ghost_key") if options[key]
             }
-            blog, report = fetches.import_address(name, given, progress)
+            self.blog, report = fetches.import_address(name, given, progress)
         else:
-            path, reading = file_path(source), read_options(options)
+            path = file_path(source)
             if not path.exists() and HOST_NAME.match(source):
                 raise UserError(
                     f"There is no file {source}. For an address, write https://{source}"
                 )
-            blog, report = files.import_posts(
+            self.blog, report = files.import_posts(
                 name, path, options["site_url"], reading, progress, options["restore"]
             )
-        for line in report.lines():
-            self.say(line)
-        if not options["no_rebuild"]:
-            builds.update_here(blog, progress)
+        return report
+
+    def update_answers(self, report: ImportReport, progress: Progress) -> None:
+        builds.update_here(self.blog, progress)

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.movies import limits, tasks
-from recsite.core.api.fields import ReadOptionsSerializer
+from recsite.core.api.fields import NumberField, ReadOptionsSerializer, repeated_field
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import WRITE, ApiView, endpoint
 from recsite.core.errors import TooLargeError
@@ -13,6 +13,10 @@ from recsite.core.limits import MB
 
 class ExportSerializer(ReadOptionsSerializer):
     file = serializers.FileField(help_text="Under the name that the film site gave it.")
+    scale = NumberField(required=False, help_text="The highest possible rating.")
+    min_rating = NumberField(required=False, help_text="The least rating of a like.")
+    zero = serializers.ChoiceField(["unrated", "lowest"], required=False)
+    feedback = repeated_field("WORD=MEANING: like, dislike, view or skip.")
 
 
 class ImportsView(ApiView):

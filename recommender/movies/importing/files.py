@@ -2,86 +2,135 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
-from recommender.movies.constants import ID_SEPARATOR
-from recommender.movies.importing import loader, personal
-from recommender.movies.importing.formats import movielens
+from recommender.movies.constants import ID_SEPARATOR, Kind
+from recommender.movies.importing import loader, personal, scales
+from recommender.movies.importing.formats import feedback, movielens, title_lists
 from recommender.movies.importing.formats.catalogue import Details, read_movies
 from recommender.movies.importing.formats.likes import LikesFile, open_likes
+from recommender.movies.importing.formats.personal import Entry, Export
+from recommender.movies.importing.scales import LikesOptions
 from recommender.movies.importing.spool import Spool
 from recommender.movies.operations import catalogue, merges
 from recommender.movies.operations.ratings import Scale, ScaleEvidence
 from recsite.core.errors import UserError
-from recsite.core.ids import check_id
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile, open_source
+from recsite.core.importing.storing import rehearsal, store_records
 from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.importing.tables.dates import in_plain_utc
+from recsite.core.importing.tables.reading import NoHeaderError
 from recsite.core.progress import Progress
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods", ".inter")
+NOTHING_SAID = LikesOptions()
 
 
 def import_movies(path: Path, options: ReadOptions, progress: Progress) -> ImportReport:
     report = ImportReport()
     with open_source(path) as files:
-        _import_catalogue(
-            _choose(files, movielens.CATALOGUE_FILES, path), options, report, progress
-        )
-    report.require_understood(path.name)
+        chosen = _choose(files, movielens.CATALOGUE_FILES, path)
+        movies = _read_catalogue(chosen, options, report, progress)
+    options.require_applied()
+    options.understanding.add_rows({"movie": key} | given for key, given in movies.items())
+    report.stored, report.unchanged = _store_catalogue(movies, options, progress)
+    report.require_understood(path.name, len(movies))
     return report
 
 
 def import_likes(
-    path: Path,
-    options: ReadOptions,
-    progress: Progress,
-    user: str | None = None,
-    scale: float | None = None,
-    min_rating: float | None = None,
+    path: Path, options: ReadOptions, progress: Progress, given: LikesOptions = NOTHING_SAID
 ) -> ImportReport:
     """Nothing is stored until the whole file has been read. A data set's movies come with it."""
-    _check_options(user, scale, min_rating)
     report = ImportReport()
-    with open_source(path) as files, Spool() as spool:
-        if export := personal.read(files, options, report):
-            if user is None:
-                raise UserError(
-                    f"{path.name} is one person's {export.format} export. Say whose with --user."
-                )
-            source = "as given" if scale else "from the format"
-            report.facts["format"] = export.format
-            report.facts["scale"] = f"up to {scale or export.scale:g}, {source}"
-            rating_scale = Scale(scale or export.scale, min_rating)
-            personal.store(export, files, user, rating_scale, report)
-            report.require_understood(path.name)
-            return report
-        [file] = _choose(files, movielens.RATINGS_FILES, path)
-        likes = open_likes(file, user, options)
-        report.facts["format"] = likes.format
+    with open_source(path) as files:
+        if not (export := personal.read(files, options, report)):
+            [file] = _choose(files, movielens.RATINGS_FILES, path)
+            try:
+                likes = open_likes(file, given.user, options, given.feedback)
+            except NoHeaderError:
+                if not title_lists.fits(file, options):
+                    raise
+                export = title_lists.read(file, options, report)
+        if export:
+            _import_export(export, files, path.name, options, given, report)
+        else:
+            beside = movielens.files_named(movielens.CATALOGUE_FILES, files) if files[1:] else []
+            _import_table(likes, beside, given, report, progress)
+    report.require_understood(path.name)
+    return report
+
+
+def _import_table(
+    likes: LikesFile,
+    catalogue_files: Sequence[SourceFile],
+    given: LikesOptions,
+    report: ImportReport,
+    progress: Progress,
+) -> None:
+    file, options = likes.table.file, likes.table.options
+    about_movies = ImportReport()
+    movies = _read_catalogue(catalogue_files, options, about_movies, progress)
+    options.require_applied()
+    feedback.settle(likes.table, likes.vocabulary)
+    report.facts["format"] = likes.format
+    with Spool() as spool:
         evidence = ScaleEvidence()
         for batch in likes.batches(report, progress):
             spool.add(batch)
             evidence.add(batch.columns.get("ratings", np.zeros(0)))
         report.require_understood(file.name, spool.count)
-        rating_scale = _settle_scale(likes, evidence, scale, min_rating, report)
+        reading = loader.Reading(
+            options,
+            scales.settle_scale(likes, evidence, given, report),
+            bool(evidence.zeros) and scales.zero_is_unrated(likes, evidence, given, report),
+        )
+        if catalogue_files:
+            stored, unchanged = _store_catalogue(movies, options, progress)
+            about_movies.facts = {"movies": {"stored": stored, "unchanged": unchanged}}
+            report.take_remarks(about_movies)
+        loader.load(spool, file, reading, report, progress)
 
-        if beside := movielens.files_named(movielens.CATALOGUE_FILES, files):
-            _import_catalogue_beside(beside, options, report, progress)
-        loader.load(spool, file, rating_scale, report, progress)
-    report.require_understood(file.name)
-    return report
+
+def _import_export(
+    export: Export,
+    files: Sequence[SourceFile],
+    name: str,
+    options: ReadOptions,
+    given: LikesOptions,
+    report: ImportReport,
+) -> None:
+    used = {entry.file for entry in export.entries}
+    tables = options.understanding.tables
+    for path in [path for path, table in tables.items() if used and table.file not in used]:
+        del tables[path]
+    options.require_applied()
+    if given.user is None:
+        raise UserError(f"{name} is one person's {export.format} export. Say whose with `--user`.")
+    ratings = np.array([entry.rating for entry in export.entries], float)
+    if (top := given.scale or export.scale) is None:
+        raise scales.scale_in_doubt(name, np.nanmin(ratings), np.nanmax(ratings))
+    report.facts["format"] = export.format
+    report.facts["scale"] = f"up to {top:g}, {'as given' if given.scale else 'from the format'}"
+    scale = Scale(top, given.min_rating)
+    options.understanding.add_rows(map(_as_understood, export.entries, scale.kinds(ratings)))
+    with rehearsal() if options.dry_run else nullcontext():
+        personal.store(export, files, given.user, scale, report)
 
 
-def _check_options(user: str | None, scale: float | None, min_rating: float | None) -> None:
-    if user is not None:
-        check_id("user", user)
-    if scale is not None and not 0 < scale < math.inf:
-        raise UserError("The scale is the highest possible rating, and must be above 0.")
-    if min_rating is not None and not math.isfinite(min_rating):
-        raise UserError("The least rating of a like must be a number.")
+def _as_understood(entry: Entry, kind: int) -> dict[str, object]:
+    is_rated = not math.isnan(entry.rating)
+    return {
+        "film": entry.film.title or entry.film.imdb_id,
+        "year": entry.film.year,
+        "rating": f"{entry.rating:g}" if is_rated else "",
+        "opinion": "like" if entry.heart else Kind(kind).word if is_rated else "viewing",
+        "time": in_plain_utc(entry.time),
+    }
 
 
 def _choose(files: list[SourceFile], names: Sequence[str], path: Path) -> list[SourceFile]:
@@ -99,54 +148,23 @@ def _choose(files: list[SourceFile], names: Sequence[str], path: Path) -> list[S
     raise UserError(f"It is not clear which file of {path.name} to import: {listed}. Name one.")
 
 
-def _import_catalogue(
+def _read_catalogue(
     files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, progress: Progress
-) -> None:
+) -> dict[str, Details]:
     movies: dict[str, Details] = {}
     for file in files:
         for movie, details in read_movies(file, options, report, progress):
             movies.setdefault(movie, {}).update(details)
-    progress.step("Storing movies")
+    return movies
+
+
+def _store_catalogue(
+    movies: dict[str, Details], options: ReadOptions, progress: Progress
+) -> tuple[int, int]:
+    """How many were stored, and how many unchanged."""
+    progress.step("Comparing movies" if options.dry_run else "Storing movies")
     merged = {movie: ids for movie in movies if (ids := movies[movie].pop("merged_ids", ""))}
-    report.stored = catalogue.describe(movies)
-    for movie, ids in merged.items():
+    stored = store_records(catalogue.describe, movies, options.dry_run)
+    for movie, ids in () if options.dry_run else merged.items():
         merges.adopt(movie, ids.split(ID_SEPARATOR))
-    report.unchanged = len(movies) - report.stored
-
-
-def _import_catalogue_beside(
-    files: Sequence[SourceFile], options: ReadOptions, report: ImportReport, progress: Progress
-) -> None:
-    movies = ImportReport(rejections=report.rejections)
-    _import_catalogue(files, options, movies, progress)
-    report.rejected += movies.rejected
-    report.facts["movies"] = {"stored": movies.stored, "unchanged": movies.unchanged}
-
-
-def _settle_scale(
-    likes: LikesFile,
-    evidence: ScaleEvidence,
-    top: float | None,
-    min_rating: float | None,
-    report: ImportReport,
-) -> Scale:
-    name = likes.table.file.name
-    if not evidence.count:
-        if min_rating is not None:
-            raise UserError(f"{name} has no ratings, so it does not take --min-rating.")
-        report.facts["scale"] = "none, as there are no ratings"
-        return Scale(None)
-    source = "as given"
-    if top is None and not likes.scale_is_hint:
-        top, source = likes.scale, "from the format"
-    if top is None:
-        top, source = evidence.top(), "from the ratings"
-    if top is None and likes.scale and evidence.mostly_within(likes.scale):
-        top, source = likes.scale, "from the format"
-    if top is None and min_rating is None:
-        raise UserError(
-            f"The ratings in {name} run from {evidence.lowest:g} to {evidence.highest:g}, which"
-            " leaves their scale in doubt. Give the highest possible rating with --scale."
-        )
-    report.facts["scale"] = "unknown" if top is None else f"up to {top:g}, {source}"
-    return Scale(top, min_rating)
+    return stored, len(movies) - stored

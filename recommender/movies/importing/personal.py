@@ -14,8 +14,9 @@ from recommender.movies.models import Opinion
 from recommender.movies.operations import bulk, catalogue
 from recommender.movies.operations.ratings import Scale
 from recsite.core import limits
-from recsite.core.importing.reports import ImportReport, first_imported
+from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.storing import first_imported
 from recsite.core.importing.tables.batches import NO_TIME
 from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.importing.tables.dates import to_microseconds
@@ -42,7 +43,7 @@ def store(
     best: dict[str, Claim] = {}
     for film, claim in claims:
         best[found[film].movie] = max(claim, best.get(found[film].movie, claim))
-    report.skipped += len(claims) - len(best)
+    report.skip("same film again, such as watched and rated", len(claims) - len(best))
 
     unmatched = {
         each.movie: (film, each) for film, _ in claims if (each := found[film]).is_unmatched

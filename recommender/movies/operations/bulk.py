@@ -13,7 +13,7 @@ from recommender.movies.operations import catalogue, conflicts
 from recommender.movies.operations.ratings import Scale
 from recsite.core import db
 from recsite.core.errors import UserError
-from recsite.core.importing.reports import first_seen
+from recsite.core.importing.storing import first_seen
 from recsite.core.importing.tables.dates import MICROSECOND, to_microseconds
 from recsite.core.limits import CLOCK_SKEW
 from recsite.core.snapshots import changes

@@ -46,7 +46,7 @@ class ScaleEvidence:
     """What a file's ratings show about their scale."""
 
     def __init__(self) -> None:
-        self.count = 0
+        self.count = self.zeros = 0
         self.lowest, self.highest = np.inf, -np.inf
         self._above = dict.fromkeys(CONVINCING_TOP, 0)
         self._highest_within = dict.fromkeys(CONVINCING_TOP, 0.0)
@@ -54,6 +54,7 @@ class ScaleEvidence:
     def add(self, ratings: np.ndarray) -> None:
         ratings = ratings[~np.isnan(ratings)]
         self.count += len(ratings)
+        self.zeros += len(ratings) - np.count_nonzero(ratings)
         self.lowest, self.highest = (
             ratings.min(initial=self.lowest),
             ratings.max(initial=self.highest),

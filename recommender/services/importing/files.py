@@ -1,15 +1,16 @@
 """Importing files of measurements, and of details about callers and services."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from recommender.services.constants import RESPONSE_TIME, THROUGHPUT
+from recommender.services.constants import METRICS, RESPONSE_TIME, THROUGHPUT, UNITS, in_words
 from recommender.services.importing import measurements
-from recommender.services.importing.formats import matrix, table
+from recommender.services.importing.formats import matrix, table, timings
 from recommender.services.importing.formats.details import read_details
 from recommender.services.importing.formats.readings import Details, Readings
 from recommender.services.models import Caller, Service
@@ -17,16 +18,19 @@ from recommender.services.operations import catalogue
 from recsite.core import limits
 from recsite.core.errors import UserError
 from recsite.core.ids import check_id, id_fault
-from recsite.core.importing.reports import ImportReport, first_imported
+from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile, open_one, open_source
+from recsite.core.importing.storing import first_imported, rehearsal, store_records
 from recsite.core.importing.tables.columns import ReadOptions
+from recsite.core.importing.tables.dates import in_plain_utc
 from recsite.core.importing.tables.reading import NoHeaderError
 from recsite.core.progress import Progress
 
 KINDS: dict[str, catalogue.Kind] = {"user": Caller, "service": Service}
 # In a folder or zip, these names say that a file holds details and not measurements.
 DETAIL_FILES = {"user": r"(userlist|users|callers)\.\w+", "service": r"(wslist|services)\.\w+"}
-TABLE_FILES = r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|dat|xlsx?|ods)"
+TABLE_FILES = r"(?!readme|licen[cs]e).*\.(csv|tsv|jtl|txt|dat|xlsx?|ods)"
+CALLS_PER_REHEARSAL = 20_000
 
 
 @dataclass(frozen=True)
@@ -61,20 +65,58 @@ def import_measurements(
             noun: _details(file, noun, reading, report, progress) for noun, file in about.items()
         }
         calls = [(file, _calls(file, options, reading, report, progress)) for file in files]
+        reading.require_applied()
         for file, readings in calls:
-            readings = readings.dated(first_imported(file))
-            stored = measurements.store_imported(readings, progress)
+            reading.understanding.add_rows(_as_understood(readings))
+            stored = (_rehearse if reading.dry_run else _store)(readings, file, progress)
             report.stored += stored
             report.unchanged += len(readings) - stored
-            report.skipped += readings.skipped
+            report.skip("nothing measured", readings.skipped)
+            if failed := int((~readings.ok).sum()):
+                report.facts["failed calls"] = report.facts.get("failed calls", 0) + failed
     for noun, some in details.items():
-        stored = catalogue.describe_imported(KINDS[noun], some)
+        reading.understanding.add_rows({noun: key} | given for key, given in some.items())
+        describe = partial(catalogue.describe_imported, KINDS[noun])
+        stored = store_records(describe, some, reading.dry_run)
         if files:
             report.facts[f"{noun}s"] = {"stored": stored, "unchanged": len(some) - stored}
         else:
             report.stored += stored
             report.unchanged += len(some) - stored
     return report
+
+
+def _store(readings: Readings, file: SourceFile, progress: Progress) -> int:
+    return measurements.store_imported(readings.dated(first_imported(file)), progress)
+
+
+def _rehearse(readings: Readings, file: SourceFile, progress: Progress) -> int:
+    with rehearsal():
+        readings = readings.dated(first_imported(file))
+    progress.step("Comparing with what is stored", total=len(readings))
+    new, undescribed = 0, replace(readings, caller_details={}, service_details={})
+    for start in range(0, len(readings), CALLS_PER_REHEARSAL):
+        part = undescribed[start : start + CALLS_PER_REHEARSAL]
+        with rehearsal():
+            new += measurements.store_imported(part, Progress())
+        progress.advance(len(part))
+    return new
+
+
+def _as_understood(readings: Readings) -> Iterator[dict[str, str]]:
+    metrics = readings.metrics
+    for row, time in enumerate(readings.times):
+        values = dict(zip(METRICS, readings.values[row], strict=True))
+        yield {
+            "user": readings.callers[readings.caller_codes[row]],
+            "service": readings.services[readings.service_codes[row]],
+            **{
+                in_words(name): f"{values[name]:g} {UNITS[name]}" if values[name] > 0 else ""
+                for name in metrics
+            },
+            "outcome": "worked" if readings.ok[row] else "failed",
+            "time": in_plain_utc(time),
+        }
 
 
 def _check(options: Options) -> None:
@@ -106,7 +148,7 @@ def _details(
     own = ImportReport()
     details = read_details(file, noun, reading, own, progress)
     own.require_understood(file.name, len(details))
-    _merge(own, report)
+    report.take_remarks(own)
     return details
 
 
@@ -123,11 +165,12 @@ def _calls(
     except NoHeaderError as error:
         if (grid := matrix.open_matrix(file, reading)) is None:
             raise UserError(f"{error} A matrix has only numbers, after any ids.") from None
+        reading.understanding.tables.pop(str(file.path), None)
         readings = _from_matrix(grid, options, own, progress)
     else:
         readings = table.read_calls(opened, options.user, options.unit, own, progress)
     own.require_understood(file.name, len(readings) + readings.skipped)
-    _merge(own, report)
+    report.take_remarks(own)
     if options.category is None:
         return readings
     services = (readings.services[code] for code in sorted(set(readings.service_codes.tolist())))
@@ -142,20 +185,11 @@ def _from_matrix(
     by_name = {"tpmatrix": THROUGHPUT, "rtmatrix": RESPONSE_TIME}.get(name.lower()[:8])
     metric = by_name or options.metric or RESPONSE_TIME
     if options.user is not None:
-        raise UserError(f"{name} is a matrix with a row for each user, so it does not take --user.")
+        raise UserError(f"{name} is a matrix with a row for each user, so it takes no `--user`.")
     if metric == RESPONSE_TIME and options.unit is None:
         raise UserError(
-            f"{name} is a matrix, which does not say its unit. {table.GIVE_UNIT}"
-            " For kbit/s, give --metric throughput."
+            f"{name} is a matrix, which does not say its unit. {timings.GIVE_UNIT}"
+            " For kbit/s, give `--metric throughput` instead."
         )
     report.facts["format"] = "matrix" if grid.has_ids else "matrix, with ids counted from 0"
-    return grid.read(metric, report, progress).in_unit(options.unit, table.GIVE_UNIT)
-
-
-def _merge(part: ImportReport, report: ImportReport) -> None:
-    report.rejected += part.rejected
-    report.rejections += part.rejections[: limits.REJECTIONS_LISTED - len(report.rejections)]
-    ignored = [*report.facts.get("columns ignored", []), *part.facts.get("columns ignored", [])]
-    report.facts |= part.facts | (
-        {"columns ignored": list(dict.fromkeys(ignored))} if ignored else {}
-    )
+    return grid.read(metric, report, progress).in_unit(options.unit, timings.GIVE_UNIT)

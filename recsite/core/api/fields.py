@@ -9,8 +9,11 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from recsite.core import limits
+from recsite.core.errors import UserError
 from recsite.core.ids import id_fault
+from recsite.core.importing.tables.columns import read_options
 from recsite.core.importing.tables.dates import parse_time
+from recsite.core.importing.wording import for_http
 
 
 class StrictSerializer(serializers.Serializer):
@@ -73,12 +76,34 @@ class SearchQuery(PageQuery):
     search = serializers.CharField(default="", allow_blank=True, max_length=limits.ID_LENGTH)
 
 
+def repeated_field(help_text: str) -> serializers.ListField:
+    """An option that may be given several times."""
+    return serializers.ListField(
+        child=serializers.CharField(max_length=limits.URL_LENGTH),
+        required=False,
+        max_length=limits.RESULTS,
+        help_text=help_text,
+    )
+
+
 class ReadOptionsSerializer(StrictSerializer):
     """What an upload may say about its table, as `ReadOptions` takes it."""
 
     encoding = serializers.CharField(required=False, allow_blank=True, max_length=limits.ID_LENGTH)
     date_order = serializers.ChoiceField(["dmy", "mdy"], required=False)
     decimal = serializers.ChoiceField([".", ","], required=False)
+    column = repeated_field("FIELD=HEADER: read that column as the field.")
+    ignore_column = repeated_field("The header of a column that does not matter.")
+    dry_run = serializers.BooleanField(
+        required=False, help_text="Report how the file is understood, and store nothing."
+    )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            read_options(given)
+        except UserError as error:
+            raise serializers.ValidationError(for_http(str(error))) from None
+        return given
 
 
 class FieldErrorSerializer(serializers.Serializer):

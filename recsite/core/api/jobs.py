@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.urls import reverse
@@ -7,6 +8,7 @@ from rest_framework.response import Response
 
 from recsite.core.api.views import READ, ApiView, endpoint
 from recsite.core.errors import NotFoundError
+from recsite.core.importing.wording import everywhere, for_http
 from recsite.core.models import Job
 
 
@@ -30,6 +32,9 @@ class JobSerializer(serializers.ModelSerializer):
             "created",
             "finished",
         ]
+
+    def to_representation(self, job: Job) -> dict[str, Any]:
+        return everywhere(super().to_representation(job), for_http)
 
 
 def accepted(job: Job) -> Response:

@@ -147,9 +147,10 @@ class NoKeyError(UserError):
 @lru_cache(maxsize=256)
 def _read_query(serializer: StrictSerializer, text: str) -> dict[str, Any]:
     """Most requests repeat a few query strings."""
-    options = {}
+    options: dict[str, Any] = {}
     for name, values in QueryDict(text.encode("latin-1")).lists():
-        if len(values) > 1:
+        may_repeat = isinstance(serializer.fields.get(name), serializers.ListField)
+        if len(values) > 1 and not may_repeat:
             raise exceptions.ValidationError({name: ["Give this option once."]})
-        options[name] = values[0]
+        options[name] = values if may_repeat else values[0]
     return serializer.run_validation(options)

@@ -15,6 +15,8 @@ from recsite.core.db import schema
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport, in_words
+from recsite.core.importing.tables.columns import ReadOptions, read_options
+from recsite.core.importing.wording import for_command
 from recsite.core.management.output import FORMATS, printable, write_table
 from recsite.core.progress import Progress, shown_progress
 from recsite.core.snapshots import live, rebuilds
@@ -46,7 +48,7 @@ class SiteCommand(BaseCommand):
         try:
             self._run_and_print(options)
         except UserError as error:
-            raise CommandError(printable(str(error))) from error
+            raise CommandError(printable(for_command(str(error)))) from error
         except BrokenPipeError:
             # The reader has enough, as `head` does. Python would complain again on its last flush.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -59,7 +61,7 @@ class SiteCommand(BaseCommand):
 
     def say(self, message: str) -> None:
         """Write to standard error."""
-        self.stderr.write(printable(message), style_func=str)
+        self.stderr.write(printable(for_command(message)), style_func=str)
 
     def rebuild(self, domain: str, progress: Progress) -> None:
         overview = domains.named(domain).overview(rebuilds.rebuild(domain, progress))
@@ -82,19 +84,31 @@ class ImportCommand(SiteCommand):
 
     domain: str
 
-    def load(self, progress: Progress, **options: Any) -> ImportReport:
+    def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
         raise NotImplementedError
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_read_options(parser)
+        parser.add_argument(
+            "--dry-run", action="store_true", help="show how it is understood, and store nothing"
+        )
         parser.add_argument("--no-rebuild", action="store_true", help="leave the rebuild for later")
 
     def run(self, progress: Progress, **options: Any) -> None:
-        report = self.load(progress, **options)
+        reading = read_options(options)
+        try:
+            report = self.load(reading, progress, **options)
+        finally:
+            for line in reading.understanding.lines() if reading.dry_run else ():
+                self.say(line)
         for line in report.lines():
             self.say(line)
-        if options["no_rebuild"]:
-            return
+        if reading.dry_run:
+            self.say("This was a dry run: those are the counts to expect, and nothing was stored.")
+        elif not options["no_rebuild"]:
+            self.update_answers(report, progress)
+
+    def update_answers(self, report: ImportReport, progress: Progress) -> None:
         if rebuilds.follows_import(self.domain, report):
             self.rebuild(self.domain, progress)
         elif report.stored:
@@ -122,6 +136,18 @@ def add_limit(parser: CommandParser, default: int) -> None:
 
 
 def add_read_options(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--column",
+        action="append",
+        metavar="FIELD=HEADER",
+        help="read that column as the field, as in user=visitorid (may be repeated)",
+    )
+    parser.add_argument(
+        "--ignore-column",
+        action="append",
+        metavar="HEADER",
+        help="a column that does not matter (may be repeated)",
+    )
     parser.add_argument("--encoding", help="if not UTF-8, UTF-16 or Windows-1252")
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates like 01/02/2024")
     parser.add_argument(

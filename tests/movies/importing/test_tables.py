@@ -149,7 +149,7 @@ def test_repeating_an_import_brings_nothing_back(command, api, write, time):
 
 def test_an_interrupted_import_is_finished_by_running_it_again(command, write, monkeypatch):
     monkeypatch.setattr(loader, "ROWS_PER_TRANSACTION", 2)
-    monkeypatch.setattr(loader, "MOST_OVERLAID", 1)
+    monkeypatch.setattr(domains.named("movies"), "most_overlaid", 1)
     path = write("user,movie\na,1\na,2\nb,1\nb,3\nc,1\nc,2\n")
     calls, store = iter(range(9)), bulk.store
 

@@ -120,5 +120,5 @@ def _open(file: SourceFile, options: ReadOptions) -> tuple[Table, bool]:
             return known[0], known[1].name == "MovieTweetings"
         raise
     if len(table.places) == 1:
-        raise UserError(f"{file.name} has no title column. Likes go in with import_likes.")
+        raise UserError(f"{table.lacking(['title'])} A table of likes has an import of its own.")
     return table, False

@@ -59,8 +59,10 @@ def read(files: Sequence[SourceFile], options: ReadOptions, report: ImportReport
             detail(batch, "url"),
         )
         for kind, rating, time, line, title, year, *details in rows:
-            if NOT_A_FILM.search(kind) or math.isnan(rating):
-                report.skipped += 1
+            if NOT_A_FILM.search(kind):
+                report.skip("not a film")
+            elif math.isnan(rating):
+                report.skip("not rated")
             else:
                 film = Film(title, year or None, *details)
                 entries.append(Entry(film, rating, False, time, table.file.name, line))

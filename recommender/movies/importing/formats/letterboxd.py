@@ -74,7 +74,7 @@ def _entries(table: Table, report: ImportReport) -> Iterator[Entry]:
             titles, *columns, batch.times("date"), batch.lines
         ):
             if is_watchlist:
-                report.skipped += 1
+                report.skip("on the watchlist")
                 continue
             # In the diary and the reviews, the address is the entry's and not the film's.
             film = Film(title, year or None, url="" if "rewatch" in table else url)

@@ -1,14 +1,14 @@
 """A table of likes or ratings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.constants import Kind
-from recommender.movies.importing.formats import movielens
+from recommender.movies.importing.formats import feedback, movielens
 from recommender.movies.importing.formats.catalogue import MOVIE
+from recommender.movies.importing.formats.feedback import UNSTATED
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
@@ -22,20 +22,21 @@ from recsite.core.importing.tables.columns import (
 from recsite.core.importing.tables.reading import NoHeaderError, Table, open_table
 from recsite.core.progress import Progress
 
-UNSTATED = -1
-OPINION_WORDS = {kind.word: kind for kind in Kind} | {
-    **dict.fromkeys(("liked", "yes", "true", "1"), Kind.LIKE),
-    **dict.fromkeys(("disliked", "-1"), Kind.DISLIKE),
-    **dict.fromkeys(("watched", "no", "false", "0"), Kind.SEEN),
-}
+PLAIN_RATING_SPELLINGS = (
+    *("rating", "ratings", "user_rating", "score", "stars", "rate", "vote", "value"),
+)
+RATING_SPELLINGS = (*PLAIN_RATING_SPELLINGS, "my_rating", "your_rating", "my_score", "star_rating")
+MORE_TIME_SPELLINGS = (
+    *("rated_at", "date_rated", "liked_at", "watched_at", "watched_date", "viewed_at"),
+    *("event_time", "event_timestamp"),
+)
 OTHER_COLUMNS = [
     MOVIE,
-    Column(
-        "rating", ("rating", "ratings", "user_rating", "score", "stars", "rate", "vote", "value")
-    ),
-    Column("timestamp", (*TIME_SPELLINGS, "rated_at", "date_rated", "liked_at")),
+    Column("rating", RATING_SPELLINGS),
+    Column("timestamp", (*TIME_SPELLINGS, *MORE_TIME_SPELLINGS)),
     Column("opinion", ("opinion", "liked", "like")),
 ]
+AN_OPINION = "like, dislike, seen or none, nor a word that `--feedback` explains"
 
 
 class LikesBatch(NamedTuple):
@@ -54,6 +55,7 @@ class LikesFile:
     scale: int | None
     scale_is_hint: bool
     user: str | None
+    vocabulary: feedback.Vocabulary
 
     def batches(self, report: ImportReport, progress: Progress) -> Iterator[LikesBatch]:
         for batch in self.table.batches(report, progress):
@@ -75,13 +77,16 @@ class LikesFile:
         if "timestamp" in self.table:
             columns["times"] = batch.times("timestamp")
         if "opinion" in self.table:
-            meaning = "like, dislike, seen or none"
-            kinds = batch.parsed("opinion", _parse_opinion, UNSTATED, meaning, blanks={""})
+            kinds = batch.parsed("opinion", self.vocabulary.parse, UNSTATED, AN_OPINION, {""})
+            batch.skip(kinds == feedback.SKIPPED, "feedback to be skipped")
             columns["kinds"] = kinds.astype(np.int8)
         return columns
 
 
-def open_likes(file: SourceFile, user: str | None, options: ReadOptions) -> LikesFile:
+def open_likes(
+    file: SourceFile, user: str | None, options: ReadOptions, explained: Sequence[str] = ()
+) -> LikesFile:
+    """`explained` gives the meaning of further words for feedback, each as WORD=MEANING."""
     columns = [Column("user", (*USER_SPELLINGS, "customer_id"), required=not user), *OTHER_COLUMNS]
     try:
         table = open_table(file, columns, options)
@@ -89,16 +94,11 @@ def open_likes(file: SourceFile, user: str | None, options: ReadOptions) -> Like
         known = movielens.open_headerless(file, movielens.RATINGS_LAYOUTS, columns, options)
         if known is None:
             raise
-        likes = LikesFile(known[0], known[1].name, known[1].scale, False, user)
+        table, name, scale, is_hint = known[0], known[1].name, known[1].scale, False
     else:
         name, scale = ("MovieLens", 5) if movielens.has_ratings_header(table) else ("table", None)
-        likes = LikesFile(table, name, scale, True, user)
-    if user and "user" in likes.table:
-        raise UserError(f"{file.name} has a user column, so it does not take --user.")
-    return likes
-
-
-def _parse_opinion(text: str) -> Kind:
-    if (kind := OPINION_WORDS.get(text.lower())) is None:
-        raise ValueError(text)
-    return kind
+        is_hint = True
+    if user and "user" in table:
+        raise UserError(f"{file.name} has a user column, so it does not take `--user`.")
+    vocabulary = feedback.Vocabulary(explained, has_ratings="rating" in table)
+    return LikesFile(table, name, scale, is_hint, user, vocabulary)

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 class Export(NamedTuple):
     format: str
-    scale: int
+    scale: int | None  # None where the file leaves it in doubt
     entries: list[Entry]
     # One file of several, whose others may say more about the same films.
     is_part: bool = False

@@ -4,8 +4,9 @@ from django.core.management.base import CommandParser
 
 from recommender.movies.constants import MOVIES
 from recommender.movies.importing import files
+from recommender.movies.importing.scales import LikesOptions
 from recsite.core.importing.reports import ImportReport
-from recsite.core.importing.tables.columns import read_options
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.management.base import ImportCommand, file_path
 from recsite.core.progress import Progress
 
@@ -28,8 +29,14 @@ class Command(ImportCommand):
             metavar="X",
             help="the least rating of a like (default: 80%%)",
         )
+        parser.add_argument("--zero", choices=["unrated", "lowest"], help="what a rating of 0 is")
+        parser.add_argument(
+            "--feedback",
+            action="append",
+            metavar="WORD=MEANING",
+            help="what a word for feedback means: like, dislike, view or skip (may be repeated)",
+        )
         super().add_arguments(parser)
 
-    def load(self, progress: Progress, **options: Any) -> ImportReport:
-        chosen = {name: options[name] for name in ("user", "scale", "min_rating")}
-        return files.import_likes(options["file"], read_options(options), progress, **chosen)
+    def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
+        return files.import_likes(options["file"], reading, progress, LikesOptions.of(options))

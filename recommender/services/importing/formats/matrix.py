@@ -10,19 +10,19 @@ import numpy as np
 
 from recommender.services.constants import METRICS
 from recommender.services.importing.formats.details import CALLER_SPELLINGS
+from recommender.services.importing.formats.headings import RATE_HEADINGS, TIME_HEADINGS
 from recommender.services.importing.formats.readings import (
     ABOUT_VALUES,
     Readings,
     impossible,
     numbered,
 )
-from recommender.services.importing.formats.table import RATE_HEADINGS, TIME_HEADINGS
 from recsite.core.errors import UserError
 from recsite.core.ids import id_fault
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
-from recsite.core.importing.tables import numbers
-from recsite.core.importing.tables.batches import NO_VALUE
+from recsite.core.importing.tables import furniture, numbers
+from recsite.core.importing.tables.batches import GIVE_DECIMAL, NO_VALUE
 from recsite.core.importing.tables.blocks import Line
 from recsite.core.importing.tables.columns import ReadOptions, simplify
 from recsite.core.importing.tables.grids import Grid, open_grids
@@ -45,6 +45,7 @@ class Matrix:
     ) -> None:
         self.file, self.grid, self.separator, self.first = file, grid, separator, first
         self.decimal = options.decimal
+        self._totals: set[int] = set()
         self.has_ids = not all(map(_is_number, first.cells))
         if not self.has_ids and not first.cells[0].strip():
             # Numbers may be the services' ids, under an empty corner.
@@ -69,6 +70,7 @@ class Matrix:
                 callers.append(caller)
             except ValueError as error:
                 report.reject(self.file.name, line.number, str(error))
+        report.skip("totals", len(self._totals))
         table = np.array(rows).reshape(-1, len(services))
         self._refuse_long_table(table)
 
@@ -87,6 +89,8 @@ class Matrix:
                 continue
             if not "".join(cells).strip():
                 gap = gap or (number if len(cells) > 1 else None)
+            elif self.has_ids and cells[0].strip().rstrip(":").lower() in furniture.TOTALS:
+                self._totals.add(number)
             elif self.has_ids:
                 yield cells[0].strip(), Line(number, cells[1:])
             elif gap:
@@ -120,8 +124,7 @@ class Matrix:
             mark = self._shown_mark
             if mark is None and ("," in text or self.separator == ";"):
                 raise UserError(
-                    f"{text!r} in {self.file.name} can be read in two ways."
-                    " Give --decimal . or --decimal ,"
+                    f"{text!r} in {self.file.name} can be read in two ways. {GIVE_DECIMAL}"
                 )
         try:
             return numbers.parse_number(text, mark or ".")

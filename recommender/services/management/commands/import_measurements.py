@@ -6,7 +6,7 @@ from recommender.services.constants import METRICS, SECONDS_IN, SERVICES
 from recommender.services.importing import files
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
-from recsite.core.importing.tables.columns import read_options
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.management.base import ImportCommand, file_path
 from recsite.core.progress import Progress
 
@@ -25,10 +25,10 @@ class Command(ImportCommand):
         parser.add_argument("--metric", choices=METRICS, help="what a matrix holds")
         super().add_arguments(parser)
 
-    def load(self, progress: Progress, **options: Any) -> ImportReport:
+    def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
         details = {noun: path for noun in files.KINDS if (path := options[f"{noun}s"])}
         if not options["file"] and not details:
             raise UserError("Name a file of measurements, or give --users or --services.")
         return files.import_measurements(
-            options["file"], details, files.options_of(options), read_options(options), progress
+            options["file"], details, files.options_of(options), reading, progress
         )

@@ -16,17 +16,22 @@ from recsite.core import limits
 from recsite.core.errors import UserError
 from recsite.core.ids import id_fault
 from recsite.core.importing.reports import ImportReport
-from recsite.core.importing.tables import dates, numbers
+from recsite.core.importing.tables import dates, furniture, numbers
 from recsite.core.importing.tables.blocks import Block
-from recsite.core.importing.tables.columns import simplify
+from recsite.core.importing.tables.dates import NO_TIME
+from recsite.core.importing.wording import listed
 
 if TYPE_CHECKING:
     from recsite.core.importing.tables.reading import Table
 
-NO_TIME = np.iinfo(np.int64).min
 NO_VALUE = {"", "null", "none", "na", "n/a", "nan", "#n/a", "\\n", "-"}
 GUARDED_FORMULA = re.compile(r"'+[=+@\t\r-]")
 BLANKS = " \t\u00a0\ufeff"
+GIVE_DECIMAL = "Give `--decimal .` or `--decimal ,` to say which."
+GIVE_DATE_ORDER = "Give `--date-order dmy` or `--date-order mdy` to say which."
+# What programs write where they have no value, and what pandas makes of whole numbers beside it.
+MISSING_ID = r"(?i:nan|null|none|undefined|#?n/a|<na>|\\n)"
+FLOAT_ID = re.compile(r"\d+\.0")
 
 
 class Coded(NamedTuple):
@@ -42,7 +47,10 @@ class Batch:
     def __init__(self, table: Table, block: Block, report: ImportReport) -> None:
         self.table, self.report, self.lines = table, report, block.lines
         self._columns = block.columns
-        self.good = ~self._blank_or_header()
+        self.good = np.ones(len(self), bool)
+        silent, totals = furniture.find(block, table.header.cells, list(table.places.values()))
+        self.good[silent + totals] = False
+        report.skip("totals", len(totals))
         if block.widths is not None:
             width = len(block.columns)
             self.reject(
@@ -64,6 +72,11 @@ class Batch:
         self.report.rejected += len(bad) - len(listed)
         self.good[bad] = False
 
+    def skip(self, rows: np.ndarray, reason: str) -> None:
+        """Leave out the rows of this mask that are still good."""
+        self.report.skip(reason, int((rows & self.good).sum()))
+        self.good &= ~rows
+
     def texts(self, column: str) -> Coded:
         """Trimmed text. A column that the table lacks is empty."""
         if column not in self.table:
@@ -84,9 +97,10 @@ class Batch:
         # Arrow finds the few values that need a look in Python.
         distinct = pa.array(coded.values, pa.string())
         long = np.flatnonzero(pc.binary_length(distinct).to_numpy() > limits.ID_LENGTH).tolist()
-        suspects = _matching(distinct, r"^\.*$|/") + long
+        suspects = _matching(distinct, rf"^(\.*|{MISSING_ID})$|/") + long
         faults = {at: id_fault(coded.values[at], in_path=in_path) for at in suspects}
         self._reject_values(coded, faults, f"The {column} id {{fault}}.")
+        self._point_out_odd_ids(column, coded, suspects)
         return coded
 
     def parsed(
@@ -132,6 +146,8 @@ class Batch:
                 # Eight digits could be a date, and twelve are milliseconds.
                 if ((seconds >= 1e8) & (seconds < dates.LARGEST_SECONDS)).all():
                     return seconds * 1_000_000
+                if ((seconds >= 1e12) & (seconds < 1e13)).all():
+                    return seconds * 1_000
             for zone in ("UTC", None):
                 with suppress(pa.ArrowInvalid):
                     return cells.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy().copy()
@@ -147,13 +163,29 @@ class Batch:
         ]
         return zip(*lists, strict=True)
 
+    def _point_out_odd_ids(self, column: str, coded: Coded, suspects: list[int]) -> None:
+        """Ids are opaque, and somebody may be called Nan, so these are stored all the same."""
+        name = self.table.file.name
+        odd = [at for at in suspects if re.fullmatch(MISSING_ID, coded.values[at])]
+        if odd and (used := np.intersect1d(odd, coded.codes[self.good])).size:
+            ids = listed(sorted(coded.values[at] for at in used))
+            self.report.note(
+                f"{name} has {column} ids that look like missing values: {ids}."
+                " They are taken as ids, so remove their rows if they are not."
+            )
+        if coded.values and FLOAT_ID.fullmatch(coded.values[0]):
+            self.report.note(
+                f"{name} has {column} ids that end in .0, as pandas writes whole numbers."
+                " They differ from the same ids without it."
+            )
+
     def _number(self, column: str, text: str) -> float:
         table = self.table
         mark = table.options.decimal
         if mark is None and numbers.EITHER_WAY.fullmatch(text):
             mark = table.first_finding(column, numbers.decimal_mark)
             if mark is None and ("," in text or table.separator == ";"):
-                raise self._ambiguous(column, text, "Give --decimal . or --decimal ,")
+                raise self._ambiguous(column, text, GIVE_DECIMAL)
         return numbers.parse_number(text, mark or ".")
 
     def time_in(self, column: str, text: str) -> int:
@@ -168,7 +200,7 @@ class Batch:
         except dates.AmbiguousDateError:
             day_first = self.table.first_finding(column, dates.day_comes_first)
             if day_first is None:
-                raise self._ambiguous(column, text, "Give --date-order dmy or mdy") from None
+                raise self._ambiguous(column, text, GIVE_DATE_ORDER) from None
             time = dates.parse_time(text, day_first)
         return dates.to_microseconds(time)
 
@@ -186,20 +218,6 @@ class Batch:
                 np.isin(coded.codes, faulty),
                 lambda row: message.format(fault=faults[coded.codes[row]]),
             )
-
-    def _blank_or_header(self) -> np.ndarray:
-        """Rows that say nothing: empty ones, rules (`====`), and the header again."""
-        header = self.table.header.cells
-        first = min(self.table.places.values())
-        trimmed = pc.ascii_trim(self._columns[first], " \t=-_`")
-        suspect = pc.is_in(trimmed, pa.array(["", header[first].strip(" \t=-_")]))
-        silent = np.zeros(len(self), bool)
-        rows = pc.indices_nonzero(suspect)
-        cells = zip(*(column.take(rows).to_pylist() for column in self._columns), strict=True)
-        for row, texts in zip(rows.to_pylist(), cells, strict=True):
-            is_blank = not re.sub(r"[-=_`]{3,}", "", "".join(texts)).strip()
-            silent[row] = is_blank or list(map(simplify, texts)) == list(map(simplify, header))
-        return silent
 
 
 def _is_other_number(text: str) -> bool | None:

@@ -6,12 +6,20 @@ from datetime import UTC, datetime, timedelta
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+# In a column of microseconds, an empty cell.
+NO_TIME = -(2**63)
 # Unix time passes this in the year 5138, so a larger number counts a smaller unit.
 LARGEST_SECONDS = 1e11
 
 NUMBER = re.compile(r"\d+([.,]\d+)?(e\+?\d{1,2})?", re.IGNORECASE)
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d[0-5]\d)?")
 DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b")
+# Go, JavaScript and Java name the zone after its offset: "+0100 CET", "+01:00[Europe/Paris]".
+NAME_AFTER_OFFSET = re.compile(
+    r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d))( [A-Z]{2,5}| \([\w ]+\)|\[[\w/]+\])( m=\S+)?$"
+)
+# dateutil reads "GMT+0100" as POSIX does, an hour behind. Those who write it mean an hour ahead.
+GMT_BEFORE_OFFSET = re.compile(r"\b(GMT|UTC)(?=[+-]\d)")
 
 
 class AmbiguousDateError(ValueError):
@@ -55,7 +63,13 @@ def from_microseconds(count: int) -> datetime:
     return EPOCH + count * MICROSECOND
 
 
+def in_plain_utc(count: int) -> str:
+    """Microseconds since 1970, for a reader."""
+    return "none given" if count == NO_TIME else f"{from_microseconds(int(count)):%Y-%m-%d %X} UTC"
+
+
 def _parse(text: str, day_first: bool | None) -> datetime:
+    text = GMT_BEFORE_OFFSET.sub("", NAME_AFTER_OFFSET.sub("", text))
     if COMPACT_DATE.fullmatch(text):
         return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     if NUMBER.fullmatch(text):

@@ -22,7 +22,7 @@ SAMPLE_BYTES = 8 * limits.MB
 BLOCK_CHARACTERS = 8 * limits.MB
 # Stands in for "::", since both parsers take a separator of one character.
 UNIT_SEPARATOR = "\x1f"
-NAME_THE_ENCODING = "Name its encoding with --encoding."
+NAME_THE_ENCODING = "Name its encoding with `--encoding`."
 
 csv.field_size_limit(limits.ROW_CHARACTERS)
 

@@ -86,7 +86,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("user,amount\na,1\n", "no value column"),
         ("user,value,Value\na,1,2\n", "two columns named"),
         ('user,value\na,1\n"b,2\nc,3\n', "line 3: a quotation mark is never closed"),
-        ('user,value\na,"1,234"\n', "line 2.*'1,234' can be read in two ways. Give --decimal"),
+        ('user,value\na,"1,234"\n', "line 2.*'1,234' can be read in two ways. Give `--decimal"),
         (b"\x81\x8d\x00\xff" * 9, "--encoding"),
         (b"PK\x03\x04 and then nothing", "cannot be read as a workbook"),
         ('{"user": "a", "value": 1}\n', "is JSON"),

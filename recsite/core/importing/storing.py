@@ -1,0 +1,60 @@
+"""What importers share once a file has been read."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import transaction
+
+from recsite.core import db
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.sources import SourceFile
+from recsite.core.importing.understanding import Understanding
+from recsite.core.models import ImportedFile
+
+IF_CANCELLED = "The rows stored so far stay. Importing the file again adds the rest."
+RECORDS_PER_REHEARSAL = 2_000
+
+Record = TypeVar("Record")
+
+
+def first_imported(file: SourceFile) -> datetime:
+    """When this content was first imported. Undated rows take that time, so repeats are safe."""
+    return first_seen(file.digest())
+
+
+def first_seen(digest: str) -> datetime:
+    """The same for any content, by its SHA-256."""
+    return ImportedFile.objects.get_or_create(digest=digest)[0].first_imported
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Writes that are undone, so that a dry run counts by the very rules that store.
+
+    Other writers wait meanwhile, so a large import is rehearsed a part at a time.
+    """
+    db.let_writers_pass()
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def dry_run_report(report: ImportReport, understanding: Understanding) -> dict[str, Any]:
+    """A dry run's job also says how it understood the files."""
+    return {"dry run": True} | report.as_json() | understanding.as_json()
+
+
+def store_records(
+    store: Callable[[Mapping[str, Record]], int], records: Mapping[str, Record], dry_run: bool
+) -> int:
+    """How many of the records `store` changes, or would change."""
+    if not dry_run:
+        return store(records)
+    changed, remaining = 0, iter(records.items())
+    while part := dict(islice(remaining, RECORDS_PER_REHEARSAL)):
+        with rehearsal():
+            changed += store(part)
+    return changed
