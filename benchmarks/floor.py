@@ -1,4 +1,9 @@
-"""The floor: a DRF view that runs one raw `SELECT 1`, behind Django's usual middleware."""
+"""The floor: a DRF view that runs one raw `SELECT 1`, on the site's own server and database.
+
+python -m benchmarks.floor PORT usual|own
+
+It stands behind Django's usual middleware, or behind the lighter middleware of our own API.
+"""
 
 import gc
 import os
@@ -26,7 +31,8 @@ urlpatterns = []
 
 def start():
     ours = {name: value for name, value in vars(site_settings).items() if name.isupper()}
-    settings.configure(**ours | {"MIDDLEWARE": USUAL_MIDDLEWARE, "ROOT_URLCONF": __name__})
+    middleware = {"usual": USUAL_MIDDLEWARE, "own": ours["MIDDLEWARE"]}[sys.argv[2]]
+    settings.configure(**ours | {"MIDDLEWARE": middleware, "ROOT_URLCONF": __name__})
     django.setup()
 
     from rest_framework.response import Response
@@ -40,7 +46,7 @@ def start():
                 cursor.execute("SELECT 1")
                 return Response({"result": cursor.fetchone()[0]})
 
-    urlpatterns.append(path("floor", Floor.as_view()))
+    urlpatterns.append(path("api/v1/floor", Floor.as_view()))
     gc.freeze()
     return application
 
@@ -49,4 +55,5 @@ if __name__ == "__main__":
     start()
     from recsite.server import children
 
-    children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), "benchmarks.floor:start")
+    with children.shared_metrics():
+        children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), "benchmarks.floor:start")

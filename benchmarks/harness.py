@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tests.real_site import ROOT, RealSite, free_port, wait_for
 
 CONNECTIONS = 16
+FLOOR = "/api/v1/floor"
 PICK_A_PATH = """
 local paths = {}
 function init(args)
@@ -95,21 +96,26 @@ def wrk(url, paths, key=None, duration=5, connections=CONNECTIONS):
     return Load(float(rate), float(p50), float(p99), int(errors))
 
 
-def floor(site, duration=5):
-    """The load that a DRF view with one `SELECT 1` carries, on this site's server and database."""
+@contextmanager
+def floor_server(site, middleware="usual"):
+    """The address of `benchmarks.floor`, warmed up."""
     port = free_port()
-    command = [sys.executable, "-m", "benchmarks.floor", str(port)]
+    command = [sys.executable, "-m", "benchmarks.floor", str(port), middleware]
     server = subprocess.Popen(command, env=site.env, cwd=ROOT)
     try:
         url = f"http://127.0.0.1:{port}"
-        wait_for(
-            lambda: subprocess.run(["curl", "-sfo", os.devnull, f"{url}/floor"]).returncode == 0
-        )
-        wrk(url, ["/floor"], duration=1)
-        return wrk(url, ["/floor"], duration=duration)
+        wait_for(lambda: subprocess.run(["curl", "-sfo", os.devnull, url + FLOOR]).returncode == 0)
+        wrk(url, [FLOOR], duration=1)
+        yield url
     finally:
         server.terminate()
         server.wait()
+
+
+def floor(site, duration=5):
+    """The load that a DRF view with one `SELECT 1` carries, on this site's server and database."""
+    with floor_server(site) as url:
+        return wrk(url, [FLOOR], duration=duration)
 
 
 def show(*cells):

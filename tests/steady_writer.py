@@ -10,19 +10,19 @@ from contextlib import closing
 
 from tests.real_site import wait_for
 
-LONGEST_RUN_SECONDS = 600
 WRITES_PER_CHECK = 10
 
 
 class SteadyWriter:
     """Each thread has two users who like the same private movies, so their overlap is known.
 
-    `other_write`, if given, picks the route of a PUT that makes up nine writes in ten.
+    `other_write`, if given, picks the route of a PUT that makes up eight writes in ten.
+    It stops by itself after `seconds`.
     """
 
-    def __init__(self, site, per_second, other_write=None, threads=4):
+    def __init__(self, site, per_second, other_write=None, threads=4, seconds=600):
         self.site, self.key, self.other_write = site, site.key, other_write
-        self.interval = threads / per_second
+        self.interval, self.seconds = threads / per_second, seconds
         self.overlaps = {uuid.uuid4().hex: 0 for _ in range(threads)}
         self.acknowledged = []
         self.answers = []
@@ -62,10 +62,7 @@ class SteadyWriter:
             # A write that was not acknowledged may have been stored, so it is repeated until it is.
             while True:
                 due = max(due + self.interval, time.monotonic() - 1)
-                if (
-                    self._stop.wait(due - time.monotonic())
-                    or due > self._started + LONGEST_RUN_SECONDS
-                ):
+                if self._stop.wait(due - time.monotonic()) or due > self._started + self.seconds:
                     return
                 if self._call(link, "PUT", route) is not None:
                     break
