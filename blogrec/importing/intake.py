@@ -12,7 +12,7 @@ from blogrec.importing.formats.records import Entry
 from blogrec.models import Blog, Content, Post
 from blogrec.operations import blogs, posts
 from blogrec.serving.addresses import Address, best_match, blog_hosts, web_url
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.errors import TooLargeError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.limits import ID_LENGTH
@@ -153,7 +153,7 @@ class Intake:
             if len(self.public_urls) > limits.POSTS_PER_BLOG:
                 raise TooLargeError(f"A blog can have {limits.POSTS_PER_BLOG:,} posts.")
         self.report.stored += len(news)
-        database.let_writers_pass()
+        db.let_writers_pass()
 
     def _stored_like(self, entries: list[Entry]) -> list[Post]:
         if not self.blog or not entries:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from blogrec.constants import BLOGS
 from blogrec.models import Blog, Content, LastVisit, Post, Rule, Suggestion
 from blogrec.serving.addresses import host_of, web_url
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.ids import check_id
 from recsite.core.snapshots import changes
@@ -105,4 +105,4 @@ def delete(blog: Blog) -> None:
             if len(ids) < POSTS_PER_TRANSACTION:
                 Blog.objects.filter(pk=blog.pk).delete()
                 return
-        database.let_writers_pass()
+        db.let_writers_pass()

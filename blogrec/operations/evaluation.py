@@ -12,7 +12,7 @@ from blogrec.engine.terms import Document, count_terms
 from blogrec.models import Blog
 from blogrec.operations import documents
 from blogrec.serving.addresses import Address, best_match, blog_hosts, web_url
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.progress import Progress
@@ -60,9 +60,7 @@ def evaluate(blog: Blog, progress: Progress) -> Listing:
 
 def _links_between_posts(blog: Blog) -> tuple[list[int], dict[int, list[tuple[int, str]]]]:
     """The posts' keys and, by row, the row that each link leads to and the words that carry it."""
-    stored = list(
-        database.in_key_order(blog.public_posts.values_list("pk", "url", "content__links"))
-    )
+    stored = list(db.in_key_order(blog.public_posts.values_list("pk", "url", "content__links")))
     at_place: dict[str, dict[str, int]] = defaultdict(dict)
     for row, (_, url, _) in enumerate(stored):
         at_place[Address.of(url).place][url] = row

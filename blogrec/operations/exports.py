@@ -8,7 +8,7 @@ from blogrec.importing.formats.plain import join_tags
 from blogrec.models import Blog, Post, Suggestion
 from blogrec.operations import lists
 from blogrec.operations import posts as stored_posts
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Listing
 from recsite.core.progress import Progress
 
@@ -19,7 +19,7 @@ def posts(blog: Blog) -> Listing:
     """In the form that `import_posts` reads."""
     details = ("url", "title", "date", "image", "language")
     content = ("content__text", "content__code", "content__links")
-    stored = database.in_key_order(blog.public_posts.values_list("pk", *details, "tags", *content))
+    stored = db.in_key_order(blog.public_posts.values_list("pk", *details, "tags", *content))
     rows = (
         (*cells, join_tags(tags), write_body(Body(text or "", code or "", links or [], "")))
         for _, *cells, tags, text, code, links in stored

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from blogrec import limits
 from blogrec.models import Blog, Method, Post, Rule, Suggestion
-from recsite.core.db import database
+from recsite.core import db
 
 Ranked = list[tuple[int, float]]  # Posts' primary keys and their scores, best first.
 
@@ -43,10 +43,10 @@ def replace(blog: Blog, lists: Mapping[int, Ranked]) -> None:
         for place, each in enumerate(ranked[: limits.RELATED_POSTS])
     ]
     insert = "INSERT INTO blogrec_suggestion (post_id, place, other_id, score)"
-    if database.is_postgres():
+    if db.is_postgres():
         cells = "(value->>0)::int, (value->>1)::int, (value->>2)::int, (value->>3)::float"
         select = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb)"
     else:
         cells = ", ".join(f"json_extract(value, '$[{column}]')" for column in range(4))
         select = f"SELECT {cells} FROM json_each(%s)"
-    database.execute(f"{insert} {select}", [json.dumps(rows)])
+    db.execute(f"{insert} {select}", [json.dumps(rows)])

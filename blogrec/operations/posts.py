@@ -9,7 +9,7 @@ from blogrec import limits
 from blogrec.models import Blog, Content, Post, Rule
 from blogrec.operations import blogs, lists
 from blogrec.serving.addresses import Address, best_match, blog_hosts
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.errors import NotFoundError, UserError
 
 POSTS_PER_TRANSACTION = 500
@@ -50,7 +50,7 @@ def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
                 tags=[],
                 digest="",
             )
-        database.let_writers_pass()
+        db.let_writers_pass()
     return count
 
 

@@ -12,7 +12,7 @@ from blogrec.engine.index import Index
 from blogrec.engine.terms import count_terms
 from blogrec.models import Blog, Method, Post, Suggestion
 from blogrec.operations import documents, lists
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.progress import Progress
 
 LISTS_PER_TRANSACTION = 1_000
@@ -97,5 +97,5 @@ def _store(blog: Blog, batches: Iterator[dict[int, lists.Ranked]], progress: Pro
                 return
             lists.replace(blog, batch)
         progress.advance(len(batch))
-        database.let_writers_pass()
+        db.let_writers_pass()
     ours.update(claimed=blog.revision, ranked=blog.revision)

@@ -5,7 +5,7 @@ from typing import Any
 from blogrec import limits
 from blogrec.operations import blogs, posts
 from blogrec.serving.addresses import Address, best_match, blog_hosts
-from recsite.core.db import database
+from recsite.core import db
 
 DEFAULT_LIMIT = 5
 
@@ -24,10 +24,10 @@ ORDER BY p.id, s.place
 
 def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
     asked: dict[str, str | int] = {"blog": blog, "key": Address.of(url).key, "limit": limit}
-    rows = database.fetch_prepared(_QUERY, asked)
+    rows = db.fetch_prepared(_QUERY, asked)
     # A place with a score but no post holds one that is hidden or withdrawn. Later ones move up.
     if any(row[5] is not None and row[3] is None for row in rows):
-        rows = database.fetch_prepared(_QUERY, asked | {"limit": limits.RELATED_POSTS})
+        rows = db.fetch_prepared(_QUERY, asked | {"limit": limits.RELATED_POSTS})
     if not rows:
         raise blogs.unknown(blog)
     stored = dict.fromkeys(row[2] for row in rows if row[2])

@@ -6,8 +6,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from recsite.core import domains, jobs
-from recsite.core.db import database
+from recsite.core import db, domains, jobs
 from recsite.core.jobs import records, schedule
 from recsite.core.models import Job
 from recsite.core.progress import Progress
@@ -43,7 +42,7 @@ def delete_local_strays() -> None:
 def clean_up(progress: Progress) -> jobs.Report:
     deleted = records.delete_old()
     call_command("clearsessions")
-    if not database.is_postgres():
+    if not db.is_postgres():
         connection.empty_log()  # type: ignore[attr-defined]
     for folder, wanted in _files_in_use().items():
         stored_files.delete_shared_strays(folder, wanted)

@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from recommender.movies import tasks
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.jobs import schedule
 from recsite.core.tasks import delete_local_strays
 
@@ -15,11 +15,11 @@ NAME = "forget-me@example.com"
 
 def traces(folder):
     """The tables and files that hold the name."""
-    if not database.is_postgres():
-        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if not db.is_postgres():
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     files = [*folder.rglob("*.*"), Path(connection.settings_dict["NAME"])]
     tables = connection.introspection.table_names()
-    return [table for table in tables if NAME in str(database.fetch(f"SELECT * FROM {table}"))] + [
+    return [table for table in tables if NAME in str(db.fetch(f"SELECT * FROM {table}"))] + [
         path.name for path in files if path.is_file() and NAME.encode() in path.read_bytes()
     ]
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from blogrec.operations import blogs
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Listing
 from recsite.core.management.base import SiteCommand, add_format
 from recsite.core.progress import Progress
@@ -20,4 +20,4 @@ class Command(SiteCommand):
 
     def run(self, progress: Progress, **options: Any) -> Listing:
         stored = blogs.get(options["blog"]).public_posts.values_list("pk", *COLUMNS)
-        return Listing(COLUMNS, (row[1:] for row in database.in_key_order(stored)))
+        return Listing(COLUMNS, (row[1:] for row in db.in_key_order(stored)))

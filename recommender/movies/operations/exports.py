@@ -8,7 +8,7 @@ from recommender.movies.constants import ID_SEPARATOR, Kind
 from recommender.movies.models import Alias, User
 from recommender.movies.operations import search
 from recommender.movies.operations.catalogue import DETAILS
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Listing
 from recsite.core.importing.tables.dates import from_microseconds
 from recsite.core.progress import Progress
@@ -24,9 +24,7 @@ def _movies() -> Iterator[tuple[Any, ...]]:
     merged = defaultdict(list)
     for key, old_id in Alias.objects.order_by("public_id").values_list("movie_id", "public_id"):
         merged[key].append(old_id)
-    for key, *row in database.in_key_order(
-        search.listed().values_list("pk", "public_id", *DETAILS)
-    ):
+    for key, *row in db.in_key_order(search.listed().values_list("pk", "public_id", *DETAILS)):
         yield *row, ID_SEPARATOR.join(merged.get(key, ()))
 
 
@@ -42,6 +40,6 @@ def _opinions() -> Iterator[tuple[Any, ...]]:
         " WHERE u.id > %s AND u.id <= %s AND o.user_id = u.id AND m.id = o.movie_id"
         " ORDER BY u.id, o.movie_id"
     )
-    for span in database.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
-        for user, movie, kind, time in database.fetch(query, span):
+    for span in db.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
+        for user, movie, kind, time in db.fetch(query, span):
             yield user, movie, words[kind], from_microseconds(time)

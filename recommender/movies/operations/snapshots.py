@@ -10,7 +10,7 @@ from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, OPINIONS, US
 from recommender.movies.limits import ERASURE_DELAY
 from recommender.movies.models import User
 from recommender.movies.serving.recommender import Recommender
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Built, Changes, Summary
 from recsite.core.progress import Progress
 
@@ -43,7 +43,7 @@ class RowCollector:
 
 
 def read_everything(progress: Progress) -> Recommender:
-    movies = database.fetch(f"SELECT id, {MOVIE_COLUMNS} FROM movies_movie")
+    movies = db.fetch(f"SELECT id, {MOVIE_COLUMNS} FROM movies_movie")
     column_of = _columns_by_key([movie[0] for movie in movies])
     user_ids: list[str] = []
     likes, hidden = RowCollector(), RowCollector()
@@ -68,7 +68,7 @@ def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
     """A sparse matrix of users and movies, and the time of each of its entries."""
     from scipy.sparse import csr_array
 
-    keys = [key for (key,) in database.fetch("SELECT id FROM movies_movie ORDER BY id")]
+    keys = [key for (key,) in db.fetch("SELECT id FROM movies_movie ORDER BY id")]
     column_of, likes, times = _columns_by_key(keys), RowCollector(), [np.zeros(0, np.int64)]
     pair = "(movie_id || ',' || time)"
     for _, numbers, ends in _chunks(pair, f"kind = {Kind.LIKE}", progress, width=2):
@@ -99,19 +99,19 @@ def overlay(recommender: Recommender, changes: Changes) -> None:
 def _reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
     if not movies:
         return
-    given, values = database.text_rows(movies)
+    given, values = db.text_rows(movies)
     query = f"SELECT {MOVIE_COLUMNS} FROM {given} JOIN movies_movie ON public_id = value"
-    for movie, *details in database.fetch(query, [values]):
+    for movie, *details in db.fetch(query, [values]):
         recommender.describe_movie(movie, *_details(*details))
 
 
 def _reread_users(recommender: Recommender, users: list[str]) -> None:
-    given, values = database.text_rows(users)
+    given, values = db.text_rows(users)
     # Movie ids cannot hold a slash.
     # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
     movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
-    movies = f"SELECT {database.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
-    found = database.fetch(
+    movies = f"SELECT {db.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
+    found = db.fetch(
         f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
         f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
         f" FROM {given} JOIN movies_user u ON public_id = value",
@@ -161,11 +161,11 @@ def _chunks(value: str, condition: str, progress: Progress, width: int = 1) -> I
     # A 0, which is no movie's key, ends each user's opinions.
     end = "0," * width
     query = (
-        f"SELECT public_id, (SELECT {database.joined(value, ',')} FROM movies_opinion"
+        f"SELECT public_id, (SELECT {db.joined(value, ',')} FROM movies_opinion"
         f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s"
     )
-    for span in database.key_ranges(User, USERS_PER_QUERY, progress, "Reading likes"):
-        rows = database.fetch(query, span)
+    for span in db.key_ranges(User, USERS_PER_QUERY, progress, "Reading likes"):
+        rows = db.fetch(query, span)
         text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
         numbers = np.fromstring(text, np.int64, sep=",")
         yield Chunk([user for user, _ in rows], numbers, numbers[::width] == 0)

@@ -9,8 +9,7 @@ from django.db.models import QuerySet
 
 from recommender.movies.constants import MOVIES, USERS
 from recommender.movies.models import Opinion, User
-from recsite.core import jobs
-from recsite.core.db import database
+from recsite.core import db, jobs
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, live
 from recsite.core.snapshots.changes import LogState
@@ -32,14 +31,12 @@ def get(user: str) -> User:
 
 def search(start: str) -> QuerySet[User]:
     return (
-        User.objects.filter(database.starting_with("public_id", start))
-        if start
-        else User.objects.all()
+        User.objects.filter(db.starting_with("public_id", start)) if start else User.objects.all()
     )
 
 
 def every_id() -> Iterator[str]:
-    rows = database.in_key_order(User.objects.values_list("pk", "public_id"))
+    rows = db.in_key_order(User.objects.values_list("pk", "public_id"))
     return (user for _, user in rows)
 
 

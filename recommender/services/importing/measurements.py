@@ -8,7 +8,7 @@ from recommender.services.engine.grouping import ranks
 from recommender.services.importing.formats.readings import Readings
 from recommender.services.models import Caller, Measurement, Service
 from recommender.services.operations import backlog, catalogue
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes
 
@@ -38,7 +38,7 @@ def store_imported(readings: Readings, progress: Progress) -> int:
     fingerprints, stored = _fingerprints(readings), 0
     for start in range(0, len(readings), ROWS_PER_TRANSACTION):
         rows = slice(start, start + ROWS_PER_TRANSACTION)
-        database.let_writers_pass()
+        db.let_writers_pass()
         with changes.writing(SERVICES) as entry:
             new = _insert(readings[rows], fingerprints[rows])
             stored += new
@@ -79,7 +79,7 @@ def _fingerprints(readings: Readings) -> np.ndarray:
 
 def _keys(model: type[Caller | Service], ids: list[str], codes: np.ndarray) -> list[int]:
     used, positions = np.unique(codes, return_inverse=True)
-    keys = database.keys_for(model, [ids[code] for code in used.tolist()])
+    keys = db.keys_for(model, [ids[code] for code in used.tolist()])
     return np.array(keys, int)[positions].tolist()
 
 
@@ -94,11 +94,11 @@ def _insert(readings: Readings, fingerprints: np.ndarray) -> int:
         *np.where(np.isnan(readings.values), np.array(None), readings.values).T.tolist(),
         fingerprints.tolist(),
     ]
-    if database.is_postgres():
+    if db.is_postgres():
         arrays = ", ".join(f"%s::{kind}[]" for kind in POSTGRES_TYPES)
         literals = ["{" + repr(column)[1:-1].replace("None", "NULL") + "}" for column in columns]
         sql = f"{INSERT} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"
-        return database.execute(sql, literals)
+        return db.execute(sql, literals)
     with connection.cursor() as cursor:
         sql = f"{INSERT} VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT DO NOTHING"
         cursor.executemany(sql, list(zip(*columns, strict=True)))

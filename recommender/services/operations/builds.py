@@ -12,7 +12,7 @@ from recommender.services.serving.entity_index import CallerRecord, ServiceRecor
 from recommender.services.serving.locations import Location
 from recommender.services.serving.predictor import Predictor
 from recommender.services.serving.trained import DataSet
-from recsite.core.db import database
+from recsite.core import db
 from recsite.core.domains import Built, Summary
 from recsite.core.progress import Progress
 
@@ -41,14 +41,14 @@ def build(
 
 
 def read_everything(progress: Progress) -> DataSet:
-    [(last,)] = database.fetch("SELECT COALESCE(MAX(id), 0) FROM services_measurement")
+    [(last,)] = db.fetch("SELECT COALESCE(MAX(id), 0) FROM services_measurement")
     progress.step("Reading measurements", total=last)
     sql = (
         f"SELECT {CALL_COLUMNS}, id FROM services_measurement WHERE id > %s AND id <= %s"
         f" ORDER BY id LIMIT {CALLS_PER_QUERY}"
     )
     parts, after = [np.empty((0, 7))], 0
-    while rows := database.fetch(sql, [after, last]):
+    while rows := db.fetch(sql, [after, last]):
         parts.append(np.array(rows, float))
         progress.advance(rows[-1][-1] - after)
         after = rows[-1][-1]
@@ -69,9 +69,9 @@ def reread_services(predictor: Predictor, services: Collection[str]) -> None:
 def reread_callers(predictor: Predictor, callers: Collection[str]) -> None:
     if not callers:
         return
-    given, values = database.text_rows(callers)
+    given, values = db.text_rows(callers)
     # CROSS JOIN keeps SQLite to this order of tables.
-    rows = database.fetch(
+    rows = db.fetch(
         f"SELECT s.public_id, {CALL_COLUMNS} FROM {given} CROSS JOIN services_caller c"
         " CROSS JOIN services_measurement m CROSS JOIN services_service s"
         " WHERE c.public_id = value AND m.caller_id = c.id AND m.id > %s AND s.id = m.service_id"
@@ -120,6 +120,6 @@ def _located(columns: Sequence[Any]) -> Location:
 def _read(table: str, columns: str, ids: Collection[str] | None) -> list[Any]:
     select = f"SELECT t.id, public_id, {columns} FROM"
     if ids is None:
-        return database.fetch(f"{select} {table} t")
-    given, values = database.text_rows(ids)
-    return database.fetch(f"{select} {given} JOIN {table} t ON public_id = value", [values])
+        return db.fetch(f"{select} {table} t")
+    given, values = db.text_rows(ids)
+    return db.fetch(f"{select} {given} JOIN {table} t ON public_id = value", [values])

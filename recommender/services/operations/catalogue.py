@@ -10,8 +10,7 @@ from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
 from recommender.services.models import Caller, Measurement, Service
 from recommender.services.operations import backlog, categories
 from recommender.services.serving.locations import Location, iso_country
-from recsite.core import jobs
-from recsite.core.db import database
+from recsite.core import db, jobs
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, rebuilds
 
@@ -75,7 +74,7 @@ def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
     room = backlog.room_for_details(TOUCHED[kind])
     changed, remaining = 0, iter(details.items())
     while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
-        database.let_writers_pass()
+        db.let_writers_pass()
         with changes.writing(SERVICES) as entry:
             written = apply(kind, some)
             changed += len(written)

@@ -5,8 +5,7 @@ from functools import partial
 
 from django.utils import timezone
 
-from recsite.core import domains, jobs
-from recsite.core.db import database
+from recsite.core import db, domains, jobs
 from recsite.core.domains import Summary
 from recsite.core.importing.reports import ImportReport
 from recsite.core.models import Change
@@ -105,7 +104,7 @@ def _build(domain: str, progress: Progress) -> Summary:
     counter = changes.state(domain).number
     progress.step(f"Building {domain}")
     if lacks_an_import(domain):
-        database.refresh_statistics()
+        db.refresh_statistics()
     subject = domains.named(domain)
     built = subject.build(progress)
     published.publish(subject, built, counter, progress)
