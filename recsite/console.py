@@ -61,7 +61,7 @@ def front_page(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
             "domain": domain,
             "overview": domain.overview(snapshot.summary if snapshot else {}),
             "snapshot": snapshot,
-            "waiting": changes.waiting(domain.name, snapshot.counter if snapshot else 0),
+            "waiting": changes.waiting(domain.name, snapshot.position if snapshot else 0),
             "failed_jobs": failed.filter(domain=domain.name).order_by("-finished")[:3],
         }
         for domain in domains.every()

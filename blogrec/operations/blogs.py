@@ -67,7 +67,7 @@ def describe(name: str, details: Mapping[str, Any]) -> Blog:
         for field in changed:
             setattr(blog, field, details[field])
         if "method" in changed:
-            blog.revision = blog.claimed = entry.number
+            blog.revision = blog.claimed = entry.position
             blog.ranked = 0
         if changed & {"source", "ghost_key"}:
             blog.refreshed, blog.paused_until, blog.refresh_error = None, None, ""
@@ -86,11 +86,11 @@ def revising(blog: Blog) -> Iterator[int]:
     """A write to posts, which outdates the blog's lists. Give them the revision that it yields."""
     with changes.writing(BLOGS) as entry:
         if not Blog.objects.filter(pk=blog.pk).update(
-            revision=entry.number, changed=timezone.now()
+            revision=entry.position, changed=timezone.now()
         ):
             raise unknown(blog.public_id)
         entry.touch("blogs", [blog.public_id])
-        yield entry.number
+        yield entry.position
 
 
 def delete(blog: Blog) -> None:

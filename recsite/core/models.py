@@ -26,38 +26,38 @@ class ApiKey(models.Model):
 
 
 class Counter(models.Model):
-    """Numbers a domain's writes. Its row lock makes them commit in that order."""
+    """Gives each write its log position. Its row lock makes them commit in that order."""
 
     domain = models.CharField(max_length=20, primary_key=True)
-    number = models.BigIntegerField(default=0)
+    position = models.BigIntegerField(default=0)
     newest_snapshot = models.BigIntegerField(default=0)
-    # The log holds every later change. No snapshot from before this number may serve.
+    # The log holds every later change. No snapshot from before this position may serve.
     floor = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
-        return f"{self.domain} at {self.number}"
+        return f"{self.domain} at {self.position}"
 
 
 class Change(models.Model):
     """What one write touched."""
 
-    pk = models.CompositePrimaryKey("domain", "number")
+    pk = models.CompositePrimaryKey("domain", "position")
     domain = models.CharField(max_length=20)
-    number = models.BigIntegerField()
+    position = models.BigIntegerField()
     touched = models.JSONField()
     size = models.IntegerField()
     needs_rebuild = models.BooleanField()
     created = models.DateTimeField()
 
     def __str__(self) -> str:
-        return f"{self.domain} change {self.number}"
+        return f"{self.domain} change {self.position}"
 
 
 class Snapshot(models.Model):
-    """A published file of arrays, which holds every change up to `counter`."""
+    """A published file of arrays, which holds every change up to its log position."""
 
     domain = models.CharField(max_length=20)
-    counter = models.BigIntegerField()
+    position = models.BigIntegerField()
     format_version = models.IntegerField()
     file = models.CharField(max_length=100)
     size = models.BigIntegerField()

@@ -19,7 +19,7 @@ class Tally(Domain):
 
     def add(self, needs_rebuild=False):
         with changes.writing(self.name) as entry:
-            ApiKey.objects.create(name="tally", digest=str(entry.number))
+            ApiKey.objects.create(name="tally", digest=str(entry.position))
             if needs_rebuild:
                 entry.require_rebuild()
             else:

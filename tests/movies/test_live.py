@@ -70,7 +70,7 @@ class Site:
 
     def start_build(self):
         """A slow build: it notes the counter, reads later, and publishes later still."""
-        self.unpublished.append([changes.state(MOVIES).number, None])
+        self.unpublished.append([changes.state(MOVIES).position, None])
 
     def advance_build(self):
         if self.unpublished:

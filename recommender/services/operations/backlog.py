@@ -33,7 +33,7 @@ def room_for_details(kind: str) -> int:
     snapshot = published.newest(SERVICES)
     if not snapshot or snapshot.summary["pairs"] < LEAST_CELLS_TO_WAIT:
         return 0
-    return _share_of(snapshot.summary[kind]) - changes.waiting(SERVICES, snapshot.counter).size
+    return _share_of(snapshot.summary[kind]) - changes.waiting(SERVICES, snapshot.position).size
 
 
 def _share_of(learned: int) -> int:

@@ -38,9 +38,9 @@ def restore(path: Path, overwrite: bool, progress: Progress) -> int:
             _migrate_to(archive.migrations)
             _load(archive, registry, progress)
             # Log positions only ever rise, so that running workers drop their models.
-            counter = registry.get_model("core.counter")
+            counter, name = registry.get_model("core.counter"), _position_name(archive.migrations)
             counter.objects.bulk_create(
-                [counter(domain=name, number=number, floor=number) for name, number in positions],
+                [counter(domain=domain, floor=at, **{name: at}) for domain, at in positions],
                 ignore_conflicts=True,
             )
     for file in outdated_files:
@@ -63,8 +63,9 @@ def _take_over_site(overwrite: bool) -> tuple[list[tuple[str, int]], list[str]]:
     """Make writers wait. Returns each domain's next log position, and the snapshots' files."""
     if not (applied := schema.applied_migrations()):
         return [], []
+    name = _position_name(applied)
     positions = db.fetch(
-        "UPDATE core_counter SET number = number + 1, floor = number + 1 RETURNING domain, number"
+        f"UPDATE core_counter SET {name} = {name} + 1, floor = {name} + 1 RETURNING domain, {name}"
     )
     for model in [] if overwrite else lasting_models(schema.models_after(applied)):
         if model._meta.label_lower not in SELF_FILLED and model._base_manager.exists():
@@ -72,6 +73,11 @@ def _take_over_site(overwrite: bool) -> tuple[list[tuple[str, int]], list[str]]:
                 f"This site has data ({model._meta.label}). Give --overwrite to replace all of it."
             )
     return positions, [file for (file,) in db.fetch("SELECT file FROM core_snapshot")]
+
+
+def _position_name(migrations: set[schema.Migration]) -> str:
+    """The site, or the backup, may be from before this column got its name."""
+    return "position" if ("core", "0007_log_positions") in migrations else "number"
 
 
 def _migrate_to(wanted: set[schema.Migration]) -> None:

@@ -66,7 +66,7 @@ class SiteState(Collector):
             if snapshot := published.newest(domain.name):
                 age.add_metric([domain.name], (timezone.now() - snapshot.created).total_seconds())
                 size.add_metric([domain.name], snapshot.size)
-            after = snapshot.counter if snapshot else 0
+            after = snapshot.position if snapshot else 0
             waiting.add_metric([domain.name], changes.waiting(domain.name, after).size)
 
         jobs = gauge("jobs", "Jobs of about the last day.", "kind", "domain", "state")

@@ -49,7 +49,7 @@ class BulkWrite:
 def lacks_an_import(domain: str) -> bool:
     """Whether a write that was too large to overlay is still missing from the answers."""
     snapshot = published.newest(domain)
-    return bool(changes.waiting(domain, snapshot.counter if snapshot else 0).rebuild_asked)
+    return bool(changes.waiting(domain, snapshot.position if snapshot else 0).rebuild_asked)
 
 
 def is_worth_a_build(domain: str, rows: int) -> bool:
@@ -58,5 +58,5 @@ def is_worth_a_build(domain: str, rows: int) -> bool:
     return rows > 0 and (
         snapshot is None
         or rows > subject.rows_that_can_wait(snapshot.summary)
-        or changes.waiting(domain, snapshot.counter).size > subject.most_overlaid
+        or changes.waiting(domain, snapshot.position).size > subject.most_overlaid
     )

@@ -23,26 +23,26 @@ from recsite.core.errors import NewerVersionError
 from recsite.core.models import Change
 
 # From `core_counter`: what `state_from` takes.
-STATE_COLUMNS = f"number, newest_snapshot, floor, {schema.VERSION}"
+STATE_COLUMNS = f"position, newest_snapshot, floor, {schema.VERSION}"
 
 _STATE = f"SELECT {STATE_COLUMNS} FROM core_counter WHERE domain = %s"
 _ADVANCE = (
-    f"UPDATE core_counter SET number = number + 1 WHERE domain = %s RETURNING {STATE_COLUMNS}"
+    f"UPDATE core_counter SET position = position + 1 WHERE domain = %s RETURNING {STATE_COLUMNS}"
 )
 _APPEND = (
-    "INSERT INTO core_change (domain, number, touched, size, needs_rebuild, created)"
+    "INSERT INTO core_change (domain, position, touched, size, needs_rebuild, created)"
     " VALUES (%s, %s, %s, %s, %s, %s)"
 )
 _ENTRIES = (
-    "SELECT touched FROM core_change WHERE domain = %s AND number > %s AND number <= %s"
-    " ORDER BY number"
+    "SELECT touched FROM core_change WHERE domain = %s AND position > %s AND position <= %s"
+    " ORDER BY position"
 )
 
 
 class LogState(NamedTuple):
     """A domain's counter row, as one request saw it."""
 
-    number: int
+    position: int
     newest_snapshot: int
     floor: int
 
@@ -59,7 +59,7 @@ class Waiting(NamedTuple):
 class LogEntry(Changes):
     """The log entry of a write in progress."""
 
-    number: int = field(kw_only=True)
+    position: int = field(kw_only=True)
     needs_rebuild: bool = False
 
     def touch(self, kind: str, ids: Iterable[str]) -> None:
@@ -82,26 +82,19 @@ def writing(domain: str) -> Iterator[LogEntry]:
     Do not ask the live model from inside one: it would take in changes that may be rolled back.
     """
     with transaction.atomic():
-        entry = LogEntry(number=state_from(*db.fetch_prepared(_ADVANCE, [domain])[0]).number)
+        entry = LogEntry(position=state_from(*db.fetch_prepared(_ADVANCE, [domain])[0]).position)
         yield entry
         _append(domain, entry)
-
-
-def write_one(
-    domain: str, statements: Iterable[str], values: dict[str, Any], kind: str, id_sql: str
-) -> None:
-    with writing(domain) as entry:
-        entry.touch(kind, db.fetch_together([*statements, f"SELECT {id_sql}"], values)[0])
 
 
 def state(domain: str) -> LogState:
     return state_from(*db.fetch_prepared(_STATE, [domain])[0])
 
 
-def state_from(number: int, newest_snapshot: int, floor: int, schema_version: int) -> LogState:
+def state_from(position: int, newest_snapshot: int, floor: int, schema_version: int) -> LogState:
     """Every read and write begins here, so none goes on once the tables are newer than the code."""
     schema.require_known(schema_version)
-    return LogState(number, newest_snapshot, floor)
+    return LogState(position, newest_snapshot, floor)
 
 
 def between(domain: Domain[Any], after: int, up_to: int) -> Changes | None:
@@ -123,7 +116,7 @@ def between(domain: Domain[Any], after: int, up_to: int) -> Changes | None:
 
 
 def waiting(domain: str, after: int) -> Waiting:
-    totals = Change.objects.filter(domain=domain, number__gt=after).aggregate(
+    totals = Change.objects.filter(domain=domain, position__gt=after).aggregate(
         total=Sum("size", default=0),
         oldest=Min("created"),
         rebuild_asked=Max("created", filter=Q(needs_rebuild=True)),
@@ -137,5 +130,5 @@ def _append(domain: str, entry: LogEntry) -> None:
         items[kind] += some
     size = sum(map(len, items.values()))
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    row = [domain, entry.number, json.dumps(items), size, entry.needs_rebuild, now]
+    row = [domain, entry.position, json.dumps(items), size, entry.needs_rebuild, now]
     db.fetch_prepared(_APPEND, row)

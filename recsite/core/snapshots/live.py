@@ -51,9 +51,9 @@ class Live(Generic[Model]):
 
     def refresh(self) -> None:
         """Open a new snapshot and take in new writes, so that no request has to."""
-        number_held = self.current.number if self.current else 0
+        position_held = self.current.position if self.current else 0
         state = changes.state(self.domain.name)
-        if state.number < number_held:
+        if state.position < position_held:
             # The database has gone back in time, as after a failover to a replica that lagged.
             self.current = None
         self.up_to(state)

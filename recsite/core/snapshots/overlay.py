@@ -18,40 +18,40 @@ PATIENCE_SECONDS = 0.25
 
 
 class Overlaid(Generic[Model]):
-    """`number` is the log position that `model` holds. Threads use the model under `lock`."""
+    """`model` holds the log up to `position`. Threads use the model under `lock`."""
 
     def __init__(self, domain: Domain[Model], snapshot: Snapshot) -> None:
         self.domain = domain
         self.snapshot = snapshot
         self.file = published.open_arrays(snapshot)
         self.model = domain.load(self.file.arrays)
-        self.number = snapshot.counter
+        self.position = snapshot.position
         self.lock = ThreadLock(f"the {domain.name} model")
         self._reading = threading.Lock()
 
     def catch_up(self, state: LogState) -> bool:
         """Take in every write up to this state. False if the snapshot can no longer serve."""
-        if self.snapshot.counter < state.floor or not self.file.is_intact():
+        if self.snapshot.position < state.floor or not self.file.is_intact():
             return False
-        if state.number <= self.number:
+        if state.position <= self.position:
             return True
         is_our_turn = self._reading.acquire(timeout=PATIENCE_SECONDS)
         try:
-            return state.number <= self.number or self._take_in(state.number)
+            return state.position <= self.position or self._take_in(state.position)
         finally:
             if is_our_turn:
                 self._reading.release()
 
     def _take_in(self, up_to: int) -> bool:
         """The queries run outside the lock, so a slow one holds up no other thread's answer."""
-        logged = changes.between(self.domain, self.number, up_to)
+        logged = changes.between(self.domain, self.position, up_to)
         if logged is None:
-            return up_to <= self.number
+            return up_to <= self.position
         update = self.domain.read_changes(self.model, logged)
         with self.lock:
-            if up_to > self.number:
+            if up_to > self.position:
                 self.domain.overlay(self.model, update)
-                self.number = up_to
+                self.position = up_to
         return True
 
 

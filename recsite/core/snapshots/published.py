@@ -32,15 +32,15 @@ def files_in_use() -> set[str]:
     return set(Snapshot.objects.values_list("file", flat=True))
 
 
-def publish(domain: Domain[Any], built: Built, counter: int, progress: Progress) -> None:
+def publish(domain: Domain[Any], built: Built, position: int, progress: Progress) -> None:
     """Make this the domain's snapshot, unless a build of later data has outdated it.
 
-    `counter` is the domain's number from before the data was read.
+    `position` is the log's position from before the data was read.
     """
     from recsite.core.snapshots import array_file
 
     progress.step("Saving the snapshot")
-    name = f"{FOLDER}/{domain.name}-{counter}-{uuid.uuid4().hex[:12]}.arrays"
+    name = f"{FOLDER}/{domain.name}-{position}-{uuid.uuid4().hex[:12]}.arrays"
     try:
         description = array_file.write(stored_files.local_path(name), built.arrays)
         stored_files.share(name)
@@ -49,7 +49,7 @@ def publish(domain: Domain[Any], built: Built, counter: int, progress: Progress)
         raise
     snapshot = Snapshot(
         domain=domain.name,
-        counter=counter,
+        position=position,
         format_version=domain.format_version(),
         file=name,
         summary=built.summary,
@@ -76,22 +76,22 @@ def _record(snapshot: Snapshot, progress: Progress) -> list[str]:
     """Add the row, drop the snapshots and changes that it outdates, and name their files."""
     counter = Counter.objects.select_for_update().get(domain=snapshot.domain)
     progress.confirm()
-    if snapshot.counter < counter.floor:
+    if snapshot.position < counter.floor:
         return [snapshot.file]
     snapshot.save()
 
     log = Change.objects.filter(domain=snapshot.domain)
     # Once an import has entered the answers, no snapshot without it may serve again.
-    last_import = log.filter(needs_rebuild=True, number__lte=snapshot.counter).aggregate(
-        last=Max("number", default=0)
+    last_import = log.filter(needs_rebuild=True, position__lte=snapshot.position).aggregate(
+        last=Max("position", default=0)
     )["last"]
     every = list(newest_first(snapshot.domain))
-    kept = [each for each in every if each.counter >= last_import][:KEPT]
+    kept = [each for each in every if each.position >= last_import][:KEPT]
     dropped = [each for each in every if each not in kept]
 
     counter.newest_snapshot = snapshot.pk
-    counter.floor = min(each.counter for each in kept)
+    counter.floor = min(each.position for each in kept)
     counter.save(update_fields=["newest_snapshot", "floor"])
-    log.filter(number__lte=counter.floor).delete()
+    log.filter(position__lte=counter.floor).delete()
     Snapshot.objects.filter(pk__in=[each.pk for each in dropped]).delete()
     return [each.file for each in dropped]

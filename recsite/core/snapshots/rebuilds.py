@@ -41,11 +41,11 @@ def compact(progress: Progress, domain: str) -> Summary:
     subject = domains.named(domain)
     progress.step("Reading recent changes")
     current = open_newest(subject)
-    if current is None or changes.waiting(domain, current.snapshot.counter).rebuild_asked:
+    if current is None or changes.waiting(domain, current.snapshot.position).rebuild_asked:
         return _build(domain, progress)
     progress.step("Merging")
     built = subject.compact(current.model, current.snapshot.summary, progress)
-    published.publish(subject, built, current.number, progress)
+    published.publish(subject, built, current.position, progress)
     return built.summary
 
 
@@ -58,11 +58,11 @@ def rebuild_if_asked(domain: str, progress: Progress) -> None:
     """End a job whose writes may have been too many to overlay."""
     if not lacks_an_import(domain):
         return
-    written = changes.state(domain).number
+    written = changes.state(domain).position
 
     def is_in_the_answers() -> bool:
         snapshot = published.newest(domain)
-        return snapshot is not None and snapshot.counter >= written
+        return snapshot is not None and snapshot.position >= written
 
     # The build that is running, or the one after it, may have begun after our last write.
     while not is_in_the_answers():
@@ -101,13 +101,13 @@ def request_if_due(domain: str) -> None:
 
 
 def _build(domain: str, progress: Progress) -> Summary:
-    counter = changes.state(domain).number
+    position = changes.state(domain).position
     progress.step(f"Building {domain}")
     if lacks_an_import(domain):
         db.refresh_statistics()
     subject = domains.named(domain)
     built = subject.build(progress)
-    published.publish(subject, built, counter, progress)
+    published.publish(subject, built, position, progress)
     return built.summary
 
 
@@ -116,7 +116,7 @@ def _is_due(domain: str) -> bool:
     if snapshot is None or not stored_files.exists(snapshot.file):
         return True
     now = timezone.now()
-    waiting = changes.waiting(domain, snapshot.counter)
+    waiting = changes.waiting(domain, snapshot.position)
     if waiting.rebuild_asked:
         return waiting.rebuild_asked < now - IMPORT_SILENCE
     if waiting.oldest:

@@ -89,7 +89,7 @@ def test_a_large_snapshot_answers_until_the_refresher_has_opened_the_next(tally,
     tally.warm_up = write_and_ask
     worker.refresh()
     assert answers == [(1, True)]
-    assert (worker.current.snapshot, worker.current.number) == (published.newest(tally.name), 1)
+    assert (worker.current.snapshot, worker.current.position) == (published.newest(tally.name), 1)
 
 
 def test_writes_that_a_failover_lost_leave_the_answers(tally):
@@ -99,6 +99,6 @@ def test_writes_that_a_failover_lost_leave_the_answers(tally):
     worker.refresh()
     for lost in (ApiKey, Change):
         lost.objects.all().delete()
-    Counter.objects.update(number=0)
+    Counter.objects.update(position=0)
     worker.refresh()
     assert worker.current.model["count"] == [0]

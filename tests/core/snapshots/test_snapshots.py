@@ -69,7 +69,7 @@ def test_two_snapshots_are_kept_with_the_changes_that_the_older_lacks(tally):
         tally.add()
         paths.append(build(tally))
     assert [path.exists() for path in paths] == [False, True, True]
-    assert list(Change.objects.values_list("number", flat=True)) == [3]
+    assert list(Change.objects.values_list("position", flat=True)) == [3]
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -103,10 +103,10 @@ def test_a_snapshot_of_another_format_is_rebuilt(tally, run_jobs):
 
 
 def test_a_slow_build_cannot_take_an_import_out_of_the_answers(tally):
-    slow, counter = tally.build(Progress()), changes.state(tally.name).number
+    slow, position = tally.build(Progress()), changes.state(tally.name).position
     tally.add(needs_rebuild=True)
     path = build(tally)
-    published.publish(tally, slow, counter, Progress())
+    published.publish(tally, slow, position, Progress())
     assert count(tally) == 1
     assert list(path.parent.iterdir()) == [path]
 
@@ -132,7 +132,7 @@ def test_beat_folds_changes_that_are_many_or_old(tally, run_jobs):
     assert due(tally, run_jobs) == 1
     tally.add()
     assert due(tally, run_jobs, age=tally.compaction_age) == 1
-    assert published.newest(tally.name).counter == 3
+    assert published.newest(tally.name).position == 3
 
 
 def test_beat_builds_an_import_once_it_has_gone_quiet(tally, run_jobs):

@@ -139,7 +139,7 @@ def test_a_small_site_folds_within_seconds(measure, ranking, rebuild, run_jobs):
     measure(("ann", "s", 1.0))
     rebuild()
     measure(("bo", "s", 3.0))
-    Change.objects.update(created=Change.objects.latest("number").created - timedelta(seconds=10))
+    Change.objects.update(created=Change.objects.latest("position").created - timedelta(seconds=10))
     rebuilds.request_if_due(SERVICES)
     assert [job.state for job in run_jobs()] == ["done"]
     assert ranking("prediction", asn=1) == [("s", 2.0)]
