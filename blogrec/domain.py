@@ -18,6 +18,7 @@ class Blogs(Domain[Indexes]):
 
     name = BLOGS
     title = "Blogs"
+    part = "blog"
     question = "Which posts should a reader see next?"
     first_step = Page("Add a blog", "add", "admin:blogrec_blog_add")
     pages = [

@@ -1,4 +1,4 @@
-"""What the site needs from each of its recommenders: movies, services and blogs.
+"""What the site needs from each of its recommenders.
 
 An app subclasses `Domain` in its `domain` module and registers one instance. That module loads
 with Django, so its methods import heavy libraries when they are called.
@@ -80,6 +80,8 @@ class Domain(ABC, Generic[Model]):
     question: str
     first_step: Page
     pages: Sequence[Page]
+    # If `evaluate` scores one of its parts at a time, the word for one.
+    part = ""
     # A path under /api/v1 that gives a good answer from the demo's data.
     demo_request: str
     # What its log entries may hold. Any other kind is taken for a later version's, so a kind

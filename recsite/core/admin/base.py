@@ -46,7 +46,7 @@ class SiteAdmin(ModelAdmin):
     ) -> URLPattern:
         """A page for those with this permission on the model. Its full name is `admin:name`.
 
-        `also` names further permissions in full, such as "movies.change_movie".
+        `also` names further permissions in full, such as "auth.change_user".
         """
 
         def permits(request: HttpRequest) -> bool:

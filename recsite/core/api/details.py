@@ -1,4 +1,4 @@
-"""Routes for things that have an id and details, such as movies, callers and blogs."""
+"""Routes for things that have an id and details."""
 
 from abc import ABC, abstractmethod
 from typing import Any

@@ -31,7 +31,7 @@ def is_busy(domain: str, *of_kinds: JobKind) -> bool:
 
 
 def busy_with(argument: str, domain: str, *of_kinds: JobKind) -> set[Any]:
-    """The values of an argument, such as "blog", for which it is too soon. One query finds all."""
+    """The values of an argument for which it is too soon. One query finds all."""
     every = _recent(domain, of_kinds).values_list("arguments", flat=True)
     return {given.get(argument) for given in every}
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from recsite.core import domains
-from recsite.core.domains import Listing
+from recsite.core.domains import Domain, Listing
 from recsite.core.errors import UserError
 from recsite.core.management.base import SiteCommand, add_format
 from recsite.core.progress import Progress
@@ -13,13 +13,17 @@ class Command(SiteCommand):
     help = "Score each method, baselines included, on this site's own data."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("what", choices=["movies", "services", "blog"])
-        parser.add_argument("blog", nargs="?", help="which blog")
+        parser.add_argument("what", choices=list(_by_word()))
+        parts = " or ".join(each.part for each in domains.every() if each.part)
+        parser.add_argument("name", nargs="?", help=f"which {parts}")
         add_format(parser)
 
     def run(self, progress: Progress, **options: Any) -> Listing:
-        if options["what"] == "blog":
-            return domains.named("blogs").evaluate(options["blog"], progress)
-        if options["blog"]:
+        domain = _by_word()[options["what"]]
+        if options["name"] and not domain.part:
             raise UserError(f"`evaluate {options['what']}` takes no further name.")
-        return domains.named(options["what"]).evaluate(None, progress)
+        return domain.evaluate(options["name"], progress)
+
+
+def _by_word() -> dict[str, Domain[Any]]:
+    return {each.part or each.name: each for each in domains.every()}

@@ -13,7 +13,7 @@ class Command(SiteCommand):
     help = "Print a table in the form that its importer reads."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("table", help="such as likes, movies, measurements or posts-BLOG")
+        parser.add_argument("table", help="its name; a wrong one lists them all")
         add_format(parser)
 
     def run(self, progress: Progress, **options: Any) -> Listing:
