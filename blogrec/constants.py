@@ -1,8 +1,3 @@
-"""The names by which the core knows this recommender."""
-
-from typing import Any
+"""The name by which the core knows this recommender."""
 
 BLOGS = "blogs"
-
-# The arrays of each large blog's index, by the blog's primary key.
-Indexes = dict[int, dict[str, Any]]

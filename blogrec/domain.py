@@ -3,17 +3,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from blogrec.constants import BLOGS, Indexes
+from blogrec.constants import BLOGS
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
 
 if TYPE_CHECKING:
     import numpy as np
 
+# The index of each large blog, packed under the blog's primary key.
+Arrays = Mapping[str, Any]
 
-class Blogs(Domain[Indexes]):
+
+class Blogs(Domain[Arrays]):
     """Answers come from the database. The snapshot only makes it quick to add a post."""
 
     name = BLOGS
@@ -31,29 +34,26 @@ class Blogs(Domain[Indexes]):
     compaction_age = timedelta(hours=1)
 
     def format_version(self) -> int:
-        return 1
+        return 2
 
     def build(self, progress: Progress) -> Built:
         from blogrec.operations import builds
 
         return builds.build(progress)
 
-    def compact(self, model: Indexes, summary: Summary, progress: Progress) -> Built:
+    def compact(self, model: Arrays, summary: Summary, progress: Progress) -> Built:
         from blogrec.operations import builds
 
         return builds.build(progress, reusing=model)
 
-    def load(self, arrays: Mapping[str, np.ndarray]) -> Indexes:
-        indexes: Indexes = {}
-        for name, array in arrays.items():
-            blog, _, part = name.partition("/")
-            indexes.setdefault(int(blog), {})[part] = array
-        return indexes
+    def load(self, arrays: Mapping[str, np.ndarray]) -> Arrays:
+        """A job unpacks the index that it needs, so that no web worker loads the engine."""
+        return arrays
 
-    def overlay(self, model: Indexes, update: Changes) -> None:
+    def overlay(self, model: Arrays, update: Changes) -> None:
         """Each post records its own revision, so the job that updates lists finds the changes."""
 
-    def warm_up(self, model: Indexes) -> None:
+    def warm_up(self, model: Arrays) -> None:
         """No kernel runs when a page is viewed."""
 
     def overview(self, summary: Summary) -> Overview:
@@ -80,8 +80,8 @@ class Blogs(Domain[Indexes]):
         )
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
+        from blogrec.importing import exports
         from blogrec.models import Blog
-        from blogrec.operations import exports
 
         return {f"posts-{b.public_id}": partial(exports.posts, b) for b in Blog.objects.all()}
 

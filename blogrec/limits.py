@@ -22,3 +22,5 @@ REFRESH_DELAY = timedelta(days=7)
 REFRESH_MINUTES = 366 * 24 * 60
 SITEMAPS = 500
 PAGES_CHECKED_PER_VISIT = 50
+# In a report, and so in a search for the posts that it names.
+ADDRESSES_LISTED = 100

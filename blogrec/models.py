@@ -1,3 +1,6 @@
+from datetime import datetime, timedelta
+from datetime import timezone as zone
+
 from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils import timezone
@@ -53,7 +56,8 @@ class Blog(models.Model):
         validators=[MaxValueValidator(limits.REFRESH_MINUTES)],
         help_text="0 is never.",
     )
-    refreshed = models.DateTimeField(null=True, editable=False)
+    refreshed = models.DateTimeField(null=True, editable=False)  # The last attempt.
+    fetched = models.DateTimeField(null=True, editable=False)  # The last that went well.
     refresh_error = models.TextField(blank=True, editable=False)
     paused_until = models.DateTimeField(null=True, editable=False)
     # The time of its latest export or complete listing. An export from before it is outdated.
@@ -84,6 +88,7 @@ class LastVisit(models.Model):
 
     blog = models.OneToOneField(Blog, models.CASCADE, primary_key=True)
     memory = models.JSONField(default=dict)
+    bookmark = models.JSONField(default=dict)  # Of a visit that has given way to other blogs.
 
     def __str__(self) -> str:
         return f"The last visit to {self.blog}"
@@ -97,9 +102,11 @@ class Post(models.Model):
     key = models.BigIntegerField()  # `Address.key`.
     title = models.CharField(max_length=TITLE_LENGTH, blank=True)
     date = models.DateTimeField(null=True)
+    utc_offset = models.SmallIntegerField(default=0)  # Of the blog's clock at `date`, in minutes.
     image = models.CharField(max_length=URL_LENGTH, blank=True)
     tags = models.JSONField(default=list)
     language = models.CharField(max_length=12, blank=True)
+    locale = models.CharField(max_length=12, blank=True)  # As marked, even by a theme's default.
 
     origin = models.CharField(max_length=40)  # The format that it last came in.
     source_id = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -124,6 +131,14 @@ class Post(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.url
+
+    @property
+    def local_date(self) -> datetime | None:
+        return in_blog_time(self.date, self.utc_offset)
+
+
+def in_blog_time(date: datetime | None, utc_offset: int) -> datetime | None:
+    return date and date.astimezone(zone(timedelta(minutes=utc_offset)))
 
 
 class Content(models.Model):

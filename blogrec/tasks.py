@@ -1,3 +1,5 @@
+import time
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,10 @@ from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 
 EVALUATION_AGE = timedelta(days=1)
+# Fetches share a few threads, so a slow one lets others go first after this long.
+TURN_SECONDS = 30
+# How long a fetch waits for the job that updates its lists, by that job's state.
+PATIENCE_SECONDS: dict[str, float] = {Job.State.QUEUED: 3, Job.State.RUNNING: 30}
 
 
 @jobs.job(
@@ -33,27 +39,65 @@ def import_posts(
     blog: str,
     site_url: str = "",
     restore: bool = False,
+    post_type: str = "",
     **given: Any,
 ) -> jobs.Report:
     from blogrec.importing import files
 
     reading = read_options(given)
-    found, report = files.import_posts(blog, path, site_url, reading, progress, restore)
+    found, report = files.import_posts(blog, path, site_url, reading, progress, restore, post_type)
     if reading.dry_run:
         return dry_run_report(report, reading.understanding)
     builds.update_here(found, progress)
     return report.as_json()
 
 
-@jobs.job("blogs.refresh", "Fetch the posts of {blog}", queue=jobs.LONG, domain=BLOGS)
-def refresh(progress: Progress, blog: str, thorough: bool = True) -> jobs.Report:
+@jobs.job(
+    "blogs.refresh",
+    "Fetch the posts of {blog}",
+    queue=jobs.FETCH,
+    domain=BLOGS,
+    mutex="fetch {blog}",
+    if_cancelled="The posts that it has fetched stay. The next refresh fetches the rest.",
+)
+def refresh(
+    progress: Progress, blog: str, thorough: bool = True, resume: bool = False
+) -> jobs.Report:
     from blogrec.importing import fetches
+    from blogrec.importing.sites.visit import TurnOverError
 
     found = blogs.get(blog)
     try:
-        return fetches.refresh(found, progress, thorough).as_json()
+        report = fetches.refresh(found, progress, thorough, resume, _turn_timer()).as_json()
+    except TurnOverError:
+        rest = refresh.enqueue(blog=blog, thorough=thorough, resume=True)
+        return {"gave way to": "other blogs", "continued in job": str(rest.pk)}
     finally:
-        builds.update_here(found, progress)
+        is_behind = Blog.objects.filter(pk=found.pk).exclude(ranked=F("revision")).exists()
+        update = update_lists.enqueue(blog=blog) if is_behind else None
+    if update and thorough and not _ends_soon(update, progress):
+        report["continued in job"] = str(update.pk)
+    return report
+
+
+def _turn_timer() -> Callable[[], bool]:
+    """Whether a fetch that starts now has had its turn, while another blog's is waiting."""
+    ends = time.monotonic() + TURN_SECONDS
+    fetches = Job.objects.filter(kind=refresh.name)
+    running = fetches.filter(state=Job.State.RUNNING).values("mutex")
+    waiting = fetches.filter(state=Job.State.QUEUED).exclude(mutex__in=running)
+    return lambda: time.monotonic() > ends and waiting.exists()
+
+
+def _ends_soon(job: Job, progress: Progress) -> bool:
+    """Somebody asked for this fetch, and expects the lists to be there when it is done."""
+    began = time.monotonic()
+    progress.step(job.title)
+    while not job.is_over and time.monotonic() - began < PATIENCE_SECONDS[job.state]:
+        time.sleep(0.1)
+        progress.advance(0)
+        job.refresh_from_db()
+    return job.is_over
 
 
 @jobs.job("blogs.update_lists", "Update the related posts of {blog}", domain=BLOGS)
@@ -77,11 +121,22 @@ def evaluate(progress: Progress, blog: str) -> jobs.Report:
 
 def fetch_if_new(blog: Blog) -> Job | None:
     """After a blog's details have changed: start whatever work they call for."""
+    if not blog.source or not blog.refreshed:
+        # A fetch that has begun sets `refreshed`, so this one is of the blog's former address.
+        for job in Job.objects.filter(mutex=f"fetch {blog.public_id}", state=Job.State.RUNNING):
+            refresh.stop(job)
     if blog.source and not blog.refreshed:
         return refresh.enqueue(blog=blog.public_id, thorough=True)
     if blog.ranked != blog.revision:
         update_lists.enqueue(blog=blog.public_id)
     return None
+
+
+def delete_blog(blog: Blog) -> None:
+    """Its jobs stop first, or they would go on calling the blog's server, or store it again."""
+    for kind in (refresh, import_posts, evaluate):
+        kind.cancel(blog=blog.public_id)
+    blogs.delete(blog)
 
 
 @schedule.on_tick

@@ -14,7 +14,7 @@ from blogrec.views import widget
 from recsite.core.admin.base import SiteAdmin, UploadForm, watch
 from recsite.core.errors import UserError
 from recsite.core.ids import UNSTORABLE
-from recsite.core.limits import URL_LENGTH
+from recsite.core.limits import ID_LENGTH, URL_LENGTH
 
 
 class BlogForm(forms.ModelForm):
@@ -37,6 +37,11 @@ class PostsForm(UploadForm):
         required=False,
         max_length=URL_LENGTH,
         help_text="Only if the file holds no addresses, as with Ghost.",
+    )
+    post_type = forms.CharField(
+        required=False,
+        max_length=ID_LENGTH,
+        help_text="Only if a WordPress export keeps its posts under another type than post.",
     )
     restore = forms.BooleanField(
         required=False,
@@ -94,7 +99,7 @@ class BlogAdmin(SiteAdmin):
         return [f"{blog}, with its {self.posts(blog):,} posts" for blog in objs], {}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Blog) -> None:
-        blogs.delete(obj)
+        tasks.delete_blog(obj)
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         blog = self.viewed_object(request, object_id)

@@ -13,7 +13,7 @@ from recsite.core.api.fields import IdField, ReadOptionsSerializer, SearchQuery,
 from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.errors import ConflictError
-from recsite.core.limits import TITLE_LENGTH, URL_LENGTH
+from recsite.core.limits import ID_LENGTH, TITLE_LENGTH, URL_LENGTH
 
 
 def _text(max_length: int, **options: Any) -> serializers.CharField:
@@ -43,6 +43,9 @@ class BlogDetailsSerializer(StrictSerializer):
     )
     posts = serializers.IntegerField(source="public_posts.count", read_only=True)
     refreshed = serializers.DateTimeField(read_only=True, allow_null=True)
+    fetched = serializers.DateTimeField(
+        read_only=True, allow_null=True, help_text="The last refresh that went well."
+    )
     refresh_error = serializers.CharField(read_only=True)
 
 
@@ -53,6 +56,7 @@ class BlogSerializer(BlogDetailsSerializer):
 class UploadSerializer(ReadOptionsSerializer):
     file = serializers.FileField()
     site_url = _text(URL_LENGTH)
+    post_type = _text(ID_LENGTH, help_text="In a WordPress export, the types to read, if not post.")
     restore = serializers.BooleanField(
         required=False, help_text="Believe the file even if it is old: withdrawn posts come back."
     )
@@ -112,7 +116,7 @@ class BlogView(CatalogueView):
     @endpoint("delete_blog", WRITE, responses={204: None})
     def delete(self, request: Request, blog: str) -> Response:
         """Delete the blog with its posts and rules."""
-        blogs.delete(blogs.get(blog))
+        tasks.delete_blog(blogs.get(blog))
         return Response(status=204)
 
 

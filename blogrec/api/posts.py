@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
@@ -5,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from blogrec import tasks
+from blogrec.importing.formats.dates import as_written
 from blogrec.models import Rule
 from blogrec.operations import blogs, posts
 from blogrec.serving.addresses import web_url
@@ -21,12 +23,24 @@ def _optional_text() -> serializers.CharField:
     return serializers.CharField(required=False, allow_blank=True, allow_null=True)
 
 
+class BlogTimeField(TimeField):
+    """Keeps the offset from UTC, which tells on what day the blog shows the post."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        return as_written(super().to_internal_value(value), str(value))
+
+
+class ShownTimeField(serializers.DateTimeField):
+    def to_representation(self, value: datetime) -> Any:
+        return value.isoformat() if value.utcoffset() else super().to_representation(value)
+
+
 class NewPostSerializer(StrictSerializer):
     url = url_field()
     title = serializers.CharField(allow_blank=True)
     html = _optional_text()
     text = _optional_text()
-    date = TimeField(required=False, allow_null=True)
+    date = BlogTimeField(required=False, allow_null=True)
     tags = serializers.ListField(child=serializers.CharField(allow_blank=True), required=False)
     image = _optional_text()
     language = _optional_text()
@@ -52,7 +66,7 @@ class ChoicesSerializer(StrictSerializer):
 class PostSerializer(ChoicesSerializer):
     url = serializers.CharField()
     title = serializers.CharField()
-    date = serializers.DateTimeField(allow_null=True)
+    date = ShownTimeField(source="local_date", allow_null=True)
     tags = serializers.ListField(child=serializers.CharField())
     image = serializers.CharField()
 

@@ -1,7 +1,5 @@
 import json
-import re
 from typing import Any
-from urllib.parse import unquote_plus
 from zlib import crc32
 
 from django.http import HttpResponse
@@ -12,9 +10,7 @@ from blogrec import limits
 from blogrec.operations.related import DEFAULT_LIMIT, related_to
 from recsite.core.api.fields import StrictSerializer, limit_field
 from recsite.core.api.views import PUBLIC, ApiView, endpoint, results_of
-from recsite.core.ids import check_id
 
-USUAL_QUERY = re.compile(r"url=(http[!-%'-~]{1,2000})(?:&limit=([1-9][0-9]?))?")
 # A withdrawn post can stay in a reader's or a CDN's cache for this long.
 CACHE_CONTROL = {200: "public, max-age=300", 304: "public, max-age=300", 404: "public, max-age=60"}
 
@@ -33,15 +29,6 @@ class RelatedQuery(StrictSerializer):
 
 
 class RelatedView(ApiView):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        """Each post has its own query string, so the usual one skips the general checks."""
-        usual = USUAL_QUERY.fullmatch(request.META.get("QUERY_STRING", ""))
-        if usual and request.META["REQUEST_METHOD"] == "GET":
-            check_id("blog", kwargs["blog"])
-            self.query = {"url": unquote_plus(usual[1]), "limit": int(usual[2] or DEFAULT_LIMIT)}
-        else:
-            super().initial(request, *args, **kwargs)
-
     @endpoint(
         "related_posts",
         PUBLIC,

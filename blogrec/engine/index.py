@@ -1,7 +1,7 @@
 """Everything that ranking needs to know of a blog, and how a few changed posts are laid over it."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Facts(NamedTuple):
     lengths: np.ndarray
     times: np.ndarray
     stated_languages: np.ndarray
+    editions: np.ndarray
     fingerprints: np.ndarray  # Equal for posts with the same text, whatever their titles.
     stop_words: np.ndarray
     scripts: np.ndarray
@@ -30,8 +31,8 @@ class Facts(NamedTuple):
         return np.where(self.stated_languages == "", detected, self.stated_languages)
 
     def groups(self) -> np.ndarray:
-        """A number for each post's language."""
-        return np.unique(self.languages(), return_inverse=True)[1]
+        """A number for each post's edition and language."""
+        return np.unique(np.char.add(self.editions + "/", self.languages()), return_inverse=True)[1]
 
 
 class Matches(NamedTuple):
@@ -54,20 +55,6 @@ class Index(NamedTuple):
         candidates = neighbours.search(vectors, facts.groups(), vocabulary.posts)
         measures = neighbours.compare(vectors, np.arange(len(candidates)), candidates)
         return cls(vocabulary, vectors, facts, Matches(candidates, measures))
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Index":
-        parts: dict[str, Any] = cls.__annotations__
-        return cls(
-            *(kind(*(arrays[f"{part}_{f}"] for f in kind._fields)) for part, kind in parts.items())
-        )
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        return {
-            f"{part}_{field}": array
-            for part, arrays in self._asdict().items()
-            for field, array in arrays._asdict().items()
-        }
 
     def overlay(self, removed: np.ndarray, added: Iterable[Document]) -> "Index":
         """An index to rank from, without the rows `removed` and with `added` as new last rows.
@@ -117,4 +104,11 @@ def _offer(matches: Matches, row: int, others: np.ndarray, measures: np.ndarray)
 
 
 def _facts(counts: Counts) -> Facts:
-    return Facts(counts.lengths, counts.times, counts.languages, counts.fingerprints, *counts.clues)
+    return Facts(
+        counts.lengths,
+        counts.times,
+        counts.languages,
+        counts.editions,
+        counts.fingerprints,
+        *counts.clues,
+    )

@@ -30,6 +30,7 @@ class Document(NamedTuple):
     tags: Sequence[str] = ()
     time: float = 0.0  # Seconds since 1970, or 0 if unknown.
     language: str = ""  # Detected if empty.
+    edition: str = ""  # Of a site that publishes its posts again for each language.
 
     @property
     def texts(self) -> tuple[str, str, str]:
@@ -47,6 +48,7 @@ class Counts(NamedTuple):
     lengths: np.ndarray
     times: np.ndarray
     languages: np.ndarray
+    editions: np.ndarray
     fingerprints: np.ndarray
 
 
@@ -95,6 +97,7 @@ def _count_batch(documents: list[Document]) -> tuple[np.ndarray, ...]:
         np.diff(words.starts[::FIELDS]),
         np.array([each.time for each in documents], np.float64),
         np.array([each.language for each in documents], "U12"),
+        np.array([each.edition for each in documents], "U8"),
         _fingerprints(words),
     )
 

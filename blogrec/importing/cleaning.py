@@ -7,8 +7,9 @@ from hashlib import blake2b
 from django.utils.text import Truncator
 
 from blogrec import limits
+from blogrec.importing.formats.dates import with_zone
 from blogrec.importing.formats.markup import Body, read_body
-from blogrec.importing.formats.records import Entry, with_zone
+from blogrec.importing.formats.records import Entry
 from blogrec.models import Blog, Post
 from blogrec.serving.addresses import Address, web_url
 from recsite.core.limits import TITLE_LENGTH, URL_LENGTH
@@ -48,15 +49,26 @@ def make_post(
         key=address.key,
         title=one_line(entry.title) or Truncator(one_line(body.text)).chars(80),
         date=entry.date and with_zone(entry.date),
+        utc_offset=offset_of(entry),
         image=web_url(entry.image or body.image, entry.url),
         tags=list(tags)[: limits.TAGS_PER_POST],
         language=_language(entry.language),
+        locale=locale_of(entry),
         origin=origin,
         source_id=entry.source_id,
         digest=digest,
         is_excerpt=entry.is_excerpt,
     )
     return post, body
+
+
+def offset_of(entry: Entry) -> int:
+    offset = entry.date and entry.date.utcoffset()
+    return round(offset.total_seconds() / 60) if offset else 0
+
+
+def locale_of(entry: Entry) -> str:
+    return one_line(entry.language or entry.locale).lower().replace("_", "-")[:12]
 
 
 def _language(stated: str) -> str:

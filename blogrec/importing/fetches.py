@@ -1,77 +1,100 @@
 """Fetching a blog from its address: the first time, and again and again."""
 
-from collections.abc import Iterator, Mapping
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
 from blogrec import limits
 from blogrec.importing.formats.records import Entry, PrivateBlogError
-from blogrec.importing.intake import SENT, Intake
-from blogrec.importing.sites import articles, discovery
-from blogrec.importing.sites.visit import Visit
+from blogrec.importing.intake import FETCHED, Intake
+from blogrec.importing.missing import MissingPosts
+from blogrec.importing.sites import checks, discovery
+from blogrec.importing.sites.visit import Memo, TurnOverError, Visit
 from blogrec.models import Blog, LastVisit
-from blogrec.operations import blogs
-from blogrec.serving.addresses import Address, blog_hosts, host_of
+from blogrec.operations import blogs, moves
+from blogrec.serving.addresses import blog_hosts, host_of
 from recsite.core.errors import UserError
-from recsite.core.fetching.fetcher import Fetcher, SlowDownError, shown
+from recsite.core.fetching.errors import FetchError, SlowDownError, UnreachableError, shown
+from recsite.core.fetching.fetcher import Fetcher
 from recsite.core.importing.reports import ImportReport
 from recsite.core.progress import Progress
 
-ORIGIN = "address"
 # Pages come slowly, so they are stored in small batches, and an interruption loses little.
 POSTS_PER_TRANSACTION = 50
+UNFINISHED = "The last refresh did not finish."
 
 
-def refresh(blog: Blog, progress: Progress, thorough: bool = True) -> ImportReport:
-    """A failure keeps what had been fetched, and withdraws nothing for being missing."""
-    now, row = timezone.now(), Blog.objects.filter(pk=blog.pk)
+@dataclass
+class Bookmark:
+    """Where a visit stands. It is saved between the turns of one that gives way to other blogs."""
+
+    began: float
+    last_known: int  # The key of the newest post from before the visit.
+    thorough: bool
+    finished: dict[str, Memo] = field(default_factory=dict)
+    stored: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+
+
+def refresh(
+    blog: Blog,
+    progress: Progress,
+    thorough: bool = True,
+    resume: bool = False,
+    should_give_way: Callable[[], bool] = lambda: False,
+) -> ImportReport:
+    """A failure keeps what had been fetched, and withdraws nothing for being missing.
+
+    Once `should_give_way`, it raises TurnOverError, and a call with `resume` goes on from there.
+    """
+    now, row = timezone.now(), Blog.objects.filter(pk=blog.pk, source=blog.source)
     if not blog.source:
         raise UserError(f"The blog {blog.public_id!r} has no address to fetch.")
     if blog.paused_until and blog.paused_until > now:
         raise SlowDownError(host_of(blog.source), (blog.paused_until - now).total_seconds())
-    last = LastVisit.objects.filter(blog=blog).first()
+    last = LastVisit.objects.filter(blog=blog).first() or LastVisit(blog=blog)
+    mark = Bookmark(**last.bookmark) if resume and last.bookmark else _begin(blog, thorough)
     visit = Visit(
-        Fetcher(settings.FETCH_ALLOW),
-        known=set(blog.public_posts.values_list("url", flat=True)),
-        recalled=last.memory if last else {},
-        thorough=thorough or bool(blog.refresh_error) or not last,
+        Fetcher(settings.FETCH_ALLOW, lambda: progress.advance(0), was_just_here=resume),
+        known=set(blog.public_posts.filter(pk__lte=mark.last_known).values_list("url", flat=True)),
+        recalled=last.memory,
+        thorough=mark.thorough,
+        finished=mark.finished,
+        should_give_way=should_give_way,
     )
-    intake = Intake(blog.public_id)
+    intake = Intake(blog.public_id, progress=progress)
+    intake.report.stored = mark.stored
+    intake.report.facts.update(mark.counts)
     # Until the visit is over it counts as failed, so the one after a crash is thorough too.
-    row.update(refreshed=now, refresh_error="The last refresh has not finished.")
+    row.update(refreshed=now, refresh_error=UNFINISHED)
     try:
-        progress.step(f"Fetching {shown(blog.source)}")
-        entries = _counted(discovery.read_site(visit, blog.source, blog.ghost_key), progress)
-        intake.take(entries, ORIGIN, shown(blog.source), POSTS_PER_TRANSACTION)
-        intake.report.unchanged += len(visit.listed & visit.known - intake.public_urls)
-        if not visit.listed and not visit.known and not intake.public_urls and not visit.complete:
-            raise UserError(
-                " ".join([f"No posts were found at {shown(blog.source)}.", *visit.problems[:1]])
-            )
+        _take_posts(blog, visit, intake, progress)
         progress.confirm()
-        _withdraw_missing(blog, intake, visit, progress)
-    except UserError as error:
-        row.update(refresh_error=str(error))
-        if isinstance(error, SlowDownError):
-            pause = timedelta(seconds=min(error.seconds, limits.REFRESH_DELAY.total_seconds()))
-            row.update(paused_until=timezone.now() + pause)
-        # An address that has never worked may be some other blog's.
-        if isinstance(error, PrivateBlogError) and last:
-            hosts = blog_hosts(blog.site_url, blog.aliases)
-            intake.withdraw_where(lambda url, _: host_of(url) in hosts, "the blog is private")
+        if move := moves.find_site_move(blog, visit.listed - {""} | intake.public_urls):
+            intake.move_site(move)
+        began = datetime.fromtimestamp(mark.began, UTC)
+        MissingPosts(blog, intake, visit, mark.last_known, began).settle(progress, thorough)
+    except TurnOverError:
+        mark.finished, mark.stored = visit.finished_so_far(), intake.report.stored
+        mark.counts = {name: n for name, n in intake.report.facts.items() if isinstance(n, int)}
+        if row.exists():
+            last.bookmark = asdict(mark)
+            last.save()
         raise
-    if row.filter(source=blog.source).update(refreshed=timezone.now(), refresh_error=""):
-        memory = visit.memory if visit.thorough else visit.recalled | visit.memory
-        LastVisit.objects.update_or_create(blog=blog, defaults={"memory": memory})
+    except UserError as error:
+        raise _failure(blog, visit, intake, error) from None
+    if row.update(refreshed=timezone.now(), fetched=timezone.now(), refresh_error=""):
+        last.memory = visit.memory if visit.thorough else visit.recalled | visit.memory
+        last.bookmark = {}
+        last.save()
         intake.finish(visit.title, visit.site_url)
         if visit.complete:
-            blogs.note_listed(blog, now)
-    intake.report.facts["format"] = visit.format
-    if problems := list(dict.fromkeys(visit.problems)):
-        intake.report.facts["not fetched"] = problems[:5]
-    return intake.report
+            blogs.note_listed(blog, began)
+    return _report(blog, visit, intake)
 
 
 def import_address(
@@ -88,33 +111,54 @@ def import_address(
             blogs.delete(blog)
         elif before and before.source != blog.source:
             blogs.describe(name, {detail: getattr(before, detail) for detail in details})
+            Blog.objects.filter(pk=blog.pk).update(fetched=before.fetched)
         raise
 
 
-def _withdraw_missing(blog: Blog, intake: Intake, visit: Visit, progress: Progress) -> None:
-    listed = {Address.of(url).page for url in visit.listed | intake.public_urls}
-    hosts = {host_of(url) for url in (visit.site_url, *visit.listed)}
-    unlisted = {Address.of(url).page for url in visit.unlisted}
-
-    def is_missing(url: str, origin: str) -> bool:
-        address = Address.of(url)
-        # A post that was sent meanwhile, or by the route, may be of a kind that is never listed.
-        if url not in visit.known or address.page in listed or origin == SENT:
-            return False
-        return address.page in unlisted or (visit.complete and address.host in hosts)
-
-    intake.withdraw_where(is_missing, "no longer listed by the blog")
-
-    progress.step("Checking the pages of posts that are not listed")
-    stored = blog.public_posts.order_by("checked", "pk").values_list("url", flat=True)
-    due = [url for url in stored if host_of(url) in hosts and Address.of(url).page not in listed]
-    due = due[: limits.PAGES_CHECKED_PER_VISIT]
-    gone = articles.find_gone(visit, due)
-    blog.public_posts.filter(url__in=due).update(checked=timezone.now())
-    intake.withdraw_where(lambda url, _: url in gone, "gone")
+def _begin(blog: Blog, thorough: bool) -> Bookmark:
+    is_in_doubt = bool(blog.refresh_error) or not blog.fetched
+    return Bookmark(timezone.now().timestamp(), blogs.newest_post(blog), thorough or is_in_doubt)
 
 
-def _counted(entries: Iterator[Entry], progress: Progress) -> Iterator[Entry]:
-    for count, entry in enumerate(entries, 1):
-        progress.step(f"Fetching post {count:,}")
-        yield entry
+def _take_posts(blog: Blog, visit: Visit, intake: Intake, progress: Progress) -> None:
+    def counted(entries: Iterator[Entry]) -> Iterator[Entry]:
+        for count, entry in enumerate(entries, intake.report.stored + 1):
+            yield entry
+            progress.step(f"Fetching post {count + 1:,}")
+
+    progress.step(f"Fetching {shown(blog.source)}")
+    entries = discovery.read_site(visit, blog.source, blog.ghost_key)
+    intake.take(counted(entries), FETCHED, shown(blog.source), POSTS_PER_TRANSACTION)
+    if not visit.listed and not visit.complete and not blog.public_posts.exists():
+        cause = visit.problems[:1]
+        raise UserError(" ".join([f"No posts were found at {shown(blog.source)}.", *cause]))
+
+
+def _failure(blog: Blog, visit: Visit, intake: Intake, error: UserError) -> UserError:
+    """Records why a visit failed, and acts on it."""
+    changes: dict[str, Any] = {}
+    if isinstance(error, SlowDownError):
+        pause = timedelta(seconds=min(error.seconds, limits.REFRESH_DELAY.total_seconds()))
+        changes["paused_until"] = timezone.now() + pause
+    elif isinstance(error, FetchError) and not isinstance(error, UnreachableError):
+        home = visit.recalled.get("plan", {}).get("site_url") or visit.site_url or blog.source
+        if checks.asks_for_password(visit, home):
+            error = PrivateBlogError("its home page asks for a password")
+    Blog.objects.filter(pk=blog.pk, source=blog.source).update(refresh_error=str(error), **changes)
+    # An address that has never worked may be some other blog's.
+    if isinstance(error, PrivateBlogError) and visit.recalled:
+        hosts = blog_hosts(blog.site_url, blog.aliases)
+        intake.withdraw_where(lambda url, _: host_of(url) in hosts, "the blog is private")
+    return error
+
+
+def _report(blog: Blog, visit: Visit, intake: Intake) -> ImportReport:
+    """A visit speaks for the whole blog, so each post that it leaves alone is unchanged."""
+    report = intake.report
+    report.unchanged = max(blog.public_posts.count() - report.stored, 0)
+    report.facts["format"] = visit.format
+    for note in visit.notes:
+        report.note(note)
+    if problems := list(dict.fromkeys(visit.problems)):
+        report.facts["not fetched"] = problems[:5]
+    return report

@@ -1,27 +1,30 @@
 """Storing what a source gives, whatever the source."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 
 from django.db.models import Q
 
 from blogrec import limits
-from blogrec.importing.cleaning import digest_of, make_post, one_line
-from blogrec.importing.formats.records import Entry
+from blogrec.importing import matching
+from blogrec.importing.cleaning import digest_of, locale_of, make_post, offset_of, one_line
+from blogrec.importing.formats.records import NEEDS_SITE_URL, Entry
 from blogrec.models import Blog, Content, Post
-from blogrec.operations import blogs, posts
-from blogrec.serving.addresses import Address, best_match, blog_hosts, web_url
+from blogrec.operations import blogs, moves, posts
+from blogrec.serving import source_ids
+from blogrec.serving.addresses import Address, blog_hosts, link_url, web_url
 from recsite.core import db
 from recsite.core.errors import TooLargeError
 from recsite.core.importing.reports import ImportReport
-from recsite.core.limits import ID_LENGTH
+from recsite.core.limits import ID_LENGTH, URL_LENGTH
+from recsite.core.progress import Progress
 
 POSTS_PER_TRANSACTION = 250
-SENT = "posts route"  # An origin.
+SENT, FETCHED = "posts route", "address"  # Origins.
 STAYS_WITHDRAWN = "already withdrawn"  # A reason to skip a post.
 _REWRITTEN = (
-    *("url", "key", "title", "date", "image", "tags", "language"),
+    *("url", "key", "title", "date", "utc_offset", "image", "tags", "language", "locale"),
     *("origin", "source_id", "digest", "is_excerpt", "revision", "withdrawn", "withdrawn_at"),
 )
 
@@ -29,8 +32,11 @@ _REWRITTEN = (
 class Intake:
     """One import into one blog. The blog is created with the first post that is understood."""
 
-    def __init__(self, name: str, site_url: str = "", dry_run: bool = False) -> None:
+    def __init__(
+        self, name: str, site_url: str = "", progress: Progress | None = None, dry_run: bool = False
+    ) -> None:
         self.name, self.site_url, self.dry_run = name, site_url, dry_run
+        self.progress = progress or Progress()
         self.blog = Blog.objects.filter(public_id=name).first()
         self.report = ImportReport()
         self.public_urls: set[str] = set()
@@ -63,11 +69,27 @@ class Intake:
         self.skipped[reason] += count
         self.report.skip(reason, count)
 
+    def withdraw(self, ids: Collection[int], reason: str) -> None:
+        if self.blog:
+            count = len(ids) if self.dry_run else posts.withdraw(self.blog, ids, reason)
+            self._count("withdrawn", count)
+
+    def relocate(self, addresses: Mapping[int, str]) -> None:
+        if self.blog and not self.dry_run:
+            moves.relocate(self.blog, addresses)
+        self._count("moved", len(addresses))
+
+    def move_site(self, move: moves.SiteMove) -> None:
+        if self.blog and not self.dry_run:
+            self.blog = moves.move_site(self.blog, move)
+        self.report.facts["new address"] = move.new_home
+        self._count("moved", len(move.addresses))
+
     def withdraw_where(self, is_gone: Callable[[str, str], bool], reason: str) -> None:
         """`is_gone` takes a stored post's URL and origin."""
         if self.blog:
             stored = self.blog.public_posts.values_list("pk", "url", "origin")
-            self._withdraw([post for post, url, origin in stored if is_gone(url, origin)], reason)
+            self.withdraw([post for post, url, origin in stored if is_gone(url, origin)], reason)
 
     def finish(self, title: str = "", site_url: str = "") -> Blog:
         """Give the blog a title and a home page, if it has none."""
@@ -83,7 +105,8 @@ class Intake:
 
     def _accept(self, entry: Entry, file: str, line: int) -> bool:
         written = entry.url
-        entry.url = web_url(written, self.site_url)
+        entry.url = link_url(written, self.site_url)
+        entry.leave_localhost(self.site_url)
         entry.source_id = one_line(entry.source_id)[:ID_LENGTH]
         entry.withheld = one_line(entry.withheld) or ("scheduled" if entry.is_scheduled else "")
         if entry.withheld:
@@ -92,6 +115,8 @@ class Intake:
             return True
         if entry.problem or not entry.url:
             cause = f"url {written[:80]!r} is not a full http(s) address" if written else "no url"
+            if written and not self.site_url and ":" not in written:
+                cause += f": {NEEDS_SITE_URL}"
             self.report.reject(file, line, entry.problem or cause)
             return False
         return True
@@ -106,10 +131,12 @@ class Intake:
         withheld = [entry for entry in entries if entry.withheld]
         stored = self._stored_like(withheld)
         for entry in withheld:
-            if gone := [post.pk for post in stored if not post.withdrawn and _names(entry, post)]:
-                self._withdraw(gone, entry.withheld)
+            if gone := [
+                post.pk for post in stored if not post.withdrawn and matching.names(entry, post)
+            ]:
+                self.withdraw(gone, entry.withheld)
 
-    def _count(self, entries: list[Entry]) -> None:
+    def _rehearse(self, entries: list[Entry]) -> None:
         """What `_publish` would report."""
         stored: dict[str, Post] = {}
         if blog := self.blog:
@@ -120,7 +147,7 @@ class Intake:
 
     def _publish(self, entries: list[Entry], origin: str) -> None:
         if self.dry_run:
-            self._count(entries)
+            self._rehearse(entries)
             return
         blog = self.blog = self.blog or blogs.describe(self.name, {})
         digests = {entry.url: digest_of(entry) for entry in entries}
@@ -138,7 +165,14 @@ class Intake:
             for post, _ in made:
                 post.revision = revision
                 if known := stored.get(post.url):
-                    post.pk, post.source_id = known.pk, post.source_id or known.source_id
+                    post.pk, post.source_id = (
+                        known.pk,
+                        source_ids.surer(post.source_id, known.source_id),
+                    )
+            moving = {known.pk for known in stored.values()}
+            moved = {url for url, known in stored.items() if known.url != url}
+            wanted = moved | {post.url for post, _ in made if not post.pk}
+            _vacate(list(blog.post_set.filter(url__in=wanted)), moving, revision)
             Post.objects.bulk_create(
                 [post for post, _ in made],
                 update_conflicts=True,
@@ -152,7 +186,9 @@ class Intake:
             )
             if len(self.public_urls) > limits.POSTS_PER_BLOG:
                 raise TooLargeError(f"A blog can have {limits.POSTS_PER_BLOG:,} posts.")
+            self.progress.record("stored", self.report.stored + len(news))
         self.report.stored += len(news)
+        self._count("moved", len(moved))
         db.let_writers_pass()
 
     def _stored_like(self, entries: list[Entry]) -> list[Post]:
@@ -170,56 +206,36 @@ class Intake:
         """The entries that may be stored, and by URL the post that is there or has moved there."""
         stored = self._stored_like(entries)
         if kept_out := [post for post in stored if post.withdrawn and not self.may_restore(post)]:
-            allowed = [entry for entry in entries if not _is_among(entry, kept_out, stored, hosts)]
+            allowed = [
+                entry for entry in entries if not matching.is_among(entry, kept_out, stored, hosts)
+            ]
             if len(allowed) < len(entries):
                 self.skip(STAYS_WITHDRAWN, len(entries) - len(allowed))
             entries = allowed
-        by_url = {post.url: post for post in stored}
-        matched = {entry.url: by_url[entry.url] for entry in entries if entry.url in by_url}
-        free = [post for post in stored if post.url not in self.public_urls]
-        for entry in entries:
-            if entry.url not in matched:
-                for post in free:
-                    if _has_moved(post, entry):
-                        matched[entry.url] = post
-                        free.remove(post)
-                        break
-        return entries, matched
+        return entries, matching.match(entries, stored, self.public_urls)
 
-    def _withdraw(self, ids: list[int], reason: str) -> None:
-        count = len(ids)
-        if self.blog and not self.dry_run:
-            count = posts.withdraw(self.blog, ids, reason)
+    def _count(self, fact: str, count: int) -> None:
         if count:
-            self.report.facts["withdrawn"] = self.report.facts.get("withdrawn", 0) + count
-
-
-def _names(withheld: Entry, post: Post) -> bool:
-    """A deleted post and a live one can have had the same address, so ids decide if they can."""
-    if withheld.source_id and post.source_id:
-        return withheld.source_id == post.source_id
-    return bool(withheld.url) and Address.of(withheld.url) == Address.of(post.url)
-
-
-def _is_among(entry: Entry, some: list[Post], stored: list[Post], hosts: set[str]) -> bool:
-    """Whether it has the id of one of `some`, or its address means one of them to a reader."""
-    key = Address.of(entry.url).key
-    meant = best_match(entry.url, (post.url for post in stored if post.key == key), hosts)
-    return any(
-        post.url == meant or (entry.source_id and post.source_id == entry.source_id)
-        for post in some
-    )
-
-
-def _has_moved(post: Post, entry: Entry) -> bool:
-    if entry.source_id and post.source_id:
-        return entry.source_id == post.source_id
-    is_same = bool(post.withdrawn) or post.title == one_line(entry.title)
-    return is_same and Address.of(post.url) == Address.of(entry.url)
+            self.report.facts[fact] = self.report.facts.get(fact, 0) + count
 
 
 def _is_news(entry: Entry, digest: str, post: Post | None) -> bool:
     if post is None or post.withdrawn or post.url != entry.url:
         return True
-    would_lose_text = entry.is_excerpt and not post.is_excerpt and not entry.members_only
-    return post.digest != digest and not would_lose_text
+    if entry.is_excerpt and not post.is_excerpt and not entry.members_only:
+        return False  # Storing it would lose text.
+    return (
+        post.digest != digest
+        or source_ids.surer(entry.source_id, post.source_id) != post.source_id
+        or offset_of(entry) not in (0, post.utc_offset)
+        or locale_of(entry) not in ("", post.locale)
+    )
+
+
+def _vacate(posts_there: list[Post], moving: set[int], revision: int) -> None:
+    """Free addresses that other posts are taking. One with nowhere to go is withdrawn."""
+    for post in posts_there:
+        parked = f"{post.url[: URL_LENGTH - 30]}#replaced-{post.pk}"
+        Post.objects.filter(pk=post.pk).update(url=parked)
+    gone = [post.pk for post in posts_there if post.pk not in moving]
+    posts.erase(gone, "another post has taken its address", revision)

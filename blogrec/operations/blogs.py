@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from blogrec.constants import BLOGS
@@ -70,10 +70,16 @@ def describe(name: str, details: Mapping[str, Any]) -> Blog:
             blog.revision = blog.claimed = entry.position
             blog.ranked = 0
         if changed & {"source", "ghost_key"}:
-            blog.refreshed, blog.paused_until, blog.refresh_error = None, None, ""
+            blog.refreshed = blog.fetched = blog.paused_until = None
+            blog.refresh_error = ""
             LastVisit.objects.filter(blog=blog).delete()
         blog.save()
     return blog
+
+
+def newest_post(blog: Blog) -> int:
+    """Keys only grow, so a post with a higher one than this is stored after now."""
+    return blog.post_set.aggregate(key=Max("pk"))["key"] or 0
 
 
 def note_listed(blog: Blog, when: datetime) -> None:
@@ -98,11 +104,16 @@ def delete(blog: Blog) -> None:
     while True:
         with revising(blog):
             ids = list(blog.post_set.values_list("pk", flat=True)[:POSTS_PER_TRANSACTION])
-            Suggestion.objects.filter(post__in=ids).delete()
-            Content.objects.filter(post__in=ids).delete()
-            Rule.objects.filter(Q(post__in=ids) | Q(other__in=ids)).delete()
-            Post.objects.filter(pk__in=ids).only("pk").delete()
+            delete_posts(ids)
             if len(ids) < POSTS_PER_TRANSACTION:
                 Blog.objects.filter(pk=blog.pk).delete()
                 return
         db.let_writers_pass()
+
+
+def delete_posts(ids: list[int]) -> None:
+    """Call it while `revising`."""
+    Suggestion.objects.filter(post__in=ids).delete()
+    Content.objects.filter(post__in=ids).delete()
+    Rule.objects.filter(Q(post__in=ids) | Q(other__in=ids)).delete()
+    Post.objects.filter(pk__in=ids).only("pk").delete()

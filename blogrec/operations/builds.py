@@ -1,8 +1,9 @@
 """Keeping every blog's lists up to date, with the indexes of large blogs saved in a snapshot."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from blogrec.constants import BLOGS, Indexes
+from blogrec.constants import BLOGS
 from blogrec.models import Blog, Method
 from recsite.core import domains
 from recsite.core.domains import Built
@@ -14,21 +15,23 @@ from recsite.core.snapshots.overlay import open_newest
 LARGE_BLOG = 500
 
 
-def build(progress: Progress, reusing: Indexes | None = None) -> Built:
+def build(progress: Progress, reusing: Mapping[str, Any] | None = None) -> Built:
     """Rank every blog or, given the last snapshot, those that have changed."""
     arrays: dict[str, Any] = {}
     for key in Blog.objects.values_list("pk", flat=True).order_by("pk"):
         if not (blog := Blog.objects.filter(pk=key).first()):
             continue
-        is_large, index = _is_large(blog), (reusing or {}).get(key, {})
-        needs_index = is_large and blog.method == Method.HYBRID
-        is_saved = bool(index) and index["revision"][0] == blog.revision
-        if reusing is None or blog.ranked != blog.revision or (needs_index and not is_saved):
-            from blogrec.operations import ranking
+        is_ranked = reusing is not None and blog.ranked == blog.revision
+        needs_index = blog.method == Method.HYBRID and _is_large(blog)
+        if is_ranked and not needs_index:
+            continue
+        from blogrec.operations import ranking
 
-            index = ranking.rank_whole(blog, progress)
-        if needs_index:
-            arrays |= {f"{key}/{name}": array for name, array in index.items()}
+        saved = ranking.saved_index(blog, reusing or {})
+        if not (is_ranked and saved and saved.revision == blog.revision):
+            saved = ranking.rank_whole(blog, progress)
+        if needs_index and saved:
+            arrays |= saved.packed(blog)
     return Built(arrays, {})
 
 
@@ -43,8 +46,8 @@ def update_quickly(blog: Blog, progress: Progress) -> bool:
         ranking.rank_whole(blog, progress)
         return True
     current = open_newest(domains.named(BLOGS))
-    index = current.model.get(blog.pk) if current else None
-    return index is not None and ranking.rank_changes(blog, index, progress)
+    saved = ranking.saved_index(blog, current.model if current else {})
+    return saved is not None and ranking.rank_changes(blog, saved, progress)
 
 
 def update_here(blog: Blog, progress: Progress) -> None:

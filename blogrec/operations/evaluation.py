@@ -35,9 +35,11 @@ def evaluate(blog: Blog, progress: Progress) -> Listing:
         )
     rows = np.sort(np.random.default_rng(0).permutation(sorted(linked))[:MOST_SCORED])
 
+    editions = documents.editions_of(blog)
+
     def without_links() -> Iterator[Document]:
         """A link's words often name the post that it leads to, which would give the answer away."""
-        for row, document in enumerate(documents.read(ids, progress)):
+        for row, document in enumerate(documents.read(ids, progress, editions)):
             text = document.text
             for _, words in links.get(row, []):
                 text = text.replace(words, " ", 1) if words else text
@@ -51,7 +53,10 @@ def evaluate(blog: Blog, progress: Progress) -> Listing:
         found[name] = exhaustive.rank_all(method(counts), len(ids), rows, quality.DEPTH).related
     right = [linked[row] for row in rows.tolist()]
     scores = {name: round(quality.ndcg(lists, right), 4) for name, lists in found.items()}
-    phrase = f"nDCG@5 {scores['hybrid']:.2f} against TF-IDF's {scores['tfidf']:.2f}"
+    phrase = (
+        f"Scores {scores['hybrid']:.2f} out of 1 at finding the posts that the author linked"
+        f" (nDCG@5), where plain word matching scores {scores['tfidf']:.2f}"
+    )
     Blog.objects.filter(pk=blog.pk).update(quality=phrase, evaluated=timezone.now())
     return Listing(
         ["method", "ndcg_at_5", "posts"], [(*each, len(rows)) for each in scores.items()]

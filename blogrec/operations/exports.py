@@ -1,37 +1,21 @@
-"""Tables of a blog's posts and lists."""
+"""A table of a blog's lists."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from blogrec.importing.formats.markup import Body, write_body
-from blogrec.importing.formats.plain import join_tags
 from blogrec.models import Blog, Post, Suggestion
-from blogrec.operations import lists
-from blogrec.operations import posts as stored_posts
-from recsite.core import db
+from blogrec.operations import lists, posts
 from recsite.core.domains import Listing
 from recsite.core.progress import Progress
 
 POSTS_PER_QUERY = 1_000
 
 
-def posts(blog: Blog) -> Listing:
-    """In the form that `import_posts` reads."""
-    details = ("url", "title", "date", "image", "language")
-    content = ("content__text", "content__code", "content__links")
-    stored = db.in_key_order(blog.public_posts.values_list("pk", *details, "tags", *content))
-    rows = (
-        (*cells, join_tags(tags), write_body(Body(text or "", code or "", links or [], "")))
-        for _, *cells, tags, text, code, links in stored
-    )
-    return Listing([*details, "tags", "html"], rows)
-
-
 def related(
     blog: Blog, urls: Sequence[str] | None, method: str, limit: int, progress: Progress
 ) -> Listing:
     """The lists of these posts, or of all. By the blog's own method, they are what readers get."""
-    asked = [stored_posts.find(blog, url).pk for url in urls or []]
+    asked = [posts.find(blog, url).pk for url in urls or []]
     facts = Post.objects.filter(withdrawn="").values_list(
         "pk", "url", "title", "hidden", "shows_related", named=True
     )
@@ -43,7 +27,9 @@ def related(
         known = {post.pk: post for post in facts.filter(pk__in=[*asked, *others])}
     asked = list(dict.fromkeys(asked))
     batches = (
-        _stored(asked) if method == blog.method else _computed(method, list(known), asked, progress)
+        _stored(asked)
+        if method == blog.method
+        else _computed(blog, method, list(known), asked, progress)
     )
 
     def rows() -> Iterator[tuple[Any, ...]]:
@@ -66,7 +52,7 @@ def _stored(ids: list[int]) -> Iterator[dict[int, lists.Ranked]]:
 
 
 def _computed(
-    method: str, ids: list[int], asked: list[int], progress: Progress
+    blog: Blog, method: str, ids: list[int], asked: list[int], progress: Progress
 ) -> Iterator[dict[int, lists.Ranked]]:
     import numpy as np
 
@@ -75,6 +61,6 @@ def _computed(
     progress.step(f"Ranking by {method}", len(ids))
     rows = np.searchsorted(ids, asked)
     batches = ranking.by_post(
-        np.array(ids, int), rows, ranking.compute(method, ids, rows, progress)
+        np.array(ids, int), rows, ranking.compute(blog, method, ids, rows, progress)
     )
     return (lists.with_rules(method, batch) for batch in batches)

@@ -1,6 +1,5 @@
 """Each post's stored list of related posts."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -42,11 +41,8 @@ def replace(blog: Blog, lists: Mapping[int, Ranked]) -> None:
         for post, ranked in with_rules(blog.method, lists).items()
         for place, each in enumerate(ranked[: limits.RELATED_POSTS])
     ]
-    insert = "INSERT INTO blogrec_suggestion (post_id, place, other_id, score)"
-    if db.is_postgres():
-        cells = "(value->>0)::int, (value->>1)::int, (value->>2)::int, (value->>3)::float"
-        select = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb)"
-    else:
-        cells = ", ".join(f"json_extract(value, '$[{column}]')" for column in range(4))
-        select = f"SELECT {cells} FROM json_each(%s)"
-    db.execute(f"{insert} {select}", [json.dumps(rows)])
+    names = ("post_id", "place", "other_id", "score")
+    if rows:
+        db.insert_many(
+            Suggestion, dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+        )

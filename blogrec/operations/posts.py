@@ -1,5 +1,6 @@
 """Finding and withdrawing posts, and the owner's choices about them."""
 
+import re
 from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
@@ -29,9 +30,13 @@ def unknown(blog: str, url: str) -> NotFoundError:
 
 
 def search(words: str) -> QuerySet[Post]:
-    if "://" in words:
-        return Post.objects.filter(key=Address.of(words).key)
-    return Post.objects.filter(*(Q(title__icontains=word) for word in words.split()[:10]))
+    """By words of a title, or by one or more addresses, which may lack their scheme or host."""
+    terms = words.replace(", ", " ").split()
+    by_title = Q(*(Q(title__icontains=word) for word in terms[:10]))
+    if not terms or not all(re.search(r"/|\?\w+=", term) for term in terms):
+        return Post.objects.filter(by_title)
+    by_address = Q(key__in=[Address.of(term).key for term in terms[: limits.ADDRESSES_LISTED]])
+    return Post.objects.filter(by_address if "://" in words else by_address | by_title)
 
 
 def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
@@ -40,18 +45,23 @@ def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
     for first in range(0, len(waiting), POSTS_PER_TRANSACTION):
         some = waiting[first : first + POSTS_PER_TRANSACTION]
         with blogs.revising(blog) as revision:
-            Content.objects.filter(post__in=some).delete()
-            count += Post.objects.filter(pk__in=some, withdrawn="").update(
-                withdrawn=reason[:60],
-                withdrawn_at=timezone.now(),
-                revision=revision,
-                title="",
-                image="",
-                tags=[],
-                digest="",
-            )
+            count += erase(some, reason, revision)
         db.let_writers_pass()
     return count
+
+
+def erase(ids: list[int], reason: str, revision: int) -> int:
+    """One transaction's worth of `withdraw`. Call it while `revising`."""
+    Content.objects.filter(post__in=ids).delete()
+    return Post.objects.filter(pk__in=ids, withdrawn="").update(
+        withdrawn=reason[:60],
+        withdrawn_at=timezone.now(),
+        revision=revision,
+        title="",
+        image="",
+        tags=[],
+        digest="",
+    )
 
 
 def choose(post: Post, **choices: bool) -> None:

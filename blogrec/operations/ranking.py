@@ -1,7 +1,7 @@
 """Computing a blog's lists: all of them, or those that a few changed posts affect."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -14,43 +14,58 @@ from blogrec.models import Blog, Method, Post, Suggestion
 from blogrec.operations import documents, lists
 from recsite.core import db
 from recsite.core.progress import Progress
+from recsite.ml import bundles
 
 LISTS_PER_TRANSACTION = 1_000
 # With more changes than this since a blog's index was built, it is built again.
 MOST_OVERLAID = 50
 
-Arrays = dict[str, Any]
+
+class SavedIndex(NamedTuple):
+    """A large blog's index, as the snapshot keeps it."""
+
+    content: Index
+    ids: np.ndarray  # The primary key of each row's post.
+    revision: int
+
+    def packed(self, blog: Blog) -> dict[str, np.ndarray]:
+        return bundles.pack(self, f"{blog.pk}.")
 
 
-def rank_whole(blog: Blog, progress: Progress) -> Arrays:
+def saved_index(blog: Blog, snapshot: Mapping[str, np.ndarray]) -> SavedIndex | None:
+    is_saved = f"{blog.pk}.ids" in snapshot
+    return bundles.unpack(SavedIndex, snapshot, f"{blog.pk}.") if is_saved else None
+
+
+def rank_whole(blog: Blog, progress: Progress) -> SavedIndex | None:
     """Store every list. Returns the index, if the method has one, for `rank_changes` to use."""
     ids = documents.ids_of(blog.public_posts)
     progress.step(f"Reading the posts of {blog}", len(ids))
-    arrays: Arrays = {}
+    saved = None
     if blog.method == Method.HYBRID and ids:
-        index = Index.build(documents.read(ids, progress))
+        index = Index.build(documents.read(ids, progress, documents.editions_of(blog)))
         ranked = hybrid.rank(index, limits.RELATED_POSTS)
-        arrays = index.to_arrays() | {"ids": np.array(ids), "revision": np.array([blog.revision])}
+        saved = SavedIndex(index, np.array(ids), blog.revision)
     else:
-        ranked = compute(Method.JACCARD, ids, np.arange(len(ids)), progress)
+        ranked = compute(blog, Method.JACCARD, ids, np.arange(len(ids)), progress)
     progress.step(f"Storing the lists of {blog}", len(ids))
     _store(blog, by_post(np.array(ids, int), np.arange(len(ids)), ranked), progress)
-    return arrays
+    return saved
 
 
-def rank_changes(blog: Blog, arrays: Arrays, progress: Progress) -> bool:
+def rank_changes(blog: Blog, saved: SavedIndex, progress: Progress) -> bool:
     """Store the lists that have changed. False if there are too many changes for this way."""
     if blog.method != Method.HYBRID or not blog.ranked:
         return False
-    since = Post.objects.filter(blog=blog, revision__gt=min(arrays["revision"][0], blog.ranked))
+    since = Post.objects.filter(blog=blog, revision__gt=min(saved.revision, blog.ranked))
     changed = sorted(since.values_list("pk", "withdrawn", "revision")[: MOST_OVERLAID + 1])
     if len(changed) > MOST_OVERLAID:
         return False
     added = [post for post, withdrawn, _ in changed if not withdrawn]
-    removed = np.flatnonzero(np.isin(arrays["ids"], [post for post, _, _ in changed]))
-    index = Index.from_arrays(arrays).overlay(removed, documents.read(added))
+    removed = np.flatnonzero(np.isin(saved.ids, [post for post, _, _ in changed]))
+    index = saved.content.overlay(removed, documents.read(added, None, documents.editions_of(blog)))
     ranked = hybrid.rank(index, limits.RELATED_POSTS)
-    ids = np.concatenate([arrays["ids"], np.array(added, int)])
+    ids = np.concatenate([saved.ids, np.array(added, int)])
 
     news = [post for post, _, revision in changed if revision > blog.ranked]
     had_news = Suggestion.objects.filter(other__in=news).values_list("post", flat=True)
@@ -62,10 +77,13 @@ def rank_changes(blog: Blog, arrays: Arrays, progress: Progress) -> bool:
     return True
 
 
-def compute(method: str, ids: Sequence[int], rows: np.ndarray, progress: Progress) -> hybrid.Lists:
+def compute(
+    blog: Blog, method: str, ids: Sequence[int], rows: np.ndarray, progress: Progress
+) -> hybrid.Lists:
     """The lists of some of these posts by either method, which are not stored."""
     if method == Method.HYBRID:
-        ranked = hybrid.rank(Index.build(documents.read(ids, progress)), limits.RELATED_POSTS)
+        index = Index.build(documents.read(ids, progress, documents.editions_of(blog)))
+        ranked = hybrid.rank(index, limits.RELATED_POSTS)
         return hybrid.Lists(*(each[rows] for each in ranked))
     from blogrec.engine import exhaustive
 

@@ -1,8 +1,10 @@
 """The answer that readers get."""
 
+from datetime import datetime
 from typing import Any
 
 from blogrec import limits
+from blogrec.models import in_blog_time
 from blogrec.operations import blogs, posts
 from blogrec.serving.addresses import Address, best_match, blog_hosts
 from recsite.core import db
@@ -12,7 +14,8 @@ DEFAULT_LIMIT = 5
 # The join with each suggested post is what makes a withdrawal hold at once. Dates come as
 # text, in UTC, since making objects of them would take a tenth of the request.
 _QUERY = """
-SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, CAST(o.date AS text)
+SELECT b.site_url, b.aliases, p.url, o.url, o.title, s.score, o.image, CAST(o.date AS text),
+       o.utc_offset
 FROM blogrec_blog b
 LEFT JOIN blogrec_post p ON p.blog_id = b.id AND p.key = %(key)s AND p.withdrawn = ''
 LEFT JOIN blogrec_suggestion s ON s.post_id = p.id AND s.place < %(limit)s AND p.shows_related
@@ -41,7 +44,14 @@ def related_to(blog: str, url: str, limit: int) -> list[dict[str, Any]]:
             "title": title,
             "score": score,
             "image": image or None,
-            "date": date and f"{date[:10]}T{date[11:19]}+00:00",
+            "date": date and _in_blog_time(date, offset),
         }
-        for other, title, score, image, date in shown
+        for other, title, score, image, date, offset in shown
     ]
+
+
+def _in_blog_time(utc: str, offset: int) -> str:
+    """The widget shows the first ten characters, so they are the day that the blog shows."""
+    text = f"{utc[:10]}T{utc[11:19]}+00:00"
+    local = offset and in_blog_time(datetime.fromisoformat(text), offset)
+    return local.isoformat() if local else text

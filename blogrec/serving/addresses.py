@@ -18,6 +18,10 @@ _TRACKING = re.compile(
 # These usually leave the page the same, but a site could use them to tell posts apart.
 _DECORATION = re.compile(r"m=[01]|amp(?:=1?)?|(?:ref|source|share|showComment|replytocom)=.*")
 _INDEX_PAGE = re.compile(r"/index\.(?:html?|php)$")
+_STARTS_WITH_HOST = re.compile(
+    r"(?:[\w-]+\.)+(?!(?:s?html?|php|aspx?|xml|md|js)\b)[a-z]{2,}(?::\d+)?(?:[/?]|$)", re.IGNORECASE
+)
+_LOCAL_HOST = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d+)?")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\\]")
 
 
@@ -77,6 +81,33 @@ def web_url(url: str, base: str = "") -> str:
     if " " in parts.netloc or _UNPRINTABLE.search(url) or len(url.encode()) > URL_LENGTH:
         return ""
     return url
+
+
+def link_url(link: str, base: str = "") -> str:
+    """Like `web_url`, for a post's address: one such as b.example/post/ lacks only its scheme."""
+    link = link.strip()
+    if _STARTS_WITH_HOST.match(link) or (base and link.startswith(f"{host_of(base)}/")):
+        link = f"{base.partition('://')[0] if base else 'https'}://{link}"
+    return web_url(link, base)
+
+
+def off_localhost(url: str, site_url: str) -> str:
+    """A site that was built by its generator's preview server links to that server."""
+    host, site = host_of(url), host_of(site_url)
+    if not _LOCAL_HOST.fullmatch(host) or not site:
+        return url
+    (name, _, port), (site_name, _, site_port) = host.rpartition(":"), site.rpartition(":")
+    if _LOCAL_HOST.fullmatch(site) and (name == site_name or port == site_port):
+        return url  # Both are this machine, so the link may be right.
+    parts, home = urlsplit(url), urlsplit(site_url)
+    folder = home.path.rstrip("/")
+    path = parts.path if f"{parts.path}/".startswith(f"{folder}/") else folder + parts.path
+    return urlunsplit((home.scheme, home.netloc, path, parts.query, parts.fragment))
+
+
+def same_place(one: str, other: str) -> bool:
+    """Whether two addresses differ at most in their hosts, and in what never changes a page."""
+    return Address.of(one).place == Address.of(other).place
 
 
 def with_query(url: str, **values: object) -> str:

@@ -2,7 +2,13 @@ import json
 
 import pytest
 
+from blogrec import tasks
 from tests.blogs.mock_blogs import RECORDS
+
+
+@pytest.fixture(autouse=True)
+def no_worker_to_wait_for(monkeypatch):
+    monkeypatch.setitem(tasks.PATIENCE_SECONDS, "queued", 0)
 
 
 @pytest.fixture

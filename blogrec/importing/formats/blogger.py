@@ -8,6 +8,7 @@ from typing import Any
 from lxml import etree
 
 from blogrec.importing.formats import xml
+from blogrec.importing.formats.dates import read_date, with_zone
 from blogrec.importing.formats.markup import is_cut_short, plain_line
 from blogrec.importing.formats.records import (
     NEEDS_SITE_URL,
@@ -17,8 +18,6 @@ from blogrec.importing.formats.records import (
     dig,
     dig_list,
     dig_text,
-    read_date,
-    with_zone,
 )
 from recsite.core.errors import UserError
 

@@ -1,6 +1,7 @@
 """Tells a document's format from its content, since names and media types are often wrong."""
 
 import json
+from collections.abc import Collection
 from io import BytesIO
 from typing import Any
 
@@ -22,15 +23,17 @@ def read_document(
     url: str = "",
     content_type: str = "",
     settings_csv: bytes = b"",
+    post_types: Collection[str] = (),
 ) -> Listing | None:
     """None unless it is XML or JSON that lists posts."""
     if first_character(data) in ("{", "["):
         return _read_json(data, site_url, url)
+    data = xml.without_php_notices(data)
     if first_character(data) != "<" or (root := xml.root_name(data)) not in FEED_ROOTS:
         return None
     head = data[:16384].replace(b"\0", b"")
     if root == "rss" and b"wordpress.org/export/" in head.partition(b"<item")[0]:
-        return wordpress.read_export(data)
+        return wordpress.read_export(data, post_types)
     if root == "feed" and blogger.ID_PREFIX.encode() in head.partition(b"<entry")[0]:
         return blogger.read_atom(data, site_url, settings_csv)
     return feeds.read_xml(data, url or site_url, content_type)

@@ -2,8 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from blogrec.importing.formats import ghost_editor
+from blogrec.importing.formats.dates import read_date, with_zone
 from blogrec.importing.formats.records import (
     NEEDS_SITE_URL,
     Entry,
@@ -12,8 +16,8 @@ from blogrec.importing.formats.records import (
     dig,
     dig_list,
     dig_text,
-    read_date,
 )
+from blogrec.serving import source_ids
 from recsite.core.errors import UserError
 
 API = "Ghost Content API"
@@ -53,6 +57,9 @@ def read_export(export: Any, site_url: str) -> Listing:
         entry = _read_post(post, slug and f"{site_url}/{slug}/", tags_of[dig_text(post, "id")], "")
         entry.html = entry.html.replace("__GHOST_URL__", site_url)
         entry.image = entry.image.replace("__GHOST_URL__", site_url)
+        if entry.date and (zone := settings.get("timezone") or settings.get("active_timezone")):
+            with suppress(LookupError, ValueError, OSError):
+                entry.date = with_zone(entry.date).astimezone(ZoneInfo(zone))
         entries.append(entry)
     return Listing(
         "Ghost export",
@@ -82,6 +89,7 @@ def read_api(document: Any) -> Listing:
 
 def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry:
     status, html = dig_text(post, "status") or usual_status or "draft", dig_text(post, "html")
+    html = html or ghost_editor.to_html(dig_text(post, "lexical"), dig_text(post, "mobiledoc"))
     return Entry(
         url,
         dig_text(post, "title"),
@@ -95,7 +103,7 @@ def _read_post(post: Any, url: str, tags: list[Any], usual_status: str) -> Entry
             and dig(tag, "visibility") != "internal"
         ],
         dig_text(post, "feature_image"),
-        source_id=dig_text(post, "id") and f"ghost:{dig_text(post, 'id')}",
+        source_id=source_ids.of_ghost(dig_text(post, "id")),
         withheld={"published": "", "sent": "e-mail only"}.get(status, status),
         members_only=dig_text(post, "visibility") not in ("", "public"),
     )

@@ -1,7 +1,7 @@
 """Turns a post's HTML into its text, links and first picture."""
 
 import re
-from html import escape
+from html import escape, unescape
 from typing import NamedTuple
 
 from lxml import etree
@@ -9,8 +9,11 @@ from lxml import etree
 from blogrec.serving.addresses import Address
 
 _UNREAD = ("script", "style", "template", "noscript", "svg")
-# WordPress's own shortcodes, which exports leave in the text.
-_SHORTCODE = re.compile(r"\[/?(?:caption|gallery|embed|audio|video|playlist)\b[^\]\n]{0,500}\]")
+# WordPress's exports leave shortcodes in the text, and any plugin may define more.
+_BRACKETED = re.compile(r"\[(/?)([a-zA-Z][\w-]{0,60})((?:\s[^\[\]]{0,5000})?/?)\]")
+_OWN_SHORTCODES = ("caption", "gallery", "embed", "audio", "video", "playlist")
+_ATTRIBUTE = re.compile(r"\s[\w-]+=\S")
+_ENTITY = re.compile(r"&#?\w{2,30};")
 _TEXTS = etree.XPath("//text()", smart_strings=False)
 _LINE_BREAK = re.compile(r"<br\b", re.IGNORECASE)
 _MORE_LINK = re.compile(r"""href=["']([^"'#]+)#more(?:-\d+)?["']""")
@@ -41,7 +44,7 @@ def read_body(html: str) -> Body:
     for listing in listings:
         code.append(etree.tostring(listing, method="text", encoding="unicode", with_tail=False))
         listing.clear(keep_tail=True)
-    text = _SHORTCODE.sub(" ", " ".join(_TEXTS(root)))
+    text = _without_shortcodes(" ".join(_TEXTS(root)))
     return Body(text.strip(), "\n".join(code), links, image)
 
 
@@ -64,9 +67,28 @@ def plain_line(html: str) -> str:
     return "" if root is None else "".join(root.itertext())
 
 
+def without_entities(text: str) -> str:
+    """For a title that should be plain text, but which its blog has escaped as if for HTML."""
+    return _ENTITY.sub(lambda entity: unescape(entity[0]), text)
+
+
 def is_cut_short(html: str, url: str) -> bool:
     """Whether a feed stops at the post's jump break, with a link to the rest of it."""
     return any(Address.of(link) == Address.of(url) for link in _MORE_LINK.findall(html[-3000:]))
+
+
+def _without_shortcodes(text: str) -> str:
+    """What is in brackets stays, as [sic] does, unless it has attributes or a closing twin."""
+    closed = {name for slash, name, _ in _BRACKETED.findall(text) if slash}
+
+    def replace(match: re.Match[str]) -> str:
+        _, name, rest = match.groups()
+        # An index, as in row[last_seen], follows a word.
+        is_alone = not rest.strip(" /") and not text[match.start() - 1 : match.start()].isalnum()
+        is_code = _ATTRIBUTE.search(rest) or (is_alone and "_" in name)
+        return " " if is_code or name in closed or name in _OWN_SHORTCODES else match[0]
+
+    return _BRACKETED.sub(replace, text)
 
 
 def _parse(html: str) -> etree._Element | None:

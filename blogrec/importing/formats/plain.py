@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from blogrec.importing.formats.records import Entry, dig_text, read_date
+from blogrec.importing.formats.dates import read_date
+from blogrec.importing.formats.records import Entry, dig_text
 
 # Each column, and the other names that it goes by.
 COLUMNS = {

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from urllib.parse import urljoin
 
+from blogrec.importing.formats.dates import with_zone
+from blogrec.serving.addresses import off_localhost
 from recsite.core.errors import UserError
-from recsite.core.importing.tables.dates import parse_time
 
 BUILT_SITE = "static site"  # A format.
 NEEDS_SITE_URL = "give the blog's address with `--site-url`"
@@ -30,13 +31,21 @@ class Entry:
     date: datetime | None = None  # Naive if the source gives no time zone.
     tags: Sequence[str] = ()
     image: str = ""
-    language: str = ""
+    language: str = ""  # That it is written in, where the source can be trusted on it.
+    locale: str = ""  # That its page or feed is marked with, which may be only a theme's default.
     source_id: str = ""  # The platform's id, which still names a post that has lost its address.
     withheld: str = ""  # Why the public may not see it, such as "draft".
     members_only: bool = False
     is_excerpt: bool = False
+    needs_page: bool = False  # Its feed is of a kind that leaves out pictures, tags or the day.
+    unnamed_terms: Sequence[tuple[str, str]] = ()  # Tags that are given only by kind and number.
     line: int = 0
     problem: str = ""  # Why it cannot be read.
+
+    def leave_localhost(self, site_url: str) -> None:
+        if (url := off_localhost(self.url, site_url)) != self.url:
+            self.html = self.html.replace(urljoin(self.url, "/"), urljoin(url, "/"))
+            self.url, self.image = url, off_localhost(self.image, site_url)
 
     @property
     def is_scheduled(self) -> bool:
@@ -61,29 +70,7 @@ class Listing:
     total: int | None = None  # Of all pages, where the source says.
     generator: str = ""
     others: Counter[str] = field(default_factory=Counter)  # What was not a post, by kind.
-
-
-def read_date(value: object) -> datetime | None:
-    """None for one that cannot be read, or can be read in two ways."""
-    if not isinstance(value, str) or not value.strip():
-        return None
-    text = value.strip()[:100]
-    # Some Unix times would pass for ISO 8601 without its punctuation.
-    if not text.isdecimal():
-        with suppress(ValueError):
-            return checked_date(datetime.fromisoformat(text))
-    with suppress(ValueError):
-        return checked_date(parse_time(text).replace(tzinfo=None))
-    return None
-
-
-def with_zone(date: datetime) -> datetime:
-    return date.replace(tzinfo=date.tzinfo or UTC)
-
-
-def checked_date(date: datetime) -> datetime | None:
-    """Site generators write the year 1 for a post without a date."""
-    return date if 1000 < date.year < 9999 else None
+    forwarded: dict[str, str] = field(default_factory=dict)  # Old addresses, and where they lead.
 
 
 def dig(value: Any, *path: str | int) -> Any:

@@ -2,10 +2,11 @@
 
 import zlib
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from blogrec.importing.formats import xml
 from blogrec.importing.formats.detection import FEED_ROOTS, first_character
-from blogrec.serving.addresses import web_url
+from blogrec.serving.addresses import link_url, off_localhost, web_url
 from recsite.core.errors import TooLargeError, UserError
 from recsite.core.limits import FETCH_BYTES, MB
 
@@ -36,7 +37,7 @@ def read_sitemap(data: bytes, url: str) -> Sitemap:
     if first_character(data) == "h":
         lines = data.decode("utf-8-sig", "replace").splitlines()
         return Sitemap(dict.fromkeys(filter(None, map(web_url, lines)), ""), [])
-    root = xml.parse(data)
+    root = xml.parse(xml.without_php_notices(data))
     if xml.name_of(root) in FEED_ROOTS:
         # It has only the latest posts, and one that drops off it has not been unlisted.
         return Sitemap({}, [])
@@ -45,9 +46,9 @@ def read_sitemap(data: bytes, url: str) -> Sitemap:
 
     def listed(name: str) -> dict[str, str]:
         return {
-            address: xml.text_of(element, "lastmod")
+            off_localhost(address, urljoin(url, "/")): xml.text_of(element, "lastmod")
             for element in xml.children(root, name)
-            if (address := web_url(xml.text_of(element, "loc"), url))
+            if (address := link_url(xml.text_of(element, "loc"), url))
         }
 
     return Sitemap(listed("url"), list(listed("sitemap")))

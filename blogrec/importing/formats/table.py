@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from blogrec.importing.formats import plain
-from blogrec.importing.formats.records import Entry, checked_date
+from blogrec.importing.formats.dates import checked_date
+from blogrec.importing.formats.records import Entry
 from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile

@@ -1,5 +1,6 @@
 """Reads XML that may be untidy, but never expands an entity."""
 
+import re
 from io import BytesIO
 
 from lxml import etree
@@ -8,6 +9,20 @@ from recsite.core.errors import UserError
 
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _OPTIONS = {"recover": True, "resolve_entities": False, "huge_tree": True, "remove_comments": True}
+_PHP_PREAMBLE = re.compile(
+    rb"(?:(?!<html|<!doctype html).){1,16000}?(?=<\?xml|<rss[\s>])", re.I | re.S
+)
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE|rss|feed|rdf|urlset|sitemap)")
+
+
+def without_php_notices(data: bytes) -> bytes:
+    """A faulty plugin prints its complaints before the document, or after it."""
+    if not _XML_START.match(data) and (preamble := _PHP_PREAMBLE.match(data)):
+        data = data[preamble.end() :]
+    end = data.rfind(b"</rss>", -16_000)
+    # Only PHP's own words are cut, as two exports in one file must not pass for the first alone.
+    is_followed = end > 0 and re.search(rb"on line (<b>)?\d+", data[end:])
+    return data[: end + len(b"</rss>")] if is_followed else data
 
 
 def root_name(data: bytes) -> str:

@@ -5,9 +5,10 @@ from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 from blogrec.importing.formats.records import Entry, PrivateBlogError
-from blogrec.importing.sites.visit import Sheet, Visit
+from blogrec.importing.sites.visit import Sheet, Visit, as_checked
+from blogrec.importing.sites.wordpress_terms import TermNames
 from blogrec.serving.addresses import with_query
-from recsite.core.fetching.fetcher import FetchError, SignInError, shown
+from recsite.core.fetching.errors import DisallowedError, FetchError, SignInError, shown
 
 # Any other parameter may select only some of the posts.
 _NOT_FILTERS = {
@@ -42,12 +43,12 @@ def wordpress(visit: Visit, url: str) -> Iterator[Entry]:
     The API has no conditional requests. A page of ids and dates is cheap, and shows whether the
     full page is worth asking for.
     """
-    totals = set()
+    totals, terms = set(), TermNames(visit, url)
     for number in count(1):
         paged = with_query(url, per_page=100, page=number, orderby="id", order="asc")
         brief = with_query(paged, _fields="id,link,modified_gmt,status")
         full = with_query(paged, _embed="wp:term,wp:featuredmedia")
-        unchanged = visit.get(brief) is None
+        unchanged = visit.get(brief) is None and brief not in visit.finished
         if unchanged and not visit.thorough and "sheet" in visit.recalled.get(full, {}):
             visit.memory[full] = visit.recalled[full]
             sheet, is_news = Sheet([], **visit.memory[full]["sheet"]), True
@@ -58,6 +59,7 @@ def wordpress(visit: Visit, url: str) -> Iterator[Entry]:
             if (found := visit.sheet(full, ends=[400] if number > 1 else [])) is None:
                 break
             sheet, is_news = found, len(visit.listed) > seen
+        terms.complete(sheet.entries)
         yield from sheet.entries
         totals.add(sheet.total)
         # A page may be short or empty where a plugin hides posts.
@@ -96,14 +98,18 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
             return
         if not visit.thorough and not any(each not in visit.known for each in sheet.urls if each):
             return
-        if is_linked:
-            sheet, is_news = _turn(visit, sheet.next_url)
-            continue
         seen = len(visit.listed)
         try:
+            if is_linked:
+                sheet, is_news = _turn(visit, sheet.next_url)
+                continue
             found = visit.sheet(with_query(url, paged=number), ends=(400, 404, 410))
+        except DisallowedError as error:
+            if is_linked or sheet.is_wordpress_feed:
+                visit.problems.append(str(error))
+            return
         except FetchError:
-            if sheet.is_wordpress_feed or number > 2:
+            if is_linked or sheet.is_wordpress_feed or number > 2:
                 raise
             return
         if found is None:
@@ -114,7 +120,7 @@ def feed(visit: Visit, url: str) -> Iterator[Entry]:
 def _require_public(visit: Visit, post_url: str) -> None:
     """Ghost's password guards its pages, but not its API."""
     try:
-        visit.recheck(post_url, keyed=True)
+        visit.get(as_checked(post_url), keyed=True)
     except SignInError as error:
         raise PrivateBlogError("Ghost has it behind a password") from error
     except FetchError as error:

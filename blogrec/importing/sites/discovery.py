@@ -8,13 +8,16 @@ from blogrec import limits
 from blogrec.importing.formats import blogger, ghost, sitemaps, wordpress, xml
 from blogrec.importing.formats.detection import first_character, read_document
 from blogrec.importing.formats.pages import Page
+from blogrec.importing.formats.paths import home_of_selection
 from blogrec.importing.formats.records import Entry, Listing, PrivateBlogError
-from blogrec.importing.sites import articles
 from blogrec.importing.sites.archives import WALKS
+from blogrec.importing.sites.excerpts import fill_out
+from blogrec.importing.sites.sitemaps import find_sitemaps, from_sitemaps
 from blogrec.importing.sites.visit import Memo, Visit
 from blogrec.serving.addresses import web_url, with_query
 from recsite.core.errors import UserError
-from recsite.core.fetching.fetcher import FetchError, Response, SignInError, SlowDownError, shown
+from recsite.core.fetching.errors import FetchError, SignInError, SlowDownError, shown
+from recsite.core.fetching.fetcher import Response
 
 _WORDPRESS_RELATION = "https://api.w.org/"
 _USUAL_FEEDS = ("feed/", "index.xml", "feed.xml", "atom.xml", "rss.xml", "rss/", "feed.json")
@@ -23,25 +26,39 @@ _WALK_OF = {blogger.FEED: "blogger", wordpress.API: "wordpress", ghost.API: "gho
 
 def read_site(visit: Visit, address: str, ghost_key: str = "") -> Iterator[Entry]:
     """Yields what is new or changed. A failure part of the way raises, after what came before."""
-    plan = visit.recalled.get("plan")
-    if visit.thorough or not plan:
+    plan = visit.finished.get("plan") or (not visit.thorough and visit.recalled.get("plan"))
+    if not plan:
         plan = _make_plan(visit, address, ghost_key)
     visit.memory["plan"] = plan = dict(plan)
     visit.site_url, visit.title = visit.site_url or plan["site_url"], plan["title"]
+    visit.keywords = plan.get("keywords", "")
     if plan["walk"]:
         for entry in WALKS[plan["walk"]](visit, plan["url"]):
             visit.site_url = visit.site_url or urljoin(entry.url or address, "/")
-            if filled := articles.fill_out(visit, entry):
+            if filled := fill_out(visit, entry):
                 yield filled
+        visit.close_sheet()
     # A platform's own listing has every post. A feed may stop anywhere.
     if plan["walk"] in ("feed", ""):
         visit.site_url = visit.site_url or urljoin(address, "/")
         if plan["sitemaps"] is None:
-            plan["sitemaps"] = articles.find_sitemaps(visit)
+            plan["sitemaps"] = find_sitemaps(visit)
         if not plan["walk"] and not plan["sitemaps"]:
             raise FetchError(f"{shown(address)} has no feed, API or sitemap that Recsite can find.")
         visit.format = visit.format or "sitemap"
-        yield from articles.from_sitemaps(visit, plan["sitemaps"])
+        yield from from_sitemaps(visit, plan["sitemaps"])
+    if _is_part_of_blog(visit, plan, address):
+        visit.notes.append(
+            f"{shown(address)} is only a part of the blog at {visit.site_url}. The whole blog was"
+            " imported. To keep some of its posts out of the lists, hide them."
+        )
+
+
+def _is_part_of_blog(visit: Visit, plan: Memo, address: str) -> bool:
+    """Whether more was read than the user asked for, by giving a category's page or feed."""
+    if plan["url"] == address:
+        return bool(home_of_selection(address) and plan["sitemaps"])
+    return plan.get("is_inner_page", False)
 
 
 def _plan(walk: str, url: str = "", site_url: str = "", title: str = "") -> Memo:
@@ -62,13 +79,37 @@ def _make_plan(visit: Visit, address: str, ghost_key: str) -> Memo:
         return visit.recalled["plan"]
     body = sitemaps.unzip(response.require_ok().body)
     if listing := _listing(visit, response):
-        return _plan(_WALK_OF.get(listing.format, "feed"), address)
+        walk = _WALK_OF.get(listing.format, "feed") if _may_page(visit, address) else "feed"
+        return _plan(walk, address, home_of_selection(address))
     if first_character(body) == "<" and xml.root_name(body) in sitemaps.ROOTS:
         return _plan("", site_url=urljoin(response.url, ".")) | {"sitemaps": [address]}
     page = Page(body[: limits.PAGE_BYTES], response.url, response.charset)
+    home = _home_of(page, response)
+    found = {"is_inner_page": home != page.url}
+    if home != page.url:
+        response = visit.fetcher.get(home).require_ok()
+        page = Page(response.body[: limits.PAGE_BYTES], response.url, response.charset)
+    return _plan_from_home(visit, page, response) | found | {"keywords": page.meta("keywords")}
+
+
+def _home_of(page: Page, response: Response) -> str:
+    """A WordPress category may have any address, but its page is marked as one."""
+    if home := home_of_selection(page.url):
+        return home
+    classes = page.soup.body.get_attribute_list("class") if page.soup.body else []
+    root = _wordpress_root(page, response)
+    if root and {"archive", "single"} & set(classes):
+        return re.sub(r"(wp-json/?|(index\.php)?\?rest_route=/?)$", "", root)
+    return page.url
+
+
+def _plan_from_home(visit: Visit, page: Page, response: Response) -> Memo:
     for url in _likely_listings(page, response):
         try:
-            probe = with_query(url, redirect="false") if "/feeds/posts/" in url else url
+            may_page = _may_page(visit, url)
+            probe = (
+                with_query(url, redirect="false") if "/feeds/posts/" in url and may_page else url
+            )
             listing = _listing(visit, visit.fetcher.get(probe).require_ok())
         except SlowDownError:
             raise
@@ -77,12 +118,18 @@ def _make_plan(visit: Visit, address: str, ghost_key: str) -> Memo:
                 visit.problems.append(str(error))
             continue
         if listing and (listing.entries or url in page.feeds):
-            return _plan(
-                _WALK_OF.get(listing.format, "feed"), url, page.url, listing.title or page.name
-            )
-    if visit.problems and not articles.find_sitemaps(Visit(visit.fetcher, site_url=page.url)):
+            walk = _WALK_OF.get(listing.format, "feed") if may_page else "feed"
+            # Of an API that may not be paged through, the feed gives as much.
+            if may_page or listing.format != wordpress.API:
+                return _plan(walk, url, page.url, listing.title or page.name)
+    if visit.problems and not find_sitemaps(Visit(visit.fetcher, site_url=page.url)):
         raise FetchError(visit.problems[0])
     return _plan("", site_url=page.url, title=page.name)
+
+
+def _may_page(visit: Visit, url: str) -> bool:
+    """Many a robots.txt forbids every address with a query."""
+    return visit.fetcher.may_get(with_query(url, page=1))
 
 
 def _get_unless_same(visit: Visit, address: str) -> Response | None:
@@ -98,13 +145,16 @@ def _listing(visit: Visit, response: Response) -> Listing | None:
     return read_document(response.body, visit.site_url, response.url)
 
 
-def _likely_listings(page: Page, response: Response) -> list[str]:
-    home = page.url.partition("?")[0].rstrip("/") + "/"
+def _wordpress_root(page: Page, response: Response) -> str:
     header = re.search(
         rf'<([^>]+)>;\s*rel="?{re.escape(_WORDPRESS_RELATION)}', response.headers.get("link", "")
     )
-    root = page.link(_WORDPRESS_RELATION) or (web_url(header[1], home) if header else "")
-    generator = page.meta("generator").lower()
+    return page.link(_WORDPRESS_RELATION) or (web_url(header[1], page.url) if header else "")
+
+
+def _likely_listings(page: Page, response: Response) -> list[str]:
+    home = page.url.partition("?")[0].rstrip("/") + "/"
+    root, generator = _wordpress_root(page, response), page.meta("generator").lower()
     if not root and ("wordpress" in generator or not page.feeds):
         root = f"{home}wp-json/"
     urls = [

@@ -29,6 +29,9 @@ class Command(ImportCommand):
             action="store_true",
             help="believe a file even if it is old, so withdrawn posts come back",
         )
+        parser.add_argument(
+            "--post-type", default="", metavar="TYPE", help="in a WordPress export, if not post"
+        )
         super().add_arguments(parser)
 
     def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
@@ -50,7 +53,13 @@ class Command(ImportCommand):
                     f"There is no file {source}. For an address, write https://{source}"
                 )
             self.blog, report = files.import_posts(
-                name, path, options["site_url"], reading, progress, options["restore"]
+                name,
+                path,
+                options["site_url"],
+                reading,
+                progress,
+                options["restore"],
+                options["post_type"],
             )
         return report
 

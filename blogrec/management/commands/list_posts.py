@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from blogrec.models import in_blog_time
 from blogrec.operations import blogs
 from recsite.core import db
 from recsite.core.domains import Listing
@@ -19,5 +20,9 @@ class Command(SiteCommand):
         add_format(parser)
 
     def run(self, progress: Progress, **options: Any) -> Listing:
-        stored = blogs.get(options["blog"]).public_posts.values_list("pk", *COLUMNS)
-        return Listing(COLUMNS, (row[1:] for row in db.in_key_order(stored)))
+        stored = blogs.get(options["blog"]).public_posts.values_list("pk", *COLUMNS, "utc_offset")
+        rows = (
+            (url, title, in_blog_time(date, offset), tags)
+            for _, url, title, date, tags, offset in db.in_key_order(stored)
+        )
+        return Listing(COLUMNS, rows)

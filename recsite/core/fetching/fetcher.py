@@ -1,11 +1,12 @@
 """The only module that fetches from the web, so that every request meets the same limits."""
 
+import math
 import re
 import socket
 import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -15,38 +16,27 @@ from urllib.parse import urljoin
 
 import certifi
 import urllib3
-from protego import Protego
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util import Retry, Url, parse_url
 
 from recsite.core import limits
-from recsite.core.errors import UserError
+from recsite.core.fetching.errors import (
+    DisallowedError,
+    FetchError,
+    RefusedError,
+    SignInError,
+    SlowDownError,
+    UnreachableError,
+    shown,
+    shown_with_query,
+)
 from recsite.core.fetching.guard import Networks, is_reachable
+from recsite.core.fetching.robots import PRODUCT_TOKEN, Robots
 
-USER_AGENT = "Recsite/1.0 (related posts)"
+USER_AGENT = f"{PRODUCT_TOKEN}/1.0 (related posts)"
 REDIRECTS = (301, 302, 303, 307, 308)
 # Where Ghost, WordPress and Blogger send a reader who may not see a page.
 _SIGN_IN = re.compile(r"/private/\?r=|/wp-login\.php|/blogin\.g")
-
-
-class FetchError(UserError):
-    """An address could not be fetched. Others may still work."""
-
-
-class RefusedError(FetchError):
-    """Asking again would get the same answer."""
-
-
-class SignInError(RefusedError):
-    """The address is not for the public."""
-
-
-class SlowDownError(UserError):
-    """The site asks for a longer pause than is worth waiting out, so this visit must end."""
-
-    def __init__(self, host: str, seconds: float) -> None:
-        super().__init__(f"{host} asks not to be fetched for {seconds:.0f} seconds.")
-        self.seconds = seconds
 
 
 @dataclass
@@ -64,22 +54,27 @@ class Response:
 
     def require_ok(self) -> "Response":
         if self.status != 200:
-            kind = RefusedError if self.status < 500 else FetchError
+            kind = RefusedError if self.status < 500 else UnreachableError
             raise kind(f"{shown(self.url)} answered with HTTP status {self.status}.")
         return self
 
 
-def shown(url: str) -> str:
-    """An address for a message, without the query, which may hold a key."""
-    return url.partition("?")[0]
-
-
 class Fetcher:
-    """One visit to a blog, a request at a time."""
+    """One visit to a site, a request at a time.
 
-    def __init__(self, allowed: Networks = ()) -> None:
-        self._allowed = allowed
-        self._robots: dict[str, Protego] = {}
+    `on_wait` is called before each request and through each pause, and may raise to end the visit.
+    With `was_just_here`, a crawl delay holds before the first request too.
+    """
+
+    def __init__(
+        self,
+        allowed: Networks = (),
+        on_wait: Callable[[], None] = lambda: None,
+        was_just_here: bool = False,
+    ) -> None:
+        self._allowed, self._on_wait = allowed, on_wait
+        self._began = time.monotonic() if was_just_here else -math.inf
+        self._robots: dict[str, Robots] = {}
         self._failures: dict[str, FetchError] = {}
         self._last_request: dict[str, float] = {}
 
@@ -101,21 +96,26 @@ class Fetcher:
 
     def sitemaps(self, url: str) -> list[str]:
         """Those that the site's robots.txt names."""
-        return list(self._robots_of(_parse(url)).sitemaps)
+        return self._robots_of(_parse(url)).sitemaps
+
+    def may_get(self, url: str) -> bool:
+        target = _parse(url)
+        return self._robots_of(target).allows(target.url)
 
     def _obey_robots(self, target: Url) -> None:
         robots = self._robots_of(target)
-        if not robots.can_fetch(target.url, USER_AGENT):
-            raise RefusedError(
-                f"The site's robots.txt does not let Recsite fetch {shown(target.url)}. If the blog"
-                " is public, allow the user agent Recsite there."
+        if not robots.allows(target.url):
+            raise DisallowedError(
+                f"The site's robots.txt does not let Recsite fetch {shown_with_query(target.url)}."
+                " If the site is public, allow the user agent Recsite there."
             )
         host = str(target.netloc)
-        delay = robots.crawl_delay(USER_AGENT) or 0
-        self._pause(host, self._last_request.get(host, -delay) + delay - time.monotonic())
+        self._pause(
+            host, self._last_request.get(host, self._began) + robots.delay - time.monotonic()
+        )
         self._last_request[host] = time.monotonic()
 
-    def _robots_of(self, target: Url) -> Protego:
+    def _robots_of(self, target: Url) -> Robots:
         """As RFC 9309 has it, a missing file allows everything and a failing one nothing."""
         url = f"{target.scheme}://{target.netloc}/robots.txt"
         if url in self._failures:
@@ -131,7 +131,7 @@ class Fetcher:
             except FetchError as error:
                 self._failures[url] = error
                 raise
-            self._robots[url] = Protego.parse(rules.decode("utf-8-sig", "replace"))
+            self._robots[url] = Robots(rules)
         return self._robots[url]
 
     def _request_patiently(self, target: Url, headers: Mapping[str, str]) -> Response:
@@ -151,9 +151,13 @@ class Fetcher:
     def _pause(self, host: str, seconds: float) -> None:
         if seconds > limits.FETCH_PAUSE_SECONDS:
             raise SlowDownError(host, seconds)
-        time.sleep(max(seconds, 0))
+        while seconds > 0:
+            time.sleep(min(seconds, 1))
+            seconds -= 1
+            self._on_wait()
 
     def _request(self, target: Url, headers: Mapping[str, str]) -> Response:
+        self._on_wait()
         host = str(target.host).strip("[]")
         port = target.port or (443 if target.scheme == "https" else 80)
         ends = time.monotonic() + limits.FETCH_SECONDS
@@ -168,9 +172,10 @@ class Fetcher:
                     cutter.cancel()
         except (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError) as error:
             if time.monotonic() < ends:
-                raise FetchError(f"{shown(target.url)} could not be fetched: {error}") from error
+                cause = f"{shown(target.url)} could not be fetched: {error}"
+                raise UnreachableError(cause) from error
         if time.monotonic() >= ends:
-            raise FetchError(f"{shown(target.url)} took over {limits.FETCH_SECONDS} seconds.")
+            raise UnreachableError(f"{shown(target.url)} took over {limits.FETCH_SECONDS} seconds.")
         return response
 
     def _connect(self, host: str, port: int) -> socket.socket:

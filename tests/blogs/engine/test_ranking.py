@@ -8,6 +8,7 @@ import pytest
 from blogrec.engine import exhaustive, hybrid, neighbours, quality
 from blogrec.engine.index import Index
 from blogrec.engine.terms import PHRASE, WORD, Document, count_terms, spell_terms
+from recsite.ml import bundles
 
 POSTS = [
     Document(title, text, tags=tags, time=day)
@@ -165,7 +166,7 @@ def test_search_and_measures_equal_dense_arithmetic(seed):
 
 def test_an_overlay_gives_nearly_the_lists_of_a_full_build():
     blog = random_blog(400, seed=2)
-    saved = Index.from_arrays(Index.build(blog[:-2]).to_arrays())
+    saved = bundles.unpack(Index, bundles.pack(Index.build(blog[:-2])))
     laid, whole = lists(saved.overlay(NONE, blog[-2:])), lists(blog)
     assert np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(laid, whole, strict=True)]) > 0.95
     assert [post % 20 for post in laid[-1]] == [19] * 5

@@ -8,7 +8,8 @@ import pytest
 import trustme
 
 from recsite.core import limits
-from recsite.core.fetching.fetcher import Fetcher, FetchError, SlowDownError
+from recsite.core.fetching.errors import FetchError, SlowDownError
+from recsite.core.fetching.fetcher import Fetcher
 from recsite.core.fetching.guard import is_reachable
 from tests.web_server import Reply, Web
 
@@ -99,7 +100,7 @@ def test_a_short_retry_after_is_waited_out(web, monkeypatch):
     replies = iter([Reply(status=429, headers={"Retry-After": "7"}), Reply("ready")])
     web.routes["/"] = lambda _: next(replies)
     assert Fetcher(ALLOWED).get(web.url).body == b"ready"
-    assert max(pauses) == 7
+    assert sum(pauses) == 7
 
 
 def test_a_long_retry_after_ends_the_visit(web):

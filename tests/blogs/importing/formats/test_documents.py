@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blogrec.importing.formats import plain
+from blogrec.importing.formats.articles import read_article
 from blogrec.importing.formats.detection import read_document
 from blogrec.importing.formats.markup import plain_line, read_body
-from blogrec.importing.formats.pages import Page, could_be_post
+from blogrec.importing.formats.pages import Page
+from blogrec.importing.formats.paths import could_be_post
 from recsite.core.errors import UserError
 
 SITE = "https://b.example"
@@ -265,7 +267,7 @@ def test_an_article_is_found_in_a_page_without_markup_for_it():
     )
     page = Page(html.encode(), f"{SITE}/2020/05/06/soup/")
     assert page.is_post()
-    entry = page.entry()
+    entry = read_article(page)
     assert (entry.title, str(entry.date.date())) == ("Soup", "2020-05-06")
     assert "Leeks" in entry.html and "Imprint" not in entry.html
 

@@ -1,0 +1,69 @@
+"""The prose and code of a Markdown post, without its markup or its generator's shortcodes.
+
+Ranking needs the words and not the layout, so this is a few substitutions. A full parser takes
+longer than all of the ranking.
+"""
+
+import re
+from html import escape
+from pathlib import PurePath
+
+SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdoc", ".rmd", ".qmd")
+_ABOUT_THE_FOLDER = ("readme", "license", "licence", "changelog", "contributing")
+
+# Every pattern starts with a fixed character, which the search can skip to.
+_FENCED = re.compile(
+    r"\n[ \t>]*(`{3,}|~{3,})[^\n`]*((?:\n.*)*?)(?:\n[ \t>]*\1[`~]*[ \t]*(?=\n)|\Z)"
+)
+_HIGHLIGHTED = re.compile(
+    r"\{[{%][<%-]?\s*(?:highlight|codeblock)\b[^}]{0,200}\}\}?(.{0,50000}?)"
+    r"\{[{%][<%-]?\s*(?:/\s*|end)(?:highlight|codeblock)[^}]{0,9}\}\}?",
+    re.DOTALL,
+)
+_INLINE_CODE = re.compile(r"`(`?)([^`\n]+)\1`")
+_UNREAD = re.compile(
+    r"\{%-?\s*comment\s*-?%\}.{0,50000}?\{%-?\s*endcomment\s*-?%\}"  # Liquid's comments.
+    r"|\{\{[<%].{0,2000}?[>%]\}\}"  # Hugo's shortcodes.
+    r"|\{%.{0,2000}?%\}|\{\{.{0,2000}?\}\}|\{#.{0,2000}?#\}"  # Liquid, Nunjucks and Tera.
+    r"|\{/\*.{0,2000}?\*/\}"  # MDX's comments.
+    r"|\{:?\s?[.#:][^{}\n]{0,200}\}",  # Attribute lists.
+    re.DOTALL,
+)
+_UNREAD_LINE = re.compile(
+    r"\n(?: {0,3}\[[^\]^\n][^\]\n]*\]:[ \t]+\S.*"  # A link's definition.
+    r"|import\s[^\n]*['\"];?[ \t]*(?=\n)"  # MDX's modules.
+    r"|import \{[^}]*\} from .*|export (?:const|default) .*"
+    r"|:::+.*)"
+)
+_TARGET = r"\((?:[^()\n]|\([^()\n]*\)){0,2000}\)"
+_PICTURE = re.compile(rf"!\[[^\]]{{0,500}}\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
+_LINK_TARGET = re.compile(rf"\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
+_AUTOLINK = re.compile(r"<https?://[^>\s]*>")
+_NOT_A_TAG = re.compile(r"<(?![A-Za-z/!])")
+
+
+def is_post_file(path: PurePath) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.stem.lower() not in _ABOUT_THE_FOLDER
+
+
+def to_html(markdown: str) -> str:
+    """HTML with the same words and code. Emphasis marks stay, since they are in no word."""
+    listings: list[str] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        listings.append(f"<pre>{escape(match[match.lastindex or 0], quote=False)}</pre>")
+        return "\n"
+
+    text = _FENCED.sub(set_aside, "\n" + markdown.replace("\r\n", "\n") + "\n")
+    text = _HIGHLIGHTED.sub(set_aside, text)
+    text = _INLINE_CODE.sub(_as_text, text)
+    for pattern in (_UNREAD, _PICTURE, _AUTOLINK):
+        text = pattern.sub(" ", text)
+    text = _LINK_TARGET.sub("]", _UNREAD_LINE.sub("\n", text))
+    # Brackets would make a link's words look like one of WordPress's shortcodes.
+    text = _NOT_A_TAG.sub("&lt;", text).replace("[", " ").replace("]", " ")
+    return "".join([*listings, text])
+
+
+def _as_text(match: re.Match[str]) -> str:
+    return escape(match[2], quote=False).replace("{", " ").replace("]", " ")
