@@ -31,7 +31,13 @@ class Blogs(Domain[Arrays]):
     ]
     demo_request = "blogs/demo/related?url=https://demo.example/demo-blog/catching-a-swarm"
     change_kinds = ("blogs",)
+    answers_from_snapshot = False
     compaction_age = timedelta(hours=1)
+
+    def has_data(self) -> bool:
+        from blogrec.models import Blog
+
+        return Blog.objects.exists()
 
     def format_version(self) -> int:
         return 2

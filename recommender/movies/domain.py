@@ -30,6 +30,11 @@ class Movies(Domain["Recommender"]):
     demo_request = "users/demo-001/recommendations?limit=3"
     change_kinds = (USERS, CATALOGUE, DELETED_MOVIES, OPINIONS)
 
+    def has_data(self) -> bool:
+        from recommender.movies.models import Movie, User
+
+        return User.objects.exists() or Movie.objects.exists()
+
     def format_version(self) -> int:
         from recommender.movies.serving.recommender import Recommender
 
@@ -62,9 +67,7 @@ class Movies(Domain["Recommender"]):
         model.warm_up()
 
     def overview(self, summary: Summary) -> Overview:
-        from recommender.movies.models import Movie, User
-
-        if not User.objects.exists() and not Movie.objects.exists():
+        if not self.has_data():
             return Overview()
         sizes = {name.title(): summary.get(name, 0) for name in ("users", "movies", "likes")}
         quality = "nDCG@20 of {model:.3f} on hidden likes, against {popular:.3f} for most popular"

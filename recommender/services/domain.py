@@ -52,6 +52,11 @@ class Services(Domain["Predictor"]):
         pairs = newest.summary.get("pairs", 0) if newest else 0
         return timedelta(seconds=min(5 + pairs / 1_000, 600))
 
+    def has_data(self) -> bool:
+        from recommender.services.models import Caller, Service
+
+        return Caller.objects.exists() or Service.objects.exists()
+
     def format_version(self) -> int:
         from recommender.services.serving.trained import FORMAT_VERSION
 
@@ -95,9 +100,7 @@ class Services(Domain["Predictor"]):
         model.warm_up()
 
     def overview(self, summary: Summary) -> Overview:
-        from recommender.services.models import Caller, Service
-
-        if not Caller.objects.exists() and not Service.objects.exists():
+        if not self.has_data():
             return Overview()
         names = ("callers", "services", "measurements")
         return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))

@@ -87,12 +87,18 @@ class Domain(ABC, Generic[Model]):
     # What its log entries may hold. Any other kind is taken for a later version's, so a kind
     # whose meaning changes needs a new name.
     change_kinds: Collection[str]
+    # False where requests read the database alone, so that web workers never open a snapshot.
+    answers_from_snapshot = True
 
     # The ids that one write may have every worker reread. With more, it waits for a build.
     most_overlaid = 2_000
     # Changes are compacted into a new snapshot when there are this many, or one is this old.
     compaction_size = 5_000
     compaction_age = timedelta(minutes=5)
+
+    @abstractmethod
+    def has_data(self) -> bool:
+        """Quick at any size. Until it has some, a web worker loads none of its libraries."""
 
     @abstractmethod
     def format_version(self) -> int:

@@ -1,11 +1,13 @@
 """What a new site needs before it serves: an administrator, snapshots, and the demo's data."""
 
+import logging
 import multiprocessing
 import os
 import secrets
 import sys
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from django.conf import settings
@@ -19,8 +21,11 @@ from recsite.core.errors import UserError
 from recsite.core.models import ApiKey
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, live, rebuilds
+from recsite.core.snapshots.overlay import open_newest
 from recsite.core.storage import data_folder
-from recsite.server.supervisor import exit_with_parent
+from recsite.server.supervisor import POLL_SECONDS, exit_with_parent
+
+logger = logging.getLogger(__name__)
 
 ADMIN_NAME = "admin"
 PASSWORD_FILE = "admin-password"
@@ -51,14 +56,14 @@ def _is_password(text: str) -> bool:
 
 
 def build_first_snapshots(say: Callable[[str], None]) -> None:
-    """Build each recommender that has never had a snapshot, so that the site answers at once.
+    """Build each recommender that has data and no snapshot, so that the site answers at once.
 
     Each build has a process of its own, since forking is not safe after one has used threads.
     """
     builders = [
         multiprocessing.get_context("fork").Process(target=_build, args=[domain], daemon=True)
         for domain in domains.every()
-        if not changes.state(domain.name).newest_snapshot
+        if not changes.state(domain.name).newest_snapshot and (settings.DEMO or domain.has_data())
     ]
     if builders:
         say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
@@ -83,6 +88,28 @@ def _build(domain: Domain[Any]) -> None:
             pass
     except (UserError, OSError) as error:
         sys.exit(str(error))
+
+
+def prepare_unused(is_site_up: Callable[[], bool]) -> None:
+    """Give each recommender with no data an empty snapshot, and compile its kernels to disk.
+
+    This has a process of its own, which runs beside the site and then gives its memory back.
+    So the start does not wait for the compiler, and nor does the recommender's first data.
+    """
+    unused = [each.name for each in live.answering() if not each.has_data()]
+    locks = {domain: ExitStack() for domain in unused}
+    for domain, lock in locks.items():
+        lock.enter_context(live.preparing(domain))
+    while not is_site_up():
+        time.sleep(POLL_SECONDS)
+    for domain, lock in locks.items():
+        with lock:
+            try:
+                live.ensure_built(domain, Progress())
+                if opened := open_newest(domains.named(domain)):
+                    opened.domain.warm_up(opened.model)
+            except (UserError, OSError) as error:
+                logger.warning("Could not prepare %s: %s", domain, error)
 
 
 def demo_key() -> str:

@@ -24,6 +24,7 @@ STEADY_AFTER_SECONDS = 30
 class Child:
     name: str
     target: Callable[[], None]
+    runs_once: bool
     process: multiprocessing.process.BaseProcess | None = None
     started: float = 0.0
     start_at: float = 0.0
@@ -56,13 +57,13 @@ class Supervisor:
             process.join(max(0, deadline - time.monotonic()))
             _kill_group(process)
 
-    def add(self, name: str, target: Callable[[], None]) -> None:
-        self._children.append(Child(name, target))
+    def add(self, name: str, target: Callable[[], None], runs_once: bool = False) -> None:
+        self._children.append(Child(name, target, runs_once))
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
         """Keep every child running until told to stop, or until the condition holds."""
         while not self.stopping:
-            for child in self._children:
+            for child in list(self._children):
                 self._tend(child)
             if until():
                 return
@@ -71,6 +72,10 @@ class Supervisor:
     def _tend(self, child: Child) -> None:
         now = time.monotonic()
         if child.process and not child.process.is_alive():
+            if child.runs_once:
+                _kill_group(child.process)
+                self._children.remove(child)
+                return
             # An idle worker ends on purpose, to give its memory back.
             if code := child.process.exitcode:
                 logger.warning("%s ended with code %s. Restarting it.", child.name, code)

@@ -25,6 +25,9 @@ class Tally(Domain):
             else:
                 entry.touch("count", ["all"])
 
+    def has_data(self):
+        return True
+
     def format_version(self):
         return self.version
 

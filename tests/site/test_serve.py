@@ -34,9 +34,9 @@ def test_a_site_from_first_start_to_ctrl_c(real_site):
     assert requests.post(f"{site.url}/api/v1/likes", in_chunks, headers=headers).json()["stored"]
     assert "recsite_request_seconds" in requests.get(f"{site.url}/metrics", headers=headers).text
 
+    wait_for(lambda: list(site.processes().values()).count(site.server.pid) == 5)
     first = site.processes()
     children = [pid for pid, parent in first.items() if parent == site.server.pid]
-    assert len(children) == 5
     for child in children:
         os.kill(child, signal.SIGKILL)
     wait_for(lambda: not any(map(is_running, first)) and site.is_ready())

@@ -19,7 +19,7 @@ from recsite.core.models import Job
 logger = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = {kinds.SHORT: 2, kinds.LONG: 2, kinds.FETCH: 16}
-IDLE_SECONDS = 60
+IDLE_SECONDS = 20
 
 
 def work_on(queue: str) -> None:

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import AbstractContextManager
 from typing import Any, Generic
 
 from django.db import close_old_connections
@@ -15,7 +16,7 @@ from recsite.core.snapshots import backlog, changes, published, rebuilds
 from recsite.core.snapshots.changes import LogState
 from recsite.core.snapshots.overlay import Overlaid, open_newest
 from recsite.core.storage import stored_files
-from recsite.core.storage.locks import ThreadLock
+from recsite.core.storage.locks import ThreadLock, file_lock
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,8 @@ class Live(Generic[Model]):
         if state.position < position_held:
             # The database has gone back in time, as after a failover to a replica that lagged.
             self.current = None
-        self.up_to(state)
+        if self.current or self.domain.has_data():
+            self.up_to(state)
 
     def _replace(
         self, held: Overlaid[Model] | None, state: LogState, newer_than: int = 0
@@ -71,6 +73,9 @@ class Live(Generic[Model]):
     def _open(self, state: LogState, newer_than: int) -> Overlaid[Model] | None:
         if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
             return None
+        if self.current is None:
+            with preparing(self.domain.name):
+                pass
         opened = open_newest(self.domain, newer_than)
         if opened is None or opened.snapshot.pk < state.newest_snapshot:
             self._failed_snapshot = state.newest_snapshot
@@ -120,6 +125,16 @@ def _live(domain: str) -> Live[Any]:
     return _models.get(domain) or _models.setdefault(domain, Live(domains.named(domain)))
 
 
+def answering() -> list[Domain[Any]]:
+    """The recommenders whose models web workers hold."""
+    return [domain for domain in domains.every() if domain.answers_from_snapshot]
+
+
+def preparing(domain: str) -> AbstractContextManager[None]:
+    """Held while this host gets a recommender ready for its first data."""
+    return file_lock(f"preparing-{domain}")
+
+
 def ensure_built(domain: str, progress: Progress) -> None:
     """For commands, which cannot count on a worker: build whatever the answers lack."""
     if not backlog.lacks_an_import(domain):
@@ -130,12 +145,17 @@ def ensure_built(domain: str, progress: Progress) -> None:
 
 
 def not_ready() -> list[str]:
-    """Open every model, and give the reason for each that cannot answer."""
+    """Open the models, and give the reason for each that cannot answer.
+
+    A recommender with no data is left out, so that neither its libraries nor its kernels load.
+    """
     reasons = []
-    for domain in domains.every():
+    for domain in answering():
         try:
-            with serving(domain.name):
-                pass
+            state = changes.state(domain.name)
+            if _live(domain.name).current or domain.has_data():
+                with serving(domain.name, state):
+                    pass
         except UnavailableError as error:
             reasons.append(str(error))
     return list(dict.fromkeys(reasons))
@@ -155,7 +175,7 @@ def start_refresher() -> None:
 def _refresh_forever() -> None:
     while True:
         time.sleep(REFRESH_SECONDS)
-        for domain in domains.every():
+        for domain in answering():
             try:
                 _live(domain.name).refresh()
                 stored_files.delete_local_strays(published.FOLDER, published.files_in_use())

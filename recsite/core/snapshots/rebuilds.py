@@ -113,7 +113,9 @@ def _build(domain: str, progress: Progress) -> Summary:
 
 def _is_due(domain: str) -> bool:
     snapshot = published.newest(domain)
-    if snapshot is None or not stored_files.exists(snapshot.file):
+    if snapshot is None:
+        return domains.named(domain).has_data() or changes.waiting(domain, 0).size > 0
+    if not stored_files.exists(snapshot.file):
         return True
     now = timezone.now()
     waiting = changes.waiting(domain, snapshot.position)

@@ -48,9 +48,12 @@ class Command(SiteCommand):
 
         with children.shared_metrics(), Supervisor() as supervisor:
             if "web" in parts:
+                is_up = partial(_is_answering, host, port)
+                prepare = partial(first_start.prepare_unused, is_up)
+                supervisor.add("preparation", prepare, runs_once=True)
                 supervisor.add("web", partial(children.web, host, port, options["workers"]))
                 # Celery starts afterwards, so as not to slow the way to the first answer.
-                supervisor.run(until=lambda: supervisor.restarts > 1 or _is_answering(host, port))
+                supervisor.run(until=lambda: supervisor.restarts > 1 or is_up())
                 if supervisor.restarts > 1:
                     raise UserError("The web server could not start. Its messages are above.")
                 self.stdout.write(self._greeting(host, port))
