@@ -9,7 +9,6 @@ from typing import Any
 from django.utils.html import escape
 from django.utils.text import slugify
 
-from blogrec.importing import files
 from blogrec.operations import blogs
 
 NAME, TITLE = "demo", "Notes from the allotment"
@@ -37,6 +36,9 @@ def posts() -> dict[str, dict[str, Any]]:
 
 
 def create() -> None:
+    # Web workers load this module for the pages, and need no parser.
+    from blogrec.importing import files
+
     blogs.describe(NAME, {"title": TITLE, "site_url": HOME})
     link = '<a href="{}">An earlier note</a>'
     records = [
