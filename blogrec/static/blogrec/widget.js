@@ -19,7 +19,10 @@ border:1px solid #8886;border-radius:.5em}
 .recsite-cards a:is(:hover,:focus-visible) span{text-decoration:underline}
 .recsite-cards .recsite-posts time{margin-top:.4em}
 .recsite-cards .recsite-posts img{display:block;width:calc(100% + 1.4em);max-width:none;height:auto;
-margin:-.7em -.7em .7em;padding:0;border:0;aspect-ratio:16/10;object-fit:cover}`;
+margin:-.7em -.7em .7em;padding:0;border:0;aspect-ratio:16/10;object-fit:cover}
+.recsite-cards .recsite-posts:has(img) a:not(:has(img))::before{content:"";
+content:attr(data-initial)/"";display:grid;place-items:center;margin:-.28em -.28em .28em;
+aspect-ratio:16/10;font-size:2.5em;line-height:1;background:#8884;opacity:.55}`;
 
   const scripts = [];
   const shown = new WeakMap(); // Each place, and the request that it shows.
@@ -61,8 +64,11 @@ margin:-.7em -.7em .7em;padding:0;border:0;aspect-ratio:16/10;object-fit:cover}`
         image.onerror = () => image.remove();
         image.src = post.image;
       }
+      // Beside cards with pictures, one without shows the first letter of its title instead.
+      link.dataset.initial = /[\p{L}\p{N}]\p{M}*/u.exec(post.title || "")?.[0] ?? "";
       make(link, "span", { textContent: post.title || post.url });
       if (post.date) {
+        // The date is in the blog's time zone, so this is the day that the blog shows.
         const day = post.date.slice(0, 10);
         make(layout === "cards" ? link : item, "time", { dateTime: day, textContent: spell(day) });
       }
@@ -119,17 +125,23 @@ margin:-.7em -.7em .7em;padding:0;border:0;aspect-ratio:16/10;object-fit:cover}`
     return places.get(tag);
   }
 
+  // The same tag twice, or the plugin's beside a pasted one, is a slip. Tags for different posts
+  // are not. The reader's own fragment, such as #comments, does not make another post.
+  function postOf(tag) {
+    const address = postAddress(tag.dataset);
+    return `${tag.dataset.blog} ${tag.dataset.url ? address : address.split("#")[0]}`;
+  }
+
   function render() {
-    const marked = [...document.querySelectorAll("[data-recsite]")];
+    const show = (place, tag) => fill(place, tag).catch(() => {});
+    const marked = document.querySelectorAll("[data-recsite]");
+    if (marked.length) return marked.forEach((place) => show(place, scripts[0]));
+    // Tags load in any order. The first on the page is the one that shows.
     const seen = new Set();
-    for (const tag of marked.length ? [scripts[0]] : scripts.filter((each) => each.isConnected)) {
-      // The same tag pasted twice is a slip. Tags for different posts are not.
-      const post = `${tag.dataset.blog} ${postAddress(tag.dataset)}`;
-      if (seen.has(post)) continue;
-      seen.add(post);
-      for (const place of marked.length ? marked : [placeBeside(tag)]) {
-        fill(place, tag).catch(() => {});
-      }
+    for (const tag of [...document.scripts].filter((each) => scripts.includes(each))) {
+      if (seen.has(postOf(tag))) places.get(tag)?.remove();
+      else show(placeBeside(tag), tag);
+      seen.add(postOf(tag));
     }
   }
 

@@ -115,3 +115,47 @@ def test_any_failure_shows_nothing(page, web, recsite):
 def test_a_tag_in_a_ghost_sites_header_shows_in_the_column_of_text(page, show, recsite):
     show(f"{recsite.tag}<main><article><section class=gh-content>Text</section></article></main>")
     assert page.locator(".gh-content .recsite").count() == 1
+
+
+@pytest.mark.parametrize("late", ["first", "second"])
+def test_of_two_tags_for_the_pages_post_the_first_shows_whichever_loads_first(
+    page, show, recsite, web, late
+):
+    tags = {
+        "first": recsite.tag.replace(" data", f" data-heading=First data-url={web.url}/post/ data"),
+        "second": recsite.tag,
+    }
+    places = "".join(f"<p id={name}>{'' if name == late else tags[name]}</p>" for name in tags)
+    show(places, "/post/#comments")
+    page.evaluate(
+        """([name, html]) => new Promise((loaded) => {
+            const fragment = document.createRange().createContextualFragment(html);
+            fragment.firstChild.onload = loaded;
+            document.getElementById(name).append(fragment);
+        })""",
+        [late, tags[late]],
+    )
+    page.wait_for_selector("#first .recsite")
+    page.wait_for_load_state("networkidle")
+    assert page.locator(".recsite h2").all_inner_texts() == ["First"]
+
+
+def test_tags_for_posts_that_share_a_page_each_show(page, show, recsite):
+    show("".join(recsite.tag.replace(" data", f" data-url=/notes#{day} data") for day in (1, 2)))
+    page.locator(".recsite").nth(1).wait_for()
+    assert sorted(each["url"][0][-8:] for each in recsite.asked()) == ["/notes#1", "/notes#2"]
+
+
+def test_a_card_has_a_tile_in_place_of_a_picture_only_beside_cards_with_one(
+    page, show, recsite, web
+):
+    def offsets_of_titles():
+        offset = "title => title.offsetTop - title.parentNode.offsetTop"
+        return page.locator(".recsite a span").evaluate_all(f"titles => titles.map({offset})")
+
+    show(recsite.tag)
+    without, with_picture = offsets_of_titles()
+    assert without == with_picture > 80
+    web.routes["/picture"] = Reply(status=404)
+    page.reload(wait_until="networkidle")
+    assert max(offsets_of_titles()) < 20
