@@ -62,7 +62,7 @@ def build_first_snapshots(say: Callable[[str], None]) -> None:
     """
     builders = [
         multiprocessing.get_context("fork").Process(target=_build, args=[domain], daemon=True)
-        for domain in domains.every()
+        for domain in (domains.every() if settings.DEMO else live.answering())
         if not changes.state(domain.name).newest_snapshot and (settings.DEMO or domain.has_data())
     ]
     if builders:
