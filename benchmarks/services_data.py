@@ -58,7 +58,7 @@ def wsdream_dataset(users, services, seconds):
         offered.get(key, ServiceRecord(key, str(key)))
         for key in np.unique(services).astype(int).tolist()
     ]
-    return DataSet.gather(callers, wanted, _calls(users, services, seconds))
+    return DataSet.gather(callers, wanted, calls_of(users, services, seconds))
 
 
 def generated_dataset(caller_count, regions=100, services=1_000, each=30):
@@ -86,10 +86,10 @@ def generated_dataset(caller_count, regions=100, services=1_000, each=30):
     offered = [
         ServiceRecord(key, str(key), Location("", None, "", *hosts[key])) for key in range(services)
     ]
-    return DataSet.gather(callers, offered, _calls(users, called, seconds))
+    return DataSet.gather(callers, offered, calls_of(users, called, seconds))
 
 
-def _calls(users, services, seconds):
+def calls_of(users, services, seconds):
     values = np.column_stack([seconds, np.full(len(seconds), np.nan)])
     ids = users.astype(np.int32), services.astype(np.int32)
     return Calls(*ids, np.zeros(len(seconds)), np.ones(len(seconds), bool), values)

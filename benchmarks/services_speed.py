@@ -69,17 +69,17 @@ def ranking(site):
     callers, services = list(range(len(data.callers))), np.unique(data.cells.services)
 
     # What a caller has measured is answered from their own calls, so the rest are ranked.
-    untried = [np.setdiff1d(services, data.profile(each).services).astype(int) for each in callers]
+    untried = [np.setdiff1d(services, data.row(each).services).astype(int) for each in callers]
 
     def top(method):
         def ask(caller):
-            best, estimates = model.scorer(data.profile(caller), method).best(untried[caller], TOP)
+            best, estimates = model.scorer(data.row(caller), method).best(untried[caller], TOP)
             return best[np.argsort(estimates[:, 0])]
 
         return ask
 
     def score_all(caller):
-        scorer = model.scorer(data.profile(caller), "boosted")
+        scorer = model.scorer(data.row(caller), "boosted")
         features = scorer.evidence.features(model.nearby, scorer.view, untried[caller])
         logs = scorer.trees.logs(features)
         return untried[caller][np.argpartition(logs, TOP)[:TOP]]

@@ -21,6 +21,7 @@ BASES = {
     "own": "the caller's own measurements",
     "region": "measurements from near the caller",
     "model": "callers and services that behave alike",
+    "distance": "how far away the service is, and what was measured from other places",
     "service": "the service's figure over all callers",
     "host": "another service on the same host",
     "provider": "another service of the same provider",

@@ -6,10 +6,16 @@ from typing import Self
 import numpy as np
 
 from recommender.services.engine.data import Places
-from recommender.services.engine.grouping import find
-from recommender.services.engine.history import PairSummaries, freshness
-from recommender.services.engine.nearby import by_level, closest, level_keys
+from recommender.services.engine.grouping import position_in
+from recommender.services.engine.history import PairSummaries, freshness, trust
+from recommender.services.engine.nearby import (
+    LEVELS,
+    by_level,
+    closest_row,
+    service_starts,
+)
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import compiled
 
 # A group's record is blended with this many calls' worth of the service's overall record, so
 # that one neighbour's one failure does not condemn a service that works for everybody else.
@@ -20,7 +26,8 @@ _MOST_CALLS_OF_A_PAIR = 5
 @dataclass(frozen=True)
 class Availability(ArrayBundle):
     keys: Array
-    shares: Array  # for each key, and then NaN
+    starts: Array
+    shares: Array  # for each key
     overall: Array  # by service, as are the rest; NaN if it was never called
     samples: Array
     last_measured: Array
@@ -48,11 +55,42 @@ class Availability(ArrayBundle):
         last_measured = np.full(service_count, np.nan)
         np.fmax.at(last_measured, services, pairs.last_measured)
         samples = np.bincount(services, pairs.samples, service_count)
-        return cls(keys, np.r_[shares, np.nan], overall, samples, last_measured)
+        return cls(
+            keys, service_starts(keys, service_count), shares, overall, samples, last_measured
+        )
 
-    def of(self, groups: Array, services: Array) -> Array:
-        """From the closest group that has called each service."""
-        if not len(self.keys):
-            return self.overall[services]
-        rows = closest(find(self.keys, level_keys(groups, services)))
-        return np.where(rows >= 0, self.shares[rows], self.overall[services])
+    def records(self, groups: Array, own: PairSummaries, services: Array) -> Array:
+        """(services, 3): share, samples and time. Zero for a service that nobody has called."""
+        tables = self.keys, self.starts, self.shares, self.overall, self.samples, self.last_measured
+        owned = own.services, own.availability, own.samples, own.last_measured
+        return _records(*tables, *owned, groups.take(LEVELS), services)
+
+
+@compiled
+def _records(
+    keys: Array,
+    starts: Array,
+    shares: Array,
+    overall: Array,
+    samples: Array,
+    last_measured: Array,
+    own_services: Array,
+    own_shares: Array,
+    own_samples: Array,
+    own_times: Array,
+    codes: Array,
+    services: Array,
+) -> Array:
+    """The caller's own record, or else the share of the closest group that has called."""
+    records = np.zeros((len(services), 3))
+    for at, service in enumerate(services):
+        record = records[at]
+        if service < len(samples) and samples[service]:
+            row = closest_row(keys, starts, service, codes)
+            record[0] = shares[row] if row >= 0 else overall[service]
+            record[1], record[2] = samples[service], last_measured[service]
+        row = position_in(own_services, service, 0, len(own_services))
+        if row >= 0:
+            record[0] += trust(own_times[row], record[2]) * (own_shares[row] - record[0])
+            record[1], record[2] = own_samples[row], own_times[row]
+    return records

@@ -22,7 +22,8 @@ class Places(Columns):
     """Where the callers are, or the services."""
 
     groups: Array  # (n, 8) int32: a code that no other column uses, or UNKNOWN
-    coordinates: Array  # (n, 2) float32: latitude and longitude in degrees, or NaN
+    # (n, 3) float32, or NaN: latitude, longitude, and by how many km a country's may be off
+    positions: Array
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class CallerRow(ArrayBundle):
     """One caller: a row of `Places`, and what they have measured."""
 
     groups: Array
-    coordinates: Array
+    position: Array
     services: Array  # int32
     values: Array
 
@@ -81,11 +82,11 @@ class MetricData:
         chosen[self.cells.callers[:1]] = True
         return self.keeping(chosen[self.cells.callers])
 
-    def profile(self, caller: int) -> CallerRow:
+    def row(self, caller: int) -> CallerRow:
         own = slice(*self.cells.callers.searchsorted(np.array([caller, caller + 1], np.int32)))
         return CallerRow(
             self.callers.groups[caller],
-            self.callers.coordinates[caller],
+            self.callers.positions[caller],
             self.cells.services[own],
             self.cells.values[own],
         )
@@ -99,5 +100,5 @@ class Method(Protocol):
 def predict_cells(method: Method, known: MetricData, wanted: Cells) -> Array:
     predictions = np.empty(len(wanted))
     for caller, rows in wanted.by_caller():
-        predictions[rows] = method.predict(known.profile(caller), wanted.services[rows])
+        predictions[rows] = method.predict(known.row(caller), wanted.services[rows])
     return predictions

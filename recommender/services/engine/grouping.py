@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsite.ml.bundles import Array
+from recsite.ml.kernels import compiled, step
 
 _ROUNDING = 1e-7
 
@@ -71,6 +72,26 @@ def find(keys: Array, wanted: Array) -> Array:
         return np.full(wanted.shape, -1)
     positions = keys.searchsorted(wanted)
     return np.where(keys.take(positions, mode="clip") == wanted, positions, -1)
+
+
+@step
+def position_in(keys: Array, key: int, start: int, stop: int) -> int:
+    """`find` for one key within a kernel, among `keys[start:stop]`. It takes no branch."""
+    size = stop - start
+    while size > 1:
+        half = size // 2
+        start, size = start + half * (keys[start + half] <= key), size - half
+    return start if size and keys[start] == key else -1
+
+
+@compiled
+def part_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """The positions in the sorted keys of the wanted ones that they hold, and the other wanted."""
+    positions, others, found = np.empty_like(wanted), np.empty_like(wanted), 0
+    for seen, key in enumerate(wanted):
+        positions[found], others[seen - found] = position_in(keys, key, 0, len(keys)), key
+        found += positions[found] >= 0
+    return positions[:found], others[: len(wanted) - found]
 
 
 def row_starts(sorted_rows: Array, row_count: int) -> Array:

@@ -10,10 +10,13 @@ from recommender.services.engine.data import Cells
 from recommender.services.engine.grouping import group, pair_keys, ranks, runs
 from recommender.services.engine.validation import ENOUGH_FOR_TAILS, TAIL
 from recsite.ml.bundles import Array, Columns
+from recsite.ml.kernels import step
 
 REMEMBERED_CALLS = 100  # of each pair; an older one would weigh less than a millionth
 HALF_LIFE_CALLS = 4
 HALF_LIFE_DAYS = 7
+# A caller's own figure stands for a week after others have measured, and then fades.
+_TRUSTED_DAYS, _FADING_HALF_LIFE_DAYS = 7, 14
 _DAY = 86_400
 _CALLS_FOR_BOUNDS = 40
 _MOST_PULL = 0.25  # of one call on the log of its pair's value, at full weight
@@ -110,6 +113,13 @@ class PairSummaries(Columns):
             newest.callers, newest.services, samples, newest.times, availability, figures, outcomes
         )
 
+    def newest(self, service_count: int) -> Array:
+        """(metrics, services + 1): when each was last measured, or NaN. The last never was."""
+        newest = np.full((self.figures.shape[1], service_count + 1), np.nan)
+        for metric, times in enumerate(newest):
+            np.fmax.at(times, self.services, self.figures[:, metric, TIME])
+        return newest
+
     def cells(self, metric: int) -> Cells:
         rows = ~np.isnan(self.figures[:, metric, VALUE])
         value, latest, times = (self.figures[:, metric, at][rows] for at in (VALUE, LATEST, TIME))
@@ -123,6 +133,13 @@ def freshness(services: Array, times: Array) -> Array:
     np.maximum.at(newest, services, times)
     days = (newest[services] - times) // _DAY
     return np.maximum(0.5 ** (days / HALF_LIFE_DAYS), _LEAST_WEIGHT)
+
+
+@step
+def trust(times: Array, newest: Array) -> Array:
+    """The weight of a caller's own figures, from their age beside anybody's newest, if any."""
+    days = np.fmax((newest - times) / _DAY - _TRUSTED_DAYS, 0)
+    return 0.5 ** (days / _FADING_HALF_LIFE_DAYS)
 
 
 def own_estimates(figures: Array, jitter: float) -> Array:

@@ -8,10 +8,12 @@ import numpy as np
 
 from recommender.services.engine.boosted import training
 from recommender.services.engine.boosted.method import Boosted
+from recommender.services.engine.boosted.scorer import BoostedScorer
 from recommender.services.engine.data import CallerRow, MetricData
-from recommender.services.engine.nearby import Medians, Nearby
 from recommender.services.engine.regionknn.method import RegionKNN
-from recommender.services.engine.scorers import BoostedScorer, MedianScorer, RegionScorer, Scorer
+from recommender.services.engine.regionknn.scorer import RegionScorer
+from recommender.services.engine.scorers import Scorer
+from recommender.services.engine.simple import SimpleMethods
 from recommender.services.engine.validation import bounded, margins
 from recsite.ml.bundles import Array, ArrayBundle
 
@@ -20,8 +22,7 @@ from recsite.ml.bundles import Array, ArrayBundle
 class MetricModel(ArrayBundle):
     sign: int  # a value times this is a cost
     typical: Array  # the estimate for a service of which nothing is known
-    nearby: Nearby
-    medians: Medians
+    simple: SimpleMethods
     regionknn: RegionKNN
     boosted: Boosted | None
 
@@ -32,10 +33,10 @@ class MetricModel(ArrayBundle):
         """`fixed` overrides RegionKNN's settings. `step` is called about `training.STEPS` times."""
         regionknn = RegionKNN.fit(data, fixed)
         data = regionknn.regions.place_all(data)
-        medians = Medians.fit(data)
+        simple = SimpleMethods.fit(data)
         step()
-        boosted = training.fit_boosted(data, regionknn.regions, medians, step)
-        return cls._assemble(data, medians, regionknn, boosted)
+        boosted = training.fit_boosted(data, regionknn.regions, simple, step)
+        return cls._assemble(data, simple, regionknn, boosted)
 
     def refit(self, data: MetricData) -> Self:
         """Take in new cells at a tenth of the cost, by keeping the trees and the settings."""
@@ -43,26 +44,36 @@ class MetricModel(ArrayBundle):
         data = regionknn.regions.place_all(data)
         boosted = self.boosted and replace(self.boosted, evidence=training.gather_evidence(data))
         regionknn = replace(regionknn, margins=self.regionknn.margins)
-        return self._assemble(data, self.medians, regionknn, boosted)
+        return self._assemble(data, self.simple.refit(data), regionknn, boosted)
 
     @classmethod
     def _assemble(
-        cls, data: MetricData, medians: Medians, regionknn: RegionKNN, boosted: Boosted | None
+        cls, data: MetricData, simple: SimpleMethods, regionknn: RegionKNN, boosted: Boosted | None
     ) -> Self:
         middle = np.median(data.cells.values, keepdims=True)
         typical = bounded(middle, margins(np.log(data.cells.latest / middle)))[0]
-        return cls(data.sign, typical, Nearby.build(data), medians, regionknn, boosted)
+        return cls(data.sign, typical, simple, regionknn, boosted)
 
     @property
     def errors(self) -> Array:
         """The mean errors of the default method and of the median, on cells that were held out."""
         trees = self.boosted and self.boosted.warm
-        return trees.errors if trees else self.medians.errors
+        return trees.errors if trees else self.simple.errors
 
     def scorer(self, caller: CallerRow, method: str) -> Scorer:
         """For a caller whose groups `regionknn.regions` has placed."""
+        nearby, boosted = self.simple.nearby, self.boosted
         if method == "regionknn":
-            return RegionScorer(self.regionknn, self.nearby, caller)
-        if self.boosted and (trees := self.boosted.trees(caller)):
-            return BoostedScorer(self.boosted.evidence, trees, self.nearby, self.sign, caller)
-        return MedianScorer(self.medians, self.nearby, self.sign, caller)
+            return RegionScorer(self.regionknn, nearby, caller)
+        if boosted and (trees := boosted.trees(caller)):
+            # Trees cannot extrapolate to a country that nobody has measured from.
+            is_familiar = len(caller.services) or boosted.evidence.stand_ins.exist_for(
+                caller.groups
+            )
+            if is_familiar or not self.simple.geography.applies_to(caller):
+                return BoostedScorer(boosted.evidence, trees, nearby, self.sign, caller)
+        return self.simple.scorer(caller)
+
+    def scorer_of_the_present(self, caller: CallerRow) -> Scorer:
+        """One that a caller's own old cells do not sway, as they do the trees and local medians."""
+        return self.simple.scorer(caller, may_be_local=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,14 +13,16 @@ from recommender.services.engine.data import (
     NETWORK,
     REGION,
     SUBNET,
+    UNKNOWN,
     CallerRow,
     Cells,
     MetricData,
     Places,
 )
-from recommender.services.engine.grouping import find, group, pair_keys
+from recommender.services.engine.grouping import find, group, pair_keys, position_in
 from recommender.services.engine.validation import clearly_better, margins
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import compiled, step
 
 LEVELS = np.array([SUBNET, NETWORK, REGION, AS, COUNTRY, EVERYBODY])
 MEDIAN, LOWEST, HIGHEST, COUNT = range(4)
@@ -32,6 +33,35 @@ _VALIDATION_CELLS = 5_000
 def level_keys(groups: Array, services: Array) -> Array:
     """A key for each service and level, negative where the caller's group is unknown."""
     return pair_keys(services[:, None], groups[..., LEVELS])
+
+
+@step
+def row_of(keys: Array, starts: Array, service: int, code: int) -> int:
+    """Of a service and group in a table of `by_level`, or -1. `starts` are its `service_starts`."""
+    if code == UNKNOWN or service + 1 >= len(starts):
+        return -1
+    return position_in(keys, np.int64(service) << 32 | code, starts[service], starts[service + 1])
+
+
+@step
+def closest_row(keys: Array, starts: Array, service: int, codes: Array) -> int:
+    for code in codes:
+        row = row_of(keys, starts, service, code)
+        if row >= 0:
+            return row
+    return -1
+
+
+@compiled
+def _closest_rows(keys: Array, starts: Array, services: Array, codes: Array) -> Array:
+    rows = np.empty_like(services)
+    for at, service in enumerate(services):
+        rows[at] = closest_row(keys, starts, service, codes)
+    return rows
+
+
+def service_starts(keys: Array, service_count: int) -> Array:
+    return keys.searchsorted(np.arange(service_count + 1) << 32)
 
 
 def by_level(
@@ -63,6 +93,7 @@ def closest(rows: Array) -> Array:
 @dataclass(frozen=True)
 class Nearby(ArrayBundle):
     keys: Array
+    starts: Array
     figures: Array  # (keys + 1, 4). The last row is NaN, for the keys that are not found
 
     @classmethod
@@ -75,12 +106,8 @@ class Nearby(ArrayBundle):
             return groups.keys, np.stack(figures, axis=1, dtype=np.float32)
 
         keys, figures = by_level(data.callers, cells.callers, cells.services, summarise)
-        return cls(keys, np.vstack([figures, np.full(4, np.nan)], dtype=np.float32))
-
-    @cached_property
-    def starts(self) -> Array:
-        """Of each service's keys, up to the end of the last service that has any."""
-        return self.keys.searchsorted(np.arange((self.keys[-1] >> 32) + 2) << 32)
+        starts = service_starts(keys, len(data.services))
+        return cls(keys, starts, np.vstack([figures, np.full(4, np.nan)], dtype=np.float32))
 
     def rows(self, groups: Array, services: Array) -> Array:
         """(services, levels) rows of `figures`, for one caller's groups or a caller per service."""
@@ -88,8 +115,11 @@ class Nearby(ArrayBundle):
 
     def seen_from(self, groups: Array, services: Array, furthest: int) -> Array:
         """Whether each service was measured in the group at this level, or in a closer one."""
-        keys = pair_keys(services[:, None], groups[SUBNET : furthest + 1])
-        return find(self.keys, keys).max(axis=1) >= 0
+        return self.closest_rows(groups[SUBNET : furthest + 1], services) >= 0
+
+    def closest_rows(self, codes: Array, services: Array) -> Array:
+        """For each service, the row of the first of these groups that has measured it, or -1."""
+        return _closest_rows(self.keys, self.starts, np.asarray(services, int), codes.astype(int))
 
 
 @dataclass(frozen=True)
@@ -123,5 +153,5 @@ class Medians(ArrayBundle):
         return cls(better, margins(np.log(truth.latest / chosen)), np.array(errors))
 
     def predict(self, nearby: Nearby, caller: CallerRow, services: Array) -> Array:
-        rows = nearby.rows(caller.groups, services)
-        return nearby.figures[closest(rows) if self.local else rows[:, -1], MEDIAN].astype(float)
+        codes = caller.groups[LEVELS if self.local else LEVELS[-1:]]
+        return nearby.figures[nearby.closest_rows(codes, services), MEDIAN].astype(float)

@@ -62,7 +62,7 @@ def run_trial(model: MetricModel, known: MetricData, truth: Cells) -> Trial:
     for name in ("regionknn", "boosted"):
         estimates[name] = np.vstack(
             [
-                model.scorer(placed.profile(caller), name).estimates(truth.services[rows])
+                model.scorer(placed.row(caller), name).estimates(truth.services[rows])
                 for caller, rows in truth.by_caller()
             ]
         )

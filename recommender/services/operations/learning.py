@@ -48,7 +48,7 @@ def _describe(data: MetricData) -> Summary:
         (data.callers, data.cells.callers),
         (data.services, data.cells.services),
     ):
-        known = np.column_stack([places.groups != UNKNOWN, ~np.isnan(places.coordinates)])
+        known = np.column_stack([places.groups != UNKNOWN, ~np.isnan(places.positions)])
         details += (np.bincount(owners, minlength=len(places)) @ known / len(owners)).tolist()
     return {
         "cells": len(data.cells),

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from recommender.services.constants import SERVICES, in_words
+from recommender.services.constants import RESPONSE_TIME, SERVICES, in_words
 from recommender.services.models import Caller, Service
 from recommender.services.operations import geoip
 from recommender.services.operations.catalogue import NoSuchError
-from recommender.services.serving.locations import Location, iso_country
+from recommender.services.serving.locations import Location
 from recommender.services.serving.results import Prediction, Recommendation
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.snapshots import live
@@ -19,7 +19,7 @@ from recsite.core.snapshots.changes import LogState
 
 if TYPE_CHECKING:
     from recommender.services.serving.predictor import Predictor
-    from recommender.services.serving.questions import CallerProfile
+    from recommender.services.serving.profiles import CallerProfile
 
 WHO = ("user", "ip", "asn", "country")
 CATEGORIES_SUGGESTED = 5
@@ -62,8 +62,12 @@ def predict(
         profile = _profile(predictor, who)
         if service not in predictor.services.indices:
             raise NoSuchError(Service, service)
-        _require_measurements(predictor, metric)
-        return predictor.predict(profile, [service], metric, method)[0]
+        if metric != RESPONSE_TIME:
+            _require_measurements(predictor, metric)
+        [answer] = predictor.predict(profile, [service], metric, method)
+        if answer.basis == "none":
+            _require_measurements(predictor, metric)
+        return answer
 
 
 def predict_pairs(pairs: Sequence[tuple[str, str]], metric: str, method: str) -> Batch:
@@ -108,13 +112,6 @@ def _profile(predictor: Predictor, who: Who) -> CallerProfile:
             return profile
         if who.location == Location():
             raise NoSuchError(Caller, who.user, " For a new one, give an ip, asn or country.")
-    country = who.location.country
-    if (
-        country
-        and not predictor.dataset.callers.knows_country(country)
-        and not iso_country(country)
-    ):
-        raise UserError(f"{country!r} is not a country. Give its two-letter code.")
     return predictor.stranger(_completed(predictor, who.location))
 
 

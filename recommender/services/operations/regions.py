@@ -77,7 +77,7 @@ class Atlas:
             name or " ".join(dict.fromkeys([*country, labels[0]])),
             ids,
             labels,
-            *_middle(entities.places.coordinates[members]),
+            *_middle(entities.places.positions[members, :2]),
             sensitivity,
             sensitivity > method.settings.lam,
             list(filter(None, map(self._service_id, sensitive.tolist()))),
@@ -114,7 +114,8 @@ class Atlas:
             [self.model.regionknn.regions.first_code + each.region - 1 for each in centres]
         )
         keys = pair_keys(np.array(self.predictor.services.indices[service]), codes)
-        figures = self.model.nearby.figures[find(self.model.nearby.keys, keys)]
+        nearby = self.model.simple.nearby
+        figures = nearby.figures[find(nearby.keys, keys)]
         extremes = figures[:, [LOWEST, HIGHEST]].tolist()
         return {
             each.region: (low, high) for each, (low, high) in zip(centres, extremes, strict=True)
@@ -128,7 +129,7 @@ class Atlas:
             self.predictor.services,
             np.diff(self.model.regionknn.regions.centres.starts),
         )
-        wanted = index.measured(self.metric).candidates(category)
+        wanted = index.measured(self.metric).candidates(category, by_distance=False)
         services = wanted.learned[np.argsort(-regions[wanted.learned], kind="stable")].tolist()
         return [index.ids[each] for each in services if each in wanted.members][:count]
 

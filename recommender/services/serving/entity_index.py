@@ -18,8 +18,11 @@ from recommender.services.engine.data import (
     UNKNOWN,
     Places,
 )
+from recommender.services.serving.countries import Countries, Position, world
 from recommender.services.serving.locations import Location
 from recsite.ml.bundles import Array, ArrayBundle
+
+NOWHERE = Position(np.nan, np.nan, np.nan)
 
 
 class CallerRecord(NamedTuple):
@@ -61,10 +64,12 @@ def _labels(location: Location, attributes: Sequence[str] = ()) -> list[str]:
     return [subnet, network, region, asn, location.country and f"in {location.country}", block, "*"]
 
 
-def _coordinates(location: Location) -> tuple[float, float]:
-    if location.latitude is None or location.longitude is None:
-        return np.nan, np.nan
-    return location.latitude, location.longitude
+def _position(location: Location, countries: Countries | None) -> Position:
+    if location.latitude is not None and location.longitude is not None:
+        return Position(location.latitude, location.longitude, 0)
+    if not location.country:
+        return NOWHERE
+    return (countries or world()).positions.get(location.country, NOWHERE)
 
 
 def _packed(value: Any) -> Array:
@@ -81,9 +86,12 @@ class EntityIndex(ArrayBundle):
     packed_labels: Array  # a group's code is its position here, after one code for each member
     packed_attributes: Array
     examples: Array  # by code, the first member of the group
+    countries: Countries | None  # None on an empty site
 
     @classmethod
-    def build(cls, records: Sequence[CallerRecord | ServiceRecord]) -> Self:
+    def build(
+        cls, records: Sequence[CallerRecord | ServiceRecord], countries: Countries | None
+    ) -> Self:
         attributes = [getattr(record, "attributes", ()) for record in records]
         codes = {"": UNKNOWN}
         groups = np.empty((len(records), 8), np.int32)
@@ -95,15 +103,16 @@ class EntityIndex(ArrayBundle):
                     for label in _labels(record.location, attributes[index])
                 ),
             )
-        coordinates = np.array([_coordinates(record.location) for record in records], np.float32)
+        positions = [_position(record.location, countries) for record in records]
         present, first = np.unique(groups, return_index=True)
         return cls(
             np.array([record.key for record in records], np.int64),
-            Places(groups, coordinates.reshape(-1, 2)),
+            Places(groups, np.array(positions, np.float32).reshape(-1, 3)),
             _packed([record.id for record in records]),
             _packed(list(codes)[1:]),
             _packed(attributes if any(attributes) else []),
             first[present != UNKNOWN] // 8,
+            countries,
         )
 
     def __len__(self) -> int:
@@ -134,8 +143,9 @@ class EntityIndex(ArrayBundle):
             return self.ids[code]
         return self.labels[code - len(self)].removeprefix("in ")
 
-    def knows_country(self, country: str) -> bool:
-        return f"in {country}" in self.codes
+    def position(self, location: Location) -> Array:
+        """Its coordinates, or else its country's."""
+        return np.array(_position(location, self.countries), np.float32)
 
     def knows_network(self, location: Location) -> bool:
         return location.prefixes()[1] in self.codes
@@ -149,13 +159,13 @@ class EntityIndex(ArrayBundle):
         return Location(ip, asn, location.country, latitude, longitude)
 
     def place(self, location: Location, index: int = UNKNOWN) -> tuple[Array, Array]:
-        """A caller's groups and coordinates. A bare address borrows the rest from a neighbour."""
+        """A caller's groups and position. A bare address borrows the rest from a neighbour."""
         codes = [self.codes.get(label, UNKNOWN) for label in _labels(location)]
         groups = np.array([index, *codes], np.int32)
-        coordinates = np.array(_coordinates(location), np.float32)
+        position = self.position(location)
         closest = groups[SUBNET] if groups[SUBNET] != UNKNOWN else groups[NETWORK]
         if closest != UNKNOWN and groups[SELF] == UNKNOWN and location == Location(location.ip):
             neighbour = self.examples[closest]
             groups[[AS, COUNTRY]] = self.places.groups[neighbour, [AS, COUNTRY]]
-            coordinates = self.places.coordinates[neighbour]
-        return groups, coordinates
+            position = self.places.positions[neighbour]
+        return groups, position

@@ -89,7 +89,7 @@ def place_of(callers: EntityIndex, groups: Array, location: Location) -> str:
 
 
 def place_of_member(callers: EntityIndex, index: int) -> str:
-    latitude, longitude = callers.places.coordinates[index].tolist()
+    latitude, longitude = callers.places.positions[index, :2].tolist()
     location = Location() if isnan(latitude) else Location(latitude=latitude, longitude=longitude)
     return place_of(callers, callers.places.groups[index], location)
 

@@ -2,13 +2,15 @@
 
 import ipaddress
 import re
-from contextlib import suppress
-from functools import lru_cache
+import unicodedata
+from functools import cache
 from typing import NamedTuple
 
 from recommender.services.limits import COUNTRY_LENGTH, LARGEST_ASN
 
-# Everyday names that ISO 3166 spells otherwise.
+# ISO 3166 has no code for it, and GeoIP databases use this one.
+KOSOVO = "XK"
+# Everyday and former names that ISO 3166 spells otherwise.
 COUNTRY_ALIASES = {
     "UK": "GB",
     "GREAT BRITAIN": "GB",
@@ -18,6 +20,26 @@ COUNTRY_ALIASES = {
     "REPUBLIC OF KOREA": "KR",
     "THE NETHERLANDS": "NL",
     "UAE": "AE",
+    "ENGLAND": "GB",
+    "SCOTLAND": "GB",
+    "WALES": "GB",
+    "NORTHERN IRELAND": "GB",
+    "BRUNEI": "BN",
+    "CAPE VERDE": "CV",
+    "DEMOCRATIC REPUBLIC OF THE CONGO": "CD",
+    "DR CONGO": "CD",
+    "EAST TIMOR": "TL",
+    "HOLLAND": "NL",
+    "IVORY COAST": "CI",
+    "MACAU": "MO",
+    "MACEDONIA": "MK",
+    "THE FORMER YUGOSLAV REPUBLIC OF MACEDONIA": "MK",
+    "MICRONESIA": "FM",
+    "PALESTINE": "PS",
+    "SERBIA AND MONTENEGRO": "RS",
+    "SWAZILAND": "SZ",
+    "VATICAN": "VA",
+    "VATICAN CITY": "VA",
 }
 
 
@@ -64,20 +86,35 @@ def parse_asn(text: str) -> int:
 
 
 def parse_country(text: str) -> str:
-    """The two-letter code. A name that ISO 3166 lacks is kept, in capitals."""
-    name = " ".join(text.upper().split())
-    if not 0 < len(name) <= COUNTRY_LENGTH or not name.isprintable():
+    """The two-letter code, from a code or an English name."""
+    if len(text) > COUNTRY_LENGTH or not (code := iso_country(" ".join(text.upper().split()))):
         raise ValueError(text)
-    return iso_country(name) or name
+    return code
 
 
-@lru_cache(maxsize=1024)
 def iso_country(name: str) -> str | None:
+    """For a code or name in capitals."""
+    return _country_codes().get(_plain(name))
+
+
+@cache
+def _country_codes() -> dict[str, str]:
     import pycountry
 
-    with suppress(LookupError):
-        return str(pycountry.countries.lookup(COUNTRY_ALIASES.get(name, name)).alpha_2)
-    return None
+    fields = "alpha_2", "alpha_3", "numeric", "name", "official_name", "common_name"
+    codes = {
+        _plain(getattr(country, field).upper()): country.alpha_2
+        for country in pycountry.countries
+        for field in fields
+        if hasattr(country, field)
+    }
+    return codes | COUNTRY_ALIASES | {KOSOVO: KOSOVO, "KOSOVO": KOSOVO}
+
+
+def _plain(name: str) -> str:
+    """Without accents and dots, as people type it: REUNION, USA."""
+    letters = unicodedata.normalize("NFKD", name.replace(".", "").replace("’", "'"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def country_name(code: str) -> str:

@@ -22,7 +22,8 @@ from recommender.services.engine.history import Calls, PairSummaries
 from recommender.services.serving.entity_index import CallerRecord
 from recommender.services.serving.health import FRESH_SECONDS, Health, place_of, place_of_member
 from recommender.services.serving.locations import Location
-from recommender.services.serving.questions import CallerProfile, Question
+from recommender.services.serving.profiles import CallerProfile
+from recommender.services.serving.questions import Question
 from recommender.services.serving.ranking import Ranking
 from recommender.services.serving.results import Prediction, Recommendation
 from recommender.services.serving.routing import Route, RoutingTable
@@ -133,11 +134,11 @@ class Predictor:
             profile = _profile(dataset, record.location, pairs, index)
             self.health.set_caller(record.id, profile.place, pairs)
             self._changed[record.id] = _Changed(record.key, profile, services)
-            self.services.note_calls(record.id, services, pairs)
+            self.services.note_calls(record.id, services, pairs, profile.position)
 
     def remove_caller(self, caller: str) -> None:
         if before := self._changed.get(caller):
-            self.services.note_calls(caller, before.services, None)
+            self.services.forget_calls(caller, before.services)
         self._changed[caller] = None
         self.health.remove_caller(caller)
 
@@ -171,14 +172,14 @@ class Predictor:
 def _from_snapshot(dataset: DataSet, index: int) -> CallerProfile:
     places, pairs = dataset.callers.places, dataset.pairs[_rows(dataset.pairs.callers, index)]
     place = place_of_member(dataset.callers, index)
-    return CallerProfile(places.groups[index], places.coordinates[index], pairs, place)
+    return CallerProfile(places.groups[index], places.positions[index], pairs, place)
 
 
 def _profile(
     dataset: DataSet, location: Location, pairs: PairSummaries, index: int = UNKNOWN
 ) -> CallerProfile:
-    groups, coordinates = dataset.callers.place(location, index)
-    return CallerProfile(groups, coordinates, pairs, place_of(dataset.callers, groups, location))
+    groups, position = dataset.callers.place(location, index)
+    return CallerProfile(groups, position, pairs, place_of(dataset.callers, groups, location))
 
 
 def _with_calls(dataset: DataSet, indices: Array, calls: Calls, called: Array) -> PairSummaries:

@@ -1,34 +1,25 @@
 """The services as they are now: those of the snapshot, and what has changed since."""
 
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from recommender.services.constants import METRICS, SIGNS
+from recommender.services.engine.geography import globe
 from recommender.services.engine.history import LATEST, VALUE, PairSummaries
-from recommender.services.serving.entity_index import ServiceRecord
+from recommender.services.serving.candidates import CATEGORY, Measured
+from recommender.services.serving.entity_index import NOWHERE, ServiceRecord
 from recommender.services.serving.trained import TrainedModel
 from recsite.ml.bundles import Array
 
-CATEGORY, HOST, PROVIDER = range(3)
 
+class RecentPair(NamedTuple):
+    """A row of a caller's pairs that has calls since the snapshot."""
 
-class Proxy(NamedTuple):
-    """A measured service that stands for one that nobody has measured."""
-
-    service: int
-    basis: str
-    widening: Array  # factors for prediction, low and high, from how far its peers differ
-
-
-class Candidates(NamedTuple):
-    members: set[int]
-    learned: Array  # those that the snapshot's model can score, and the proxies among them
-    fresh: list[int]  # the same, for those measured only since
-    scored: Array  # whether each service is in one of the two
-    followers: dict[int, list[int]]  # by proxy
+    pairs: PairSummaries
+    row: int
+    position: Array  # the caller's
 
 
 class ServiceIndex:
@@ -41,8 +32,9 @@ class ServiceIndex:
         self.indices = dict(entities.indices)
         self.keys = entities.keys.tolist()
         self.attributes = entities.attributes()
-        # By service and caller: the pairs that have calls since the snapshot.
-        self._recent: defaultdict[int, dict[str, tuple[PairSummaries, int]]] = defaultdict(dict)
+        self.positions = list(map(_if_known, entities.places.positions.tolist()))
+        # By service and caller.
+        self._recent: defaultdict[int, dict[str, RecentPair]] = defaultdict(dict)
         self._metrics: dict[str, Measured] = {}
         self._categories: dict[str, list[int]] = {}
 
@@ -55,9 +47,11 @@ class ServiceIndex:
             self.ids.append(record.id)
             self.keys.append(record.key)
             self.attributes.append([])
+            self.positions.append(None)
         index = self.indices[record.id]
-        if self.attributes[index] != record.attributes:
-            self.attributes[index] = record.attributes
+        position = _if_known(self.trained.dataset.services.position(record.location).tolist())
+        if (self.attributes[index], self.positions[index]) != (record.attributes, position):
+            self.attributes[index], self.positions[index] = record.attributes, position
             self._categories.clear()
             self._metrics.clear()
 
@@ -72,94 +66,51 @@ class ServiceIndex:
                 self._categories.setdefault(self.attributes[service][CATEGORY], []).append(service)
         return self._categories
 
-    def note_calls(self, caller: str, services: list[int], pairs: PairSummaries | None) -> None:
-        """Record a caller's new pairs with these services or, with no pairs, forget them."""
+    def points(self, services: list[int]) -> Array:
+        positions = [self.positions[service] or NOWHERE for service in services]
+        return globe.points(np.array(positions, np.float32).reshape(-1, 3))
+
+    def note_calls(
+        self, caller: str, services: list[int], pairs: PairSummaries, position: Array
+    ) -> None:
+        """Record a caller's new pairs with these services."""
         for service in services:
-            if pairs is None:
-                self._recent[service].pop(caller, None)
-                self._metrics.clear()
-                continue
             row = int(pairs.services.searchsorted(service))
-            self._recent[service][caller] = pairs, row
+            self._recent[service][caller] = RecentPair(pairs, row, position)
             for metric, measured in list(self._metrics.items()):
                 is_new = service >= len(measured.medians) or np.isnan(measured.medians[service])
                 if is_new and not np.isnan(pairs.figures[row, METRICS.index(metric), VALUE]):
                     del self._metrics[metric]
 
-    def recent_pairs(self, service: int) -> list[tuple[PairSummaries, int]]:
+    def forget_calls(self, caller: str, services: list[int]) -> None:
+        for service in services:
+            self._recent[service].pop(caller, None)
+            self._metrics.clear()
+
+    def recent_pairs(self, service: int) -> list[RecentPair]:
         return list(self._recent.get(service, {}).values())
 
-    def recent_values(self, service: int, metric: str) -> Array:
-        """(callers, 2): the value and the latest call of each caller who has a new one."""
-        column = METRICS.index(metric)
-        rows = [pairs.figures[row, column] for pairs, row in self.recent_pairs(service)]
+    def recent_values(self, service: int, metric: str) -> tuple[Array, Array]:
+        """For each caller who has a new value: it and their latest call, and their position."""
+        column, recent = METRICS.index(metric), self.recent_pairs(service)
+        rows = [each.pairs.figures[each.row, column] for each in recent]
         values = np.array([(row[VALUE], row[LATEST]) for row in rows]).reshape(-1, 2)
-        return values[~np.isnan(values[:, 0])]
+        positions = np.array([each.position for each in recent]).reshape(-1, 3)
+        has_value = ~np.isnan(values[:, 0])
+        return values[has_value], positions[has_value]
 
-    def measured(self, metric: str) -> "Measured":
+    def measured(self, metric: str) -> Measured:
         if metric not in self._metrics:
-            self._metrics[metric] = Measured(self, metric, list(self._recent))
+            medians = np.full(len(self.ids), np.nan)
+            if model := self.trained.model(metric):
+                medians[: len(model.regionknn.medians)] = model.regionknn.medians
+            learned = ~np.isnan(medians)
+            for service in self._recent:
+                if not learned[service] and len(values := self.recent_values(service, metric)[0]):
+                    medians[service] = np.median(values[:, 0])
+            self._metrics[metric] = Measured(self, SIGNS[metric], medians, learned)
         return self._metrics[metric]
 
 
-class Measured:
-    """Which services have a figure for one metric, and which stand for those that have none."""
-
-    def __init__(self, catalogue: ServiceIndex, metric: str, recent: list[int]) -> None:
-        self.catalogue, self.sign = catalogue, SIGNS[metric]
-        self.medians = np.full(len(catalogue.ids), np.nan)
-        if model := catalogue.trained.model(metric):
-            self.medians[: len(model.regionknn.medians)] = model.regionknn.medians
-        self.learned = ~np.isnan(self.medians)
-        for service in recent:
-            if not self.learned[service] and len(
-                values := catalogue.recent_values(service, metric)
-            ):
-                self.medians[service] = np.median(values[:, 0])
-        self._candidates: dict[str | None, Candidates] = {}
-
-    @cached_property
-    def proxies(self) -> dict[int, Proxy]:
-        """The middle one of a service's measured peers, so it cannot beat the best of them."""
-        attributes, missing = self.catalogue.attributes, np.isnan(self.medians).tolist()
-        unmeasured = [each for each in self.catalogue.indices.values() if missing[each]]
-        proxies: dict[int, Proxy] = {}
-        for attribute, basis in ((PROVIDER, "provider"), (HOST, "host")):
-            peers: dict[str, list[int]] = {attributes[each][attribute]: [] for each in unmeasured}
-            peers.pop("", None)
-            for service in self.catalogue.indices.values() if peers else ():
-                if not missing[service] and attributes[service][attribute] in peers:
-                    peers[attributes[service][attribute]].append(service)
-            chosen = {name: self._middle(some, basis) for name, some in peers.items() if some}
-            proxies |= {
-                each: chosen[attributes[each][attribute]]
-                for each in unmeasured
-                if attributes[each][attribute] in chosen
-            }
-        return proxies
-
-    def candidates(self, category: str | None) -> Candidates:
-        if category not in self._candidates:
-            every = self.catalogue.indices.values()
-            members = (
-                list(every) if category is None else self.catalogue.categories().get(category, [])
-            )
-            scored = np.zeros(len(self.medians), bool)
-            scored[members] = True
-            followers = defaultdict(list)
-            for service in np.flatnonzero(scored & np.isnan(self.medians)).tolist():
-                if proxy := self.proxies.get(service):
-                    followers[proxy.service].append(service)
-            scored[list(followers)] = True
-            scored &= ~np.isnan(self.medians)
-            learned = np.flatnonzero(scored & self.learned)
-            fresh = np.flatnonzero(scored & ~self.learned).tolist()
-            found = Candidates(set(members), learned, fresh, scored, dict(followers))
-            self._candidates[category] = found
-        return self._candidates[category]
-
-    def _middle(self, peers: list[int], basis: str) -> Proxy:
-        medians = self.medians[peers]
-        middle = np.argsort(self.sign * medians, kind="stable")[len(peers) // 2]
-        widening = np.array([medians[middle], medians.min(), medians.max()]) / medians[middle]
-        return Proxy(peers[middle], basis, widening)
+def _if_known(position: list[float]) -> list[float] | None:
+    return None if np.isnan(position[0]) else position

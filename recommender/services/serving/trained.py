@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from recommender.services.constants import METRICS, SIGNS
+from recommender.services.constants import METRICS, RESPONSE_TIME, SIGNS
 from recommender.services.engine.availability import Availability
 from recommender.services.engine.data import MetricData
+from recommender.services.engine.geography.method import Geography
 from recommender.services.engine.grouping import find, pair_keys
 from recommender.services.engine.history import Calls, PairSummaries
 from recommender.services.engine.model import MetricModel
+from recommender.services.serving.countries import world
 from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
 from recsite.ml.bundles import Array, ArrayBundle
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,9 @@ class DataSet(ArrayBundle):
         last_call: int = 0,
     ) -> Self:
         """`calls` name callers and services by key. Those of absent ones are dropped."""
-        caller_index, service_index = (
-            EntityIndex.build(sorted(callers)),
-            EntityIndex.build(sorted(services)),
-        )
+        countries = world() if callers or services else None
+        caller_index = EntityIndex.build(sorted(callers), countries)
+        service_index = EntityIndex.build(sorted(services), countries)
         rows = find(caller_index.keys, calls.callers).astype(np.int32)
         columns = find(service_index.keys, calls.services).astype(np.int32)
         calls = Calls(rows, columns, calls.times, calls.ok, calls.values)
@@ -61,6 +63,7 @@ class TrainedModel(ArrayBundle):
     dataset: DataSet
     availability: Availability
     jitters: Array  # by metric
+    newest: Array  # by metric and service, as `PairSummaries.newest` gives them
     response_time: MetricModel | None
     throughput: MetricModel | None
 
@@ -73,7 +76,17 @@ class TrainedModel(ArrayBundle):
         jitters = np.array([dataset.calls.jitter(column) for column in range(len(METRICS))])
         data = {metric: dataset.data(metric) for metric in METRICS}
         models = [fit(metric, some) if len(some.cells) else None for metric, some in data.items()]
-        return cls(dataset, availability, jitters, *models)
+        newest = dataset.pairs.newest(len(dataset.services))
+        return cls(dataset, availability, jitters, newest, *models)
 
     def model(self, metric: str) -> MetricModel | None:
         return getattr(self, metric)
+
+    def geography(self, metric: str) -> Geography | None:
+        """Distance says something of response times even before any is measured."""
+        if model := self.model(metric):
+            return model.simple.geography
+        return _before_any_call() if metric == RESPONSE_TIME else None
+
+
+_before_any_call = cache(Geography.before_any_call)

@@ -57,7 +57,7 @@ def test_regions_and_predictions_equal_the_plain_reference(seed, chosen):
     services, placed = np.unique(data.cells.services), method.regions.place_all(data)
     for user in range(0, len(users), 3):
         expected = [reference.predict(user, service) for service in services.tolist()]
-        assert method.predict(placed.profile(user), services) == pytest.approx(expected)
+        assert method.predict(placed.row(user), services) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -68,7 +68,7 @@ def test_the_best_few_are_those_of_scoring_everything(sign, density, k):
     method = RegionKNN.build(data, Settings(k=k))
     placed, services = method.regions.place_all(data), np.unique(data.cells.services)[5:]
     for caller in range(40):
-        neighbours = method.neighbours(placed.profile(caller))
+        neighbours = method.neighbours(placed.row(caller))
         expected = np.argsort(sign * method.score(neighbours, services), kind="stable")[:5]
         assert set(method.best(neighbours, services, 5)[0]) == set(services[expected])
 

@@ -24,7 +24,7 @@ def test_the_baselines_equal_their_definitions():
     matrix = worlds.thinned(worlds.geography(30, 25, 10)[0] + 1, 0.6)
     data, wanted = worlds.data(matrix), np.flatnonzero(np.isnan(matrix[0]))
     answers = {
-        name: method.predict(data.profile(0), wanted)
+        name: method.predict(data.row(0), wanted)
         for name, method in quality.baselines(data).items()
     }
     assert answers["umean"] == pytest.approx(np.nanmean(matrix[0]))

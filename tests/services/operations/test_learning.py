@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from django.utils import timezone
 
 from recommender.services.constants import METRICS
 from recommender.services.engine.model import MetricModel
@@ -91,7 +92,7 @@ def test_only_the_new_rows_of_a_grown_log_count(load, large, command, ranking):
     log = [("ann", "s1", 1, f"2024-05-{day:02}") for day in range(1, 21)]
     load("user,service,rt,time", log)
     built = published.newest("services")
-    load("user,service,rt,time", [*log, ("bo", "s2", 0.001, "2024-06-01")])
+    load("user,service,rt,time", [*log, ("bo", "s2", 0.001, timezone.now().date())])
     assert ranking("basis", user="bo", limit=1) == [("s2", "own")]
     assert large != built == published.newest("services")
 

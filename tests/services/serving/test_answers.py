@@ -181,7 +181,7 @@ def test_a_thin_answer_says_what_it_lacks(command, measure):
         ([], "Say who is calling"),
         (["--user", "nobody"], "There is no caller 'nobody'"),
         (["--ip", "1.2.3"], "not an IP address"),
-        (["--country", "Germny"], "'GERMNY' is not a country"),
+        (["--country", "Germny"], "'Germny' is not a country"),
         (["--asn", "1", "--category", "cdn"], "No service has the category 'cdn'"),
         (["--asn", "1", "--min-availability", "50"], "from 0 to 1"),
     ],

@@ -8,6 +8,7 @@ import numpy as np
 from recommender.services.engine.boosted.factors import Factors
 from recommender.services.engine.boosted.stand_ins import StandIns
 from recommender.services.engine.data import COUNTRY, HOST, PROVIDER, UNKNOWN, CallerRow, MetricData
+from recommender.services.engine.geography.globe import directions
 from recommender.services.engine.grouping import ranks, row_starts
 from recommender.services.engine.nearby import COUNT, LEVELS, Nearby
 from recsite.ml.bundles import Array, ArrayBundle
@@ -135,10 +136,9 @@ def _renumbered(codes: Array) -> Array:
     return np.unique(np.r_[UNKNOWN, codes], return_inverse=True)[1][1:].astype(np.int32)
 
 
-def _on_globe(coordinates: Array) -> Array:
-    latitude, longitude = np.radians(coordinates).T
-    across = np.cos(latitude)
-    return np.array([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]).T
+def _coordinates(positions: Array) -> Array:
+    """Only those that were given. The trees are told of a country in other ways."""
+    return np.where(positions[..., 2:] == 0, positions[..., :2], np.float32(np.nan))
 
 
 @dataclass(frozen=True)
@@ -187,12 +187,12 @@ class Evidence(ArrayBundle):
         cells = cells[ranks(cells.services) < _MOST_WITNESSES]
         starts = row_starts(cells.services, len(vectors))
         witnesses, logs = caller_vectors[cells.callers], np.log(cells.values, dtype=np.float32)
-        places, whitening = data.services.coordinates, _whitening(services)
+        places, whitening = _coordinates(data.services.positions), _whitening(services)
         bias = vectors @ callers.mean(axis=0)
         return cls(
             factors,
             services.mean(axis=0),
-            np.column_stack([bias, factors.precisions, places, _on_globe(places)]),
+            np.column_stack([bias, factors.precisions, places, directions(*places.T)]),
             vectors @ _whitening(callers),
             np.array([_renumbered(data.services.groups[:, column]) for column in _PEERS]),
             whitening,
@@ -211,17 +211,18 @@ class Evidence(ArrayBundle):
         order = logs.argsort()[:: 1 + len(logs) // _MOST_OWN]
         services, logs = services[order], logs[order]
         residuals = logs - self.factors.services[services] @ vector
+        coordinates = _coordinates(caller.position)
         details = (
             self.typical_service @ vector,
             steadiness,
             len(caller.services),
-            *caller.coordinates,
+            *coordinates,
         )
         return Viewpoint(
             caller.groups,
             vector,
             vector @ self.caller_whitening,
-            _on_globe(caller.coordinates),
+            directions(*coordinates),
             np.array(details, np.float32),
             logs[[0, len(logs) // 2, -1]] if len(logs) else np.full(3, np.nan, np.float32),
             services,

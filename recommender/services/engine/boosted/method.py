@@ -33,7 +33,7 @@ class BoostedTrees(ArrayBundle):
 
 @dataclass(frozen=True)
 class Boosted(ArrayBundle):
-    """A trees is None where it did no better than a median on cells that were held out."""
+    """Trees are None where they did no better than the simple methods on held-out cells."""
 
     evidence: Evidence
     warm: BoostedTrees | None

@@ -35,6 +35,9 @@ class StandIns(ArrayBundle):
         starts, logs = row_starts(cells.callers, len(counts)), np.log(cells.values)
         return cls(codes[order], callers[order], starts, cells.services, logs.astype(np.float32))
 
+    def exist_for(self, groups: Array) -> bool:
+        return bool(find(self.codes, groups[_LEVELS]).max() >= 0)
+
     def cells(self, groups: Array) -> tuple[Array, Array]:
         """The services and log values of the stand-ins of the closest group that has any."""
         rows = find(self.codes, groups[_LEVELS])

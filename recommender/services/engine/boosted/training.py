@@ -23,8 +23,8 @@ from recommender.services.engine.data import (
     MetricData,
     Places,
 )
-from recommender.services.engine.nearby import Medians, Nearby
 from recommender.services.engine.regionknn.regions import Regions, starting_groups
+from recommender.services.engine.simple import SimpleMethods
 from recommender.services.engine.validation import TAIL, clearly_better, hold_out
 from recsite.ml.bundles import Array
 
@@ -42,7 +42,8 @@ Fold = tuple[MetricData, list[Question]]
 
 class Examples(NamedTuple):
     features: Array
-    medians: Array  # what the simple method answered
+    medians: Array
+    simple: Array  # the answer without trees
     callers: Array
     values: Array
     latest: Array
@@ -50,21 +51,21 @@ class Examples(NamedTuple):
 
 
 def fit_boosted(
-    data: MetricData, regions: Regions, medians: Medians, step: Callable[[], None]
+    data: MetricData, regions: Regions, simple: SimpleMethods, step: Callable[[], None]
 ) -> Boosted | None:
-    """None if the data is too thin to beat the medians. `data` has been placed in `regions`."""
+    """None if the data is too thin to beat `simple`. `data` has been placed in `regions`."""
     if len(data.cells) < LEAST_CELLS:
         return None
     random = np.random.default_rng(0)
     counts = np.bincount(data.cells.callers)
     least_for_warm = int(np.clip(np.median(counts[counts > 0]) // 4, 1, _MOST_REVEALED))
 
-    examples = _examples(_warm_folds(data, random), medians, step)
+    examples = _examples(_warm_folds(data, random), simple, step)
     held = hold_out(len(examples.values), random)
     warm = _grow(examples, held, max_iter=320, max_leaf_nodes=56, min_samples_leaf=30)
     step()
 
-    examples = _examples(_cold_folds(data, regions, least_for_warm, random), medians, step)
+    examples = _examples(_cold_folds(data, regions, least_for_warm, random), simple, step)
     held = np.isin(examples.callers, random.permutation(np.unique(examples.callers))[::4])
     cold = _grow(examples, held, max_iter=120, max_leaf_nodes=24, min_samples_leaf=30)
     step()
@@ -84,7 +85,7 @@ def _warm_folds(data: MetricData, random: np.random.Generator) -> Iterator[Fold]
     for fold in range(_FOLDS):
         known = data.keeping(folds != fold)
         truth = data.keeping(folds == fold).sample(_MOST_ROWS, random).cells
-        yield known, [(known.profile(caller), truth[rows]) for caller, rows in truth.by_caller()]
+        yield known, [(known.row(caller), truth[rows]) for caller, rows in truth.by_caller()]
 
 
 def _cold_folds(
@@ -100,7 +101,7 @@ def _cold_folds(
         # A real newcomer has a region only if someone else brought their prefix into one.
         groups = data.callers.groups.copy()
         groups[~np.isin(starts, starts[data.cells.callers[~held]]), REGION] = UNKNOWN
-        known = replace(data.keeping(~held), callers=Places(groups, data.callers.coordinates))
+        known = replace(data.keeping(~held), callers=Places(groups, data.callers.positions))
         truth = data.keeping(held).sample(_MOST_ROWS, random).cells
         questions = []
         for caller, rows in truth.by_caller():
@@ -108,7 +109,7 @@ def _cold_folds(
             for asked in np.array_split(np.arange(len(own)), min(len(own), 2 + len(own) // 40)):
                 count = int(most_revealed ** random.random()) if random.random() < 0.4 else 0
                 revealed = own[random.permutation(np.delete(np.arange(len(own)), asked))[:count]]
-                profile = _blurred(known.profile(caller), random)
+                profile = _blurred(known.row(caller), random)
                 profile = replace(profile, services=revealed.services, values=revealed.values)
                 questions.append((profile, own[asked]))
         yield known, questions
@@ -121,26 +122,28 @@ def _blurred(caller: CallerRow, random: np.random.Generator) -> CallerRow:
     kept = [[SUBNET, NETWORK, REGION], [AS], [COUNTRY], []][random.integers(4)] + [EVERYBODY]
     groups = np.full_like(caller.groups, UNKNOWN)
     groups[kept] = caller.groups[kept]
-    return replace(caller, groups=groups, coordinates=np.full(2, np.nan, np.float32))
+    return replace(caller, groups=groups, position=np.full(3, np.nan, np.float32))
 
 
-def _examples(folds: Iterator[Fold], medians: Medians, step: Callable[[], None]) -> Examples:
+def _examples(folds: Iterator[Fold], simple: SimpleMethods, step: Callable[[], None]) -> Examples:
     parts: list[Examples] = []
     rows = 0
     for seed, (known, questions) in enumerate(folds, start=1):
         if len(known.cells) and questions:
-            evidence, nearby = gather_evidence(known, _FOLD_DRAWS, seed), Nearby.build(known)
+            evidence, rivals = gather_evidence(known, _FOLD_DRAWS, seed), simple.refit(known)
+            nearby = rivals.nearby
             for caller, truth in questions[:_MOST_QUESTIONS]:
                 features = evidence.features(nearby, evidence.viewpoint(caller), truth.services)
-                simple = medians.predict(nearby, caller, truth.services)
+                medians = rivals.medians.predict(nearby, caller, truth.services)
+                without = rivals.scorer(caller).estimates(truth.services)[:, 0]
                 answers = truth.callers, truth.values, truth.latest, truth.weights
-                parts.append(Examples(features, simple, *answers))
+                parts.append(Examples(features, medians, without, *answers))
                 rows += len(truth)
         step()
         if rows >= _MOST_ROWS or len(parts) >= _MOST_QUESTIONS:
             break
     if not parts:
-        return Examples(*np.empty((6, 0)))
+        return Examples(*np.empty((7, 0)))
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     # The trees are never asked about a service that nobody has measured.
     return Examples(*(column[~np.isnan(columns[1])] for column in columns))
@@ -169,6 +172,6 @@ def _grow(examples: Examples, held: Array, **size: int) -> BoostedTrees | None:
     log_range, truth = np.array([logs.min(), logs.max()]), examples.values[held]
     predictions = np.exp((bases[held] + median.predict(features[held])).clip(*log_range))
     errors = np.abs([predictions, examples.medians[held]] - truth)
-    if not clearly_better(*errors):
+    if not clearly_better(errors[0], np.abs(examples.simple[held] - truth)):
         return None
     return BoostedTrees(median, tail(TAIL), tail(1 - TAIL), log_range, errors.mean(axis=1))

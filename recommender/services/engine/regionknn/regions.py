@@ -246,7 +246,7 @@ class Regions(ArrayBundle):
         return groups
 
     def place_all(self, data: MetricData) -> MetricData:
-        callers = Places(self.placed(data.callers.groups), data.callers.coordinates)
+        callers = Places(self.placed(data.callers.groups), data.callers.positions)
         return replace(data, callers=callers)
 
     def sensitivities(self) -> Array:

@@ -1,0 +1,55 @@
+"""The trees' answers to one caller."""
+
+import numpy as np
+
+from recommender.services.engine.boosted.features import Evidence
+from recommender.services.engine.boosted.method import BoostedTrees
+from recommender.services.engine.data import REGION, CallerRow
+from recommender.services.engine.grouping import least
+from recommender.services.engine.nearby import Nearby
+from recommender.services.engine.scorers import FROM_MODEL, FROM_REGION, best_of
+from recsite.ml.bundles import Array
+
+# The boosted shortlist narrows three times. Each keeps a base, and so many for each place asked.
+_SHORTLISTS = (240, 10), (70, 5), (25, 3)
+_PULL_OF_LIKELIEST = 0.5
+_FIRST_TREES = 96
+
+
+class BoostedScorer:
+    def __init__(
+        self, evidence: Evidence, trees: BoostedTrees, nearby: Nearby, sign: int, caller: CallerRow
+    ) -> None:
+        self.nearby, self.sign = nearby, sign
+        self.evidence, self.trees, self.view = evidence, trees, evidence.viewpoint(caller)
+
+    def estimates(self, services: Array) -> Array:
+        features = self.evidence.features(self.nearby, self.view, services)
+        return self.trees.estimates(features, self.trees.logs(features))
+
+    def best(self, services: Array, count: int) -> tuple[Array, Array]:
+        long, short, final = (base + each * count for base, each in _SHORTLISTS)
+        if len(services) <= short:
+            return best_of(services, self.estimates(services), self.sign, count)
+        services = self._shortlist(services, long, short)
+        features = self.evidence.features(self.nearby, self.view, services)
+        logs = features[:, 0] + self.trees.median.predict(features, slice(_FIRST_TREES))
+        rows = least(self.sign * logs, final)
+        services, features, logs = services[rows], features[rows], logs[rows]
+        logs += self.trees.median.predict(features, slice(_FIRST_TREES, None))
+        rows = least(self.sign * logs, count)
+        return services[rows], self.trees.estimates(features[rows], logs[rows])
+
+    def bases(self, services: Array) -> Array:
+        seen = self.nearby.seen_from(self.view.groups, services, REGION)
+        return np.where(seen, FROM_REGION, FROM_MODEL)
+
+    def _shortlist(self, services: Array, long: int, short: int) -> Array:
+        costs = self.sign * self.evidence.rough(self.view).take(services)
+        rows = least(costs, long)
+        services, costs = services[rows], costs[rows]
+        if len(self.view.services):
+            # The trees promote a service that resembles one which did well for this caller.
+            likeliest = self.sign * self.evidence.likeliest(self.view, services)
+            costs += _PULL_OF_LIKELIEST * np.minimum(likeliest - costs, 0)
+        return services[least(costs, short)]
