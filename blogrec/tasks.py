@@ -12,8 +12,9 @@ from blogrec.models import Blog
 from blogrec.operations import blogs, builds
 from recsite.core import jobs
 from recsite.core.errors import UserError
-from recsite.core.importing.storing import IF_CANCELLED, dry_run_report
-from recsite.core.importing.tables.columns import read_options
+from recsite.core.importing.jobs import import_job
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.jobs import schedule
 from recsite.core.models import Job
 from recsite.core.progress import Progress
@@ -26,30 +27,23 @@ TURN_SECONDS = 30
 PATIENCE_SECONDS: dict[str, float] = {Job.State.QUEUED: 3, Job.State.RUNNING: 30}
 
 
-@jobs.job(
-    "blogs.import_posts",
-    "Import {file} into {blog}",
-    queue=jobs.LONG,
-    domain=BLOGS,
-    if_cancelled=IF_CANCELLED,
-)
+@import_job("blogs.import_posts", "Import {file} into {blog}", BLOGS)
 def import_posts(
     progress: Progress,
     path: Path,
+    reading: ReadOptions,
     blog: str,
     site_url: str = "",
     restore: bool = False,
     post_type: str = "",
-    **given: Any,
-) -> jobs.Report:
+    **_: Any,
+) -> ImportReport:
     from blogrec.importing import files
 
-    reading = read_options(given)
     found, report = files.import_posts(blog, path, site_url, reading, progress, restore, post_type)
-    if reading.dry_run:
-        return dry_run_report(report, reading.understanding)
-    builds.update_here(found, progress)
-    return report.as_json()
+    if not reading.dry_run:
+        builds.update_here(found, progress)
+    return report
 
 
 @jobs.job(

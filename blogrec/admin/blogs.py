@@ -8,13 +8,13 @@ from django.urls import URLPattern
 from django.views.decorators.http import require_POST
 
 from blogrec import tasks
+from blogrec.admin.uploads import PostsForm
 from blogrec.models import Blog, Post, Suggestion
 from blogrec.operations import blogs, reasons
 from blogrec.views import widget
-from recsite.core.admin.base import SiteAdmin, UploadForm, watch
+from recsite.core.admin.base import SiteAdmin, watch
 from recsite.core.errors import UserError
 from recsite.core.ids import UNSTORABLE
-from recsite.core.limits import ID_LENGTH, URL_LENGTH
 
 
 class BlogForm(forms.ModelForm):
@@ -25,29 +25,6 @@ class BlogForm(forms.ModelForm):
             except UserError as error:
                 self.add_error(name, str(error))
         return self.cleaned_data
-
-
-class PostsForm(UploadForm):
-    introduction = (
-        "A Blogger, WordPress or Ghost export; a feed; a zip of a built site; or JSON Lines or a"
-        " table with url, title and html or text. The file is deleted once it has been read."
-    )
-    site_url = forms.CharField(
-        label="Site URL",
-        required=False,
-        max_length=URL_LENGTH,
-        help_text="Only if the file holds no addresses, as with Ghost.",
-    )
-    post_type = forms.CharField(
-        required=False,
-        max_length=ID_LENGTH,
-        help_text="Only if a WordPress export keeps its posts under another type than post.",
-    )
-    restore = forms.BooleanField(
-        required=False,
-        help_text="Believe the file even if it is old, so withdrawn posts that it lists come back.",
-    )
-    decimal = None  # type: ignore[assignment]
 
 
 @admin.register(Blog)
@@ -66,7 +43,6 @@ class BlogAdmin(SiteAdmin):
     def get_urls(self) -> list[URLPattern]:
         pages = [
             ("settings", self.settings_page, "change"),
-            ("import", self.import_page, "change"),
             ("refresh", require_POST(self.refresh), "change"),
             ("plugin", self.plugin, "view"),
         ]
@@ -74,6 +50,12 @@ class BlogAdmin(SiteAdmin):
             *(
                 self.page_url(f"<int:object_id>/{name}/", view, f"blogrec_blog_{name}", permission)
                 for name, view, permission in pages
+            ),
+            self.page_url(
+                "<int:object_id>/import/",
+                self.import_page,
+                "blogrec_blog_import",
+                also=PostsForm.rights,
             ),
             *super().get_urls(),
         ]
@@ -90,7 +72,7 @@ class BlogAdmin(SiteAdmin):
 
     def response_add(self, request: HttpRequest, obj: Blog, *_: Any, **__: Any) -> HttpResponse:
         job = tasks.fetch_if_new(blogs.get(obj.public_id))
-        return watch(job) if job else redirect("admin:blogrec_blog_change", obj.pk)
+        return watch(request, job) if job else redirect("admin:blogrec_blog_change", obj.pk)
 
     response_change = response_add
 
@@ -126,13 +108,11 @@ class BlogAdmin(SiteAdmin):
 
     def import_page(self, request: HttpRequest, object_id: int) -> HttpResponse:
         blog = self.viewed_object(request, str(object_id))
-        return self.upload_page(
-            request, PostsForm, tasks.import_posts, f"Import posts into {blog}", blog=blog.public_id
-        )
+        return self.upload_page(request, PostsForm, blog=blog.public_id)
 
     def refresh(self, request: HttpRequest, object_id: int) -> HttpResponse:
         blog = self.viewed_object(request, str(object_id))
-        return watch(tasks.refresh.enqueue(blog=blog.public_id, thorough=True))
+        return watch(request, tasks.refresh.enqueue(blog=blog.public_id, thorough=True))
 
     def plugin(self, request: HttpRequest, object_id: int) -> HttpResponse:
         blog = self.viewed_object(request, str(object_id))

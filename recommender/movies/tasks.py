@@ -9,55 +9,43 @@ from recommender.movies.operations import (
     merges,  # noqa: F401
 )
 from recsite.core import jobs
+from recsite.core.importing.jobs import import_job
 from recsite.core.importing.reports import ImportReport
-from recsite.core.importing.storing import IF_CANCELLED, dry_run_report
-from recsite.core.importing.tables.columns import ReadOptions, read_options
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
 
 
-@jobs.job(
-    "movies.import_likes",
-    "Import likes from {file}",
-    queue=jobs.LONG,
-    domain=MOVIES,
-    if_cancelled=IF_CANCELLED,
-)
-def import_likes(progress: Progress, path: Path, **given: Any) -> jobs.Report:
-    reading = read_options(given)
+@import_job("movies.import_likes", "Import likes from {file}", MOVIES)
+def import_likes(
+    progress: Progress, path: Path, reading: ReadOptions, **given: Any
+) -> ImportReport:
     report = _import_likes(path, reading, progress, given)
-    if reading.dry_run:
-        return dry_run_report(report, reading.understanding)
-    return rebuilds.finish_import(MOVIES, report, progress)
+    if not reading.dry_run:
+        rebuilds.finish_import(MOVIES, report, progress)
+    return report
 
 
-@jobs.job("movies.import_export", "Import a personal export", domain=MOVIES)
-def import_export(progress: Progress, path: Path, **given: Any) -> jobs.Report:
+@import_job("movies.import_export", "Import a personal export", MOVIES, jobs.SHORT)
+def import_export(
+    progress: Progress, path: Path, reading: ReadOptions, **given: Any
+) -> ImportReport:
     """One person's likes are overlaid at once, so this seldom waits for a build."""
-    reading = read_options(given)
     report = _import_likes(path, reading, progress, given)
-    if reading.dry_run:
-        return dry_run_report(report, reading.understanding)
-    rebuilds.rebuild_if_asked(MOVIES, progress)
-    return report.as_json()
+    if not reading.dry_run:
+        rebuilds.rebuild_if_asked(MOVIES, progress)
+    return report
 
 
-@jobs.job(
-    "movies.import_movies",
-    "Import movies from {file}",
-    queue=jobs.LONG,
-    domain=MOVIES,
-    if_cancelled=IF_CANCELLED,
-)
-def import_movies(progress: Progress, path: Path, **given: Any) -> jobs.Report:
+@import_job("movies.import_movies", "Import movies from {file}", MOVIES)
+def import_movies(progress: Progress, path: Path, reading: ReadOptions, **_: Any) -> ImportReport:
     from recommender.movies.importing import files
 
-    reading = read_options(given)
     report = files.import_movies(path, reading, progress)
-    if reading.dry_run:
-        return dry_run_report(report, reading.understanding)
-    return rebuilds.finish_import(MOVIES, report, progress)
+    if not reading.dry_run:
+        rebuilds.finish_import(MOVIES, report, progress)
+    return report
 
 
 def _import_likes(

@@ -5,9 +5,9 @@ from django.conf import settings
 
 from recommender.services import limits
 from recommender.services.constants import SERVICES
-from recsite.core import jobs
-from recsite.core.importing.storing import IF_CANCELLED, dry_run_report
-from recsite.core.importing.tables.columns import read_options
+from recsite.core.importing.jobs import import_job
+from recsite.core.importing.reports import ImportReport
+from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
@@ -16,23 +16,18 @@ from recsite.core.snapshots import rebuilds
 CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
 
 
-@jobs.job(
-    "services.import_measurements",
-    "Import {holds} from {file}",
-    queue=jobs.LONG,
-    domain=SERVICES,
-    if_cancelled=IF_CANCELLED,
-)
-def import_measurements(progress: Progress, path: Path, holds: str, **given: Any) -> jobs.Report:
+@import_job("services.import_measurements", "Import {holds} from {file}", SERVICES)
+def import_measurements(
+    progress: Progress, path: Path, reading: ReadOptions, holds: str, **given: Any
+) -> ImportReport:
     from recommender.services.importing import files
 
     noun = CONTENTS[holds]
     calls, details = (None, {noun: path}) if noun else (path, {})
-    reading = read_options(given)
     report = files.import_measurements(calls, details, files.options_of(given), reading, progress)
-    if reading.dry_run:
-        return dry_run_report(report, reading.understanding)
-    return rebuilds.finish_import(SERVICES, report, progress)
+    if not reading.dry_run:
+        rebuilds.finish_import(SERVICES, report, progress)
+    return report
 
 
 @schedule.every(limits.CHECK_EVERY_SECONDS)

@@ -1,10 +1,15 @@
-"""Failures that are explained to the user. Every door shows them in its own way."""
+"""Failures that are explained to the user. Each interface shows them in its own way."""
+
+from collections.abc import Mapping
+from typing import Any
 
 
 class UserError(Exception):
     """A mistake in what was asked or given. The message is one line that names the cause."""
 
     status = 400
+    # What had been found out by then. A failed job keeps it as its report.
+    findings: Mapping[str, Any] = {}
 
 
 class NotFoundError(UserError):

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
@@ -70,6 +71,19 @@ class Snapshot(models.Model):
         return self.file
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    UPLOAD_AWAITS_ANSWER = timedelta(hours=2)
+
+    def keeping_upload(self) -> "JobQuerySet":
+        """The console's previews and failed imports, which can go on without a second upload."""
+        previewed = models.Q(state=Job.State.DONE, arguments__has_key="dry_run")
+        return self.exclude(upload="").filter(
+            previewed | models.Q(state=Job.State.FAILED),
+            requested_by__isnull=False,
+            finished__gt=timezone.now() - self.UPLOAD_AWAITS_ANSWER,
+        )
+
+
 class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -105,6 +119,8 @@ class Job(models.Model):
     # Somebody has been erased since the job was asked for.
     may_name_erased = models.BooleanField(default=False)
 
+    objects = JobQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -121,6 +137,10 @@ class Job(models.Model):
     def public_state(self) -> str:
         """Programs wait until a job is done or has failed, so the API knows no other end."""
         return Job.State.FAILED if self.state == Job.State.CANCELLED else self.state
+
+    @property
+    def is_preview(self) -> bool:
+        return bool(self.arguments.get("dry_run"))
 
     @property
     def is_over(self) -> bool:

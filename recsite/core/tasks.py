@@ -50,8 +50,8 @@ def clean_up(progress: Progress) -> jobs.Report:
 
 
 def _files_in_use() -> dict[str, set[str]]:
-    unfinished = Job.objects.filter(state__in=jobs.UNFINISHED)
+    holders = Job.objects.filter(state__in=jobs.UNFINISHED) | Job.objects.keeping_upload()
     return {
-        uploads.FOLDER: set(unfinished.values_list("upload", flat=True)),
+        uploads.FOLDER: set(holders.values_list("upload", flat=True)),
         published.FOLDER: published.files_in_use(),
     }

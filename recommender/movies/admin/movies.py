@@ -8,24 +8,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import limits, tasks
+from recommender.movies import limits
 from recommender.movies.admin.advice import shown
+from recommender.movies.admin.uploads import MoviesForm
 from recommender.movies.importing import matching
 from recommender.movies.models import Movie
 from recommender.movies.operations import catalogue, details, merges, recommendations, search
-from recsite.core.admin.base import SiteAdmin, StyledForm, UploadForm, watch
+from recsite.core.admin.base import SiteAdmin, StyledForm, watch
 from recsite.core.errors import NotFoundError, UnavailableError
 from recsite.core.ids import check_id
 
 MOST_SORTED = 500
-
-
-class MoviesForm(UploadForm):
-    introduction = (
-        "A table with movie and title columns, and perhaps year, genres, imdb_id, url and image;"
-        " or MovieLens or MovieTweetings as published. CSV, Excel, .gz or .zip."
-    )
-    date_order = decimal = None  # type: ignore[assignment]
 
 
 class MovieForm(forms.ModelForm):
@@ -77,6 +70,7 @@ class MovieAdmin(SiteAdmin):
     search_help_text = "Words of a title, or an id"
     ordering = ["pk"]
     list_filter = [UnmatchedFilter]
+    named_in_jobs = ["into", "could be"]
     change_form_outer_after_template = "movies/neighbours.html"
 
     @admin.display(description="Title", ordering="title")
@@ -103,7 +97,9 @@ class MovieAdmin(SiteAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.page_url("import/", self.import_page, "movies_import_movies", "add"),
+            self.page_url(
+                "import/", self.import_page, "movies_import_movies", also=MoviesForm.rights
+            ),
             self.page_url("pick/", self.pick_page, "movies_pick"),
             self.page_url("<int:key>/merge/", self.merge_page, "movies_merge", "delete"),
             *super().get_urls(),
@@ -143,7 +139,7 @@ class MovieAdmin(SiteAdmin):
         movie = self.viewed_object(request, str(key))
         if request.method == "POST":
             into = check_id("movie", request.POST.get("into", ""))
-            return watch(merges.merge(movie.public_id, into))
+            return watch(request, merges.merge(movie.public_id, into))
         form = SearchForm(request.GET)
         found = form.found() if request.GET.get("search") else matching.namesakes(movie)
         others = [other for other in found if other != movie]
@@ -155,7 +151,7 @@ class MovieAdmin(SiteAdmin):
         return self.has_change_permission(request) and self.has_delete_permission(request)
 
     def import_page(self, request: HttpRequest) -> HttpResponse:
-        return self.upload_page(request, MoviesForm, tasks.import_movies, "Import movies")
+        return self.upload_page(request, MoviesForm)
 
     def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
         catalogue.describe(

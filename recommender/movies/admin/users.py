@@ -1,38 +1,22 @@
 from typing import Any, NamedTuple
 
-from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import tasks
 from recommender.movies.admin.advice import Shown, shown
+from recommender.movies.admin.uploads import LikesForm
 from recommender.movies.constants import METRICS, MOVIES, Kind
 from recommender.movies.models import Movie, User
 from recommender.movies.operations import opinions, recommendations, users
-from recsite.core.admin.base import SiteAdmin, UploadForm
+from recsite.core.admin.base import SiteAdmin
 from recsite.core.snapshots import live
 
 NEAREST_SHOWN = 10
 SHARED_SHOWN = 200
 LIKES_PER_PAGE = 25
-
-
-class LikesForm(UploadForm):
-    introduction = (
-        "A table with user and movie columns, and perhaps rating and timestamp; MovieLens or"
-        " MovieTweetings as published; or one person's Letterboxd or IMDb export."
-        " CSV, Excel, .gz or .zip."
-    )
-    user = forms.CharField(required=False, help_text="Whose file it is, if it has no user column.")
-    scale = forms.FloatField(
-        required=False, help_text="The highest possible rating, if the file leaves it in doubt."
-    )
-    min_rating = forms.FloatField(
-        label="Least rating of a like", required=False, help_text="By default, 80% of the scale."
-    )
 
 
 class Neighbour(NamedTuple):
@@ -60,12 +44,12 @@ class UserAdmin(SiteAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            self.page_url("import/", self.import_page, "movies_import", "add"),
+            self.page_url("import/", self.import_page, "movies_import", also=LikesForm.rights),
             *super().get_urls(),
         ]
 
     def import_page(self, request: HttpRequest) -> HttpResponse:
-        return self.upload_page(request, LikesForm, tasks.import_likes, "Import likes")
+        return self.upload_page(request, LikesForm)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         users.create(obj.public_id)

@@ -9,22 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
-from unfold import widgets
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
+from recsite.core.admin.forms import StyledForm, UploadForm, stated
 from recsite.core.errors import NotFoundError
-from recsite.core.jobs import JobKind
 from recsite.core.models import Job
 
-WIDGETS: list[tuple[type[forms.Widget], type[forms.Widget]]] = [
-    (forms.FileInput, widgets.UnfoldAdminFileFieldWidget),
-    (forms.CheckboxInput, widgets.UnfoldBooleanWidget),
-    (forms.NumberInput, widgets.UnfoldAdminDecimalFieldWidget),
-    (forms.Select, widgets.UnfoldAdminSelectWidget),
-    (forms.Textarea, widgets.UnfoldAdminTextareaWidget),
-    (forms.TextInput | forms.URLInput, widgets.UnfoldAdminTextInputWidget),  # type: ignore[list-item]
-]
+__all__ = ["SiteAdmin", "StyledForm", "counted", "watch"]
+
+# The key under which a session lists the last jobs that it asked for.
+WATCHED, MOST_WATCHED = "watched jobs", 50
 
 
 class SiteAdmin(ModelAdmin):
@@ -35,6 +30,8 @@ class SiteAdmin(ModelAdmin):
     list_per_page = 25
     actions: Any = None
     delete_confirmation_template = "core/delete.html"
+    # Beside the model's own name, the arguments and report columns of jobs that hold its ids.
+    named_in_jobs: Sequence[str] = ()
 
     def page_url(
         self,
@@ -116,64 +113,26 @@ class SiteAdmin(ModelAdmin):
         return render(request, template, shared | {"title": title} | context)
 
     def upload_page(
-        self,
-        request: HttpRequest,
-        form_class: type["UploadForm"],
-        kind: JobKind,
-        title: str,
-        **fixed: Any,
+        self, request: HttpRequest, form_class: type[UploadForm], **fixed: Any
     ) -> HttpResponse:
-        """A form whose file and other fields go to a job, which the user then watches."""
-        form = form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+        """The form's file and options go to a job: a dry run, if a preview is asked for."""
+        if not form_class.permits(request):
+            raise PermissionDenied
+        if request.method == "POST":
+            form = form_class(request.POST, request.FILES)
+        else:
+            form = form_class(initial=request.GET.dict())
         if form.is_valid():
-            arguments = form.cleaned_data | fixed
-            return watch(kind.enqueue(upload=arguments.pop("file"), **arguments))
-        return self.render_page(request, "core/form.html", title, form=form, submit="Import")
+            given = stated(form.cleaned_data | fixed | {"dry_run": "preview" in request.POST})
+            return watch(request, form.kind.enqueue(given.pop("file"), request.user, **given))
+        return self.render_page(request, "core/upload.html", form.title.format(**fixed), form=form)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{pluralize(count)}"
 
 
-def watch(job: Job) -> HttpResponse:
+def watch(request: HttpRequest, job: Job) -> HttpResponse:
+    """Go to a job's page, which is open to whoever asked for the job, or joined it."""
+    request.session[WATCHED] = [*request.session.get(WATCHED, []), str(job.pk)][-MOST_WATCHED:]
     return redirect("admin:core_job_change", job.pk)
-
-
-class StyledForm(forms.Form):
-    """A form whose ordinary fields look like the admin's."""
-
-    introduction = ""
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        for field in self.fields.values():
-            plain = field.widget
-            if styled := next((new for old, new in WIDGETS if isinstance(plain, old)), None):
-                field.widget = styled(attrs=plain.attrs)
-                field.widget.is_required = plain.is_required
-                if isinstance(field, forms.ChoiceField):
-                    field.widget.choices = field.choices
-
-
-class UploadForm(StyledForm):
-    """The fields after `file` are those of `ReadOptions`. A subclass's fields come before them."""
-
-    file = forms.FileField()
-    encoding = forms.CharField(
-        required=False, help_text="Only if it is not UTF-8, UTF-16 or Windows-1252."
-    )
-    date_order = forms.ChoiceField(
-        required=False,
-        choices=[("", "As the file shows"), ("dmy", "Day first"), ("mdy", "Month first")],
-    )
-    decimal = forms.ChoiceField(
-        label="Decimal mark",
-        required=False,
-        choices=[("", "As the file shows"), (".", "Point"), (",", "Comma")],
-    )
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        for name in ("encoding", "date_order", "decimal"):
-            if name in self.fields:
-                self.fields[name] = self.fields.pop(name)

@@ -4,17 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import transaction
 
 from recsite.core import db
-from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
-from recsite.core.importing.understanding import Understanding
 from recsite.core.models import ImportedFile
 
-IF_CANCELLED = "The rows stored so far stay. Importing the file again adds the rest."
 RECORDS_PER_REHEARSAL = 2_000
 
 Record = TypeVar("Record")
@@ -40,11 +37,6 @@ def rehearsal() -> Iterator[None]:
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
-
-
-def dry_run_report(report: ImportReport, understanding: Understanding) -> dict[str, Any]:
-    """A dry run's job also says how it understood the files."""
-    return {"dry run": True} | report.as_json() | understanding.as_json()
 
 
 def store_records(

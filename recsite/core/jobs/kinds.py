@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from recsite.core.errors import UserError
+from recsite.core.errors import ConflictError, UserError
 from recsite.core.jobs import attempts, leases
 from recsite.core.jobs.attempts import Report
 from recsite.core.models import Job
@@ -27,6 +27,8 @@ from recsite.core.storage import uploads
 SHORT, LONG, FETCH = QUEUES = ("short", "long", "fetch")
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 POLL_SECONDS = 0.2
+# In a report: the id of the job that took the work over.
+CONTINUED = "continued in job"
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,28 @@ class JobKind:
         The arguments are stored as JSON. An upload reaches the function as `path`, and is deleted
         when the job ends. Call this after the writes that the job must see have been committed.
         """
-        job = self._describe(arguments, upload)
+        stored, file_name = (uploads.save(upload), upload.name or "") if upload else ("", "")
+        job = self._describe(arguments, stored, file_name)
         job.requested_by = requested_by
         if waiting := _waiting_like(job):
             return waiting
         job.save(force_insert=True)
+        transaction.on_commit(partial(send, job))
+        return job
+
+    def enqueue_with_upload_of(self, earlier: Job, requested_by: Any, **arguments: Any) -> Job:
+        """Take over the upload that a preview or a failed import has kept."""
+        job = self._describe(arguments, earlier.upload, earlier.file_name)
+        job.requested_by = requested_by
+        report = earlier.report | {CONTINUED: str(job.pk)}
+        with transaction.atomic():
+            if (
+                not Job.objects.keeping_upload()
+                .filter(pk=earlier.pk)
+                .update(upload="", report=report)
+            ):
+                raise ConflictError("The file is no longer kept. Upload it again.")
+            job.save(force_insert=True)
         transaction.on_commit(partial(send, job))
         return job
 
@@ -100,8 +119,7 @@ class JobKind:
         error = f"Cancelled. {self.if_cancelled}".strip()
         return attempts.finish(job, row, Job.State.CANCELLED, error=error)
 
-    def _describe(self, arguments: dict[str, Any], upload: UploadedFile | None = None) -> Job:
-        stored, file_name = (uploads.save(upload), upload.name or "") if upload else ("", "")
+    def _describe(self, arguments: dict[str, Any], stored: str = "", file_name: str = "") -> Job:
         request = json.dumps([self.name, arguments, stored], sort_keys=True)
         return Job(
             kind=self.name,

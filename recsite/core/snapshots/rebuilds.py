@@ -75,14 +75,13 @@ def follows_import(domain: str, report: ImportReport) -> bool:
     return lacks_an_import(domain) or is_worth_a_build(domain, report.stored)
 
 
-def finish_import(domain: str, report: ImportReport, progress: Progress) -> jobs.Report:
+def finish_import(domain: str, report: ImportReport, progress: Progress) -> None:
     """End an import's job, which is done only when its rows are in the answers."""
     progress.record("stored", report.stored)
     if lacks_an_import(domain):
         rebuild_if_asked(domain, progress)
     elif follows_import(domain, report):
         rebuild(domain, progress)
-    return report.as_json()
 
 
 def is_building(domain: str) -> bool:

@@ -1,4 +1,4 @@
-"""Uploaded files, kept only until their job ends."""
+"""Uploaded files, kept until their job ends, or a while longer if it awaits an answer."""
 
 import os
 import re
