@@ -15,7 +15,11 @@ ID_SEPARATOR = "/"
 METRICS = ("overlap", "cosine", "jaccard")
 # What a recommendation can rest on.
 BASES = ("likes", "viewings", "genres", "trending", "popular", "new")
-CHARTS = ("trending", "popular", "new")
+CHARTS = {
+    "trending": "The movies that have been liked and watched most of late.",
+    "popular": "The movies with the most likes.",
+    "new": "The latest releases.",
+}
 HOME_ROWS = ("for_you", "because", "trending", "new", "genre", "popular")
 
 

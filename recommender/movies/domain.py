@@ -12,6 +12,7 @@ from recsite.core.progress import Progress
 if TYPE_CHECKING:
     import numpy as np
 
+    from recommender.movies.operations.overlay import Update
     from recommender.movies.serving.recommender import Recommender
 
 
@@ -50,10 +51,13 @@ class Movies(Domain["Recommender"]):
 
         return Recommender.from_arrays(arrays)
 
-    def overlay(self, model: Recommender, update: Changes) -> None:
-        from recommender.movies.operations import snapshots
+    def read_changes(self, model: Recommender, changes: Changes) -> Update:
+        from recommender.movies.operations import overlay
 
-        snapshots.overlay(model, update)
+        return overlay.read(changes)
+
+    def overlay(self, model: Recommender, update: Update) -> None:
+        update.apply(model)
 
     def compact(self, model: Recommender, summary: Summary, progress: Progress) -> Built:
         from recommender.movies.operations import snapshots

@@ -10,6 +10,10 @@ TAGS = 500
 TAG_CHARACTERS = 20_000
 # How many movies the console offers for a search.
 SEARCH_RESULTS = 20
+# The genres or tags in one filter.
+FILTER_NAMES = 100
+# How far paging can go down a ranked list.
+RANKED_DEPTH = 1_000
 YEAR = 9_999
 PERSONAL_EXPORT_BYTES = 64 * MB
 FILMS_PER_EXPORT = 100_000

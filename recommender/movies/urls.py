@@ -1,7 +1,15 @@
 from django.urls import path
 
-from recommender.movies.api import imports, movies, opinions, recommendations, users
-from recommender.movies.constants import Kind
+from recommender.movies.api import (
+    front_page,
+    imports,
+    labels,
+    movies,
+    opinions,
+    recommendations,
+    users,
+)
+from recommender.movies.constants import CHARTS, Kind
 
 # Routes are tried in order, so the busiest come first.
 urlpatterns = [
@@ -9,6 +17,9 @@ urlpatterns = [
     path("users/<str:user>/recommendations", recommendations.UserRecommendationsView.as_view()),
     path("movies/<str:movie>/similar", recommendations.SimilarMoviesView.as_view()),
     path("recommendations", recommendations.VisitorRecommendationsView.as_view()),
+    path("users/<str:user>/home", front_page.HomeView.as_view()),
+    path("home", front_page.VisitorHomeView.as_view()),
+    *map(front_page.chart_route, CHARTS),
     *opinions.opinion_routes("likes", Kind.LIKE),
     *opinions.opinion_routes("dislikes", Kind.DISLIKE),
     *opinions.opinion_routes("seen", Kind.SEEN),
@@ -18,4 +29,6 @@ urlpatterns = [
     path("users/<str:user>/imports", imports.ImportsView.as_view()),
     path("movies", movies.MoviesView.as_view()),
     path("movies/<str:movie>", movies.MovieView.as_view()),
+    path("genres", labels.GenresView.as_view()),
+    path("tags", labels.TagsView.as_view()),
 ]

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from recommender.movies.constants import METRICS, MOVIES, Kind
-from recommender.movies.importing import loader
 from recommender.movies.models import Movie
 from recommender.movies.operations import bulk, catalogue, merges, opinions, users
 from recsite.core import domains
@@ -46,9 +45,9 @@ class Site:
 
     def import_file(self):
         rows = "".join(
-            f"{user},{movie},{self.chance.random()}\n" for user, movie in self.new_likes()
+            f"{user},{movie},s{self.chance.random()}\n" for user, movie in self.new_likes()
         )
-        self.command("import_likes", self.write("user,movie,noise\n" + rows))
+        self.command("import_likes", self.write("user,movie,session\n" + rows))
 
     def new_likes(self):
         pairs = [self.pair() for _ in range(self.chance.randint(1, 6))]
@@ -84,7 +83,7 @@ class Site:
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_answer_equals_brute_force(command, write, monkeypatch, seed):
-    monkeypatch.setattr(loader, "MOST_OVERLAID", 3)
+    monkeypatch.setattr(domains.named(MOVIES), "most_overlaid", 3)
     command("rebuild", "movies")
     site = Site(seed, command, write)
     weights = {

@@ -22,6 +22,6 @@ def shown(found: list[Recommendation]) -> list[Shown]:
     movies = Movie.objects.in_bulk(ids, field_name="public_id")
     return [
         Shown(movies[movie], score, [movies[like] for like in because if like in movies], basis)
-        for movie, _, score, because, basis in found
+        for movie, _, score, because, basis, *_ in found
         if movie in movies
     ]

@@ -120,7 +120,7 @@ class MovieAdmin(SiteAdmin):
         stored = Movie.objects.in_bulk(set(ids) - {request.GET.get("drop")}, field_name="public_id")
         picked = [stored[movie] for movie in dict.fromkeys(ids) if movie in stored]
         filters = form.cleaned_data if form.is_valid() else {}
-        found, _ = recommendations.for_likes(
+        found, _ = recommendations.for_visitor(
             list(stored), genres=filters.get("genres"), year_from=filters.get("year_from")
         )
         return self.render_page(

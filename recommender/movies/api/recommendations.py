@@ -1,82 +1,56 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommender.movies import limits
-from recommender.movies.constants import BASES, MOVIES
+from recommender.movies.api.filters import RankingQuery, RankingSerializer
+from recommender.movies.api.results import RecommendationSerializer, answer
+from recommender.movies.constants import MOVIES
 from recommender.movies.operations import recommendations
-from recsite.core.api.fields import IdField, StrictSerializer
+from recsite.core.api.fields import IdField
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
 from recsite.core.errors import UserError
-from recsite.core.limits import RESULTS, ROWS_PER_REQUEST
+from recsite.core.limits import ROWS_PER_REQUEST
 
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Recommendation
+RANKED = {200: results_of(RecommendationSerializer)}
 
 
-class RecommendationSerializer(serializers.Serializer):
-    movie = serializers.CharField()
-    title = serializers.CharField(allow_blank=True)
-    score = serializers.FloatField()
-    because = serializers.ListField(
-        child=serializers.CharField(), help_text="The ids of the likes that contributed most."
+def _history(meaning: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=IdField(),
+        required=False,
+        max_length=ROWS_PER_REQUEST,
+        help_text=f"The movies that they {meaning}, oldest first.",
     )
-    basis = serializers.ChoiceField(BASES)
+
+
+class VisitorSerializer(RankingSerializer):
+    likes = _history("like")
+    dislikes = _history("dislike")
+    seen = _history("have watched")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if given.keys().isdisjoint(["likes", "dislikes", "seen"]):
+            raise serializers.ValidationError("Give likes, dislikes or seen. A list may be empty.")
+        return super().validate(given)
 
 
 class VisitorResultsSerializer(serializers.Serializer):
     results = RecommendationSerializer(many=True)
     unknown = serializers.ListField(
-        child=serializers.CharField(), help_text="The likes that are not in the catalogue."
+        child=serializers.CharField(), help_text="The given movies that are not in the catalogue."
     )
 
 
-class CommaListField(serializers.CharField):
-    def run_validation(self, data: Any = serializers.empty) -> Any:
-        return super().run_validation(data).split(",")
-
-
-class Options(StrictSerializer):
-    limit = serializers.IntegerField(
-        required=False, min_value=1, max_value=RESULTS, help_text="By default, 10."
-    )
-    year_from = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
-    year_to = serializers.IntegerField(required=False, min_value=0, max_value=limits.YEAR)
-
-    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        if given.get("year_from", 0) > given.get("year_to", limits.YEAR):
-            raise serializers.ValidationError("year_from is after year_to.")
-        return given
-
-
-class OptionsQuery(Options):
-    genre = CommaListField(
-        source="genres", required=False, help_text="Any of these genres, separated by commas."
-    )
-    exclude = CommaListField(
-        required=False, trim_whitespace=False, help_text="Movie ids, separated by commas."
-    )
-
-
-class OptionsSerializer(Options):
-    genres = serializers.ListField(
-        child=serializers.CharField(), required=False, max_length=limits.GENRES
-    )
-    exclude = serializers.ListField(child=IdField(), required=False, max_length=ROWS_PER_REQUEST)
-
-
-class VisitorSerializer(OptionsSerializer):
-    likes = serializers.ListField(child=IdField(), max_length=ROWS_PER_REQUEST)
+class ViewerQuery(RankingQuery):
+    user = IdField(required=False, help_text="Leaves out what they have liked, disliked or seen.")
 
 
 class RecommendingView(ApiView):
     domain = MOVIES
 
-    def options_with(self, body: type[OptionsSerializer]) -> dict[str, Any]:
+    def options_with(self, body: type[RankingSerializer]) -> dict[str, Any]:
         """Options may stand in the query or in the body."""
         given = self.validated(body)
         if twice := given.keys() & self.query.keys():
@@ -85,59 +59,41 @@ class RecommendingView(ApiView):
 
 
 class UserRecommendationsView(RecommendingView):
-    @endpoint(
-        "recommend_movies",
-        READ,
-        query=OptionsQuery,
-        responses={200: results_of(RecommendationSerializer)},
-    )
+    @endpoint("recommend_movies", READ, query=RankingQuery, responses=RANKED)
     def get(self, request: Request, user: str) -> Response:
         """Movies that the user has not liked, disliked or seen, with every write so far."""
-        return _answer(recommendations.for_user(user, self.state, **self.query))
+        return answer(recommendations.for_user(user, self.state, **self.query))
 
     @endpoint(
-        "recommend_movies_excluding",
+        "recommend_movies_with_long_filters",
         READ,
-        query=OptionsQuery,
-        body=OptionsSerializer,
-        responses={200: results_of(RecommendationSerializer)},
+        query=RankingQuery,
+        body=RankingSerializer,
+        responses=RANKED,
     )
     def post(self, request: Request, user: str) -> Response:
-        """The same, for exclusions that are many or hold commas. Stores nothing."""
-        options = self.options_with(OptionsSerializer)
-        return _answer(recommendations.for_user(user, self.state, **options))
+        """The same, for filters that are too long for a query or hold commas. Stores nothing."""
+        options = self.options_with(RankingSerializer)
+        return answer(recommendations.for_user(user, self.state, **options))
 
 
 class VisitorRecommendationsView(RecommendingView):
     @endpoint(
-        "recommend_for_likes",
+        "recommend_movies_for_visitor",
         READ,
-        query=OptionsQuery,
+        query=RankingQuery,
         body=VisitorSerializer,
         responses={200: VisitorResultsSerializer},
     )
     def post(self, request: Request) -> Response:
-        """Movies for somebody with no account; with no likes, popular ones. Stores nothing."""
+        """Movies for somebody with no account, from the history that is given. Stores nothing."""
         options = self.options_with(VisitorSerializer)
-        found, unknown = recommendations.for_likes(state=self.state, **options)
-        return _answer(found, unknown=unknown)
+        found, unknown = recommendations.for_visitor(state=self.state, **options)
+        return answer(found, unknown=unknown)
 
 
 class SimilarMoviesView(RecommendingView):
-    @endpoint(
-        "similar_movies",
-        READ,
-        query=OptionsQuery,
-        responses={200: results_of(RecommendationSerializer)},
-    )
+    @endpoint("find_similar_movies", READ, query=ViewerQuery, responses=RANKED)
     def get(self, request: Request, movie: str) -> Response:
-        """More like this: what its fans like, or else movies of its genres and time."""
-        return _answer(recommendations.like_movie(movie, self.state, **self.query))
-
-
-def _answer(found: list[Recommendation], **more: Any) -> Response:
-    results = [
-        {"movie": movie, "title": title, "score": score, "because": because, "basis": basis}
-        for movie, title, score, because, basis in found
-    ]
-    return Response({"results": results, **more})
+        """More like this: what its fans like, or else movies with its tags, genres and date."""
+        return answer(recommendations.like_movie(movie, self.state, **self.query))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.item_model.pipeline import highest
+from recommender.movies.engine.ranked import highest
 from recommender.movies.serving.recommender import Recommender
 from recsite.ml.quality import ndcg, recall
 

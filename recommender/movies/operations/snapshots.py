@@ -1,22 +1,21 @@
 """From the database to a `Recommender`, and from that to a snapshot."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.utils import timezone
 
-from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, OPINIONS, USERS, Kind
+from recommender.movies.constants import Kind
 from recommender.movies.limits import ERASURE_DELAY
 from recommender.movies.models import User
+from recommender.movies.operations.overlay import stored_details
 from recommender.movies.serving.recommender import Recommender
 from recsite.core import db
-from recsite.core.domains import Built, Changes, Summary
+from recsite.core.domains import Built, Summary
 from recsite.core.progress import Progress
 
 USERS_PER_QUERY = 2_000
-USERS_PER_REREAD = 100
-MOVIE_COLUMNS = "public_id, title, year, genres"
 
 
 class Chunk(NamedTuple):
@@ -43,8 +42,8 @@ class RowCollector:
 
 
 def read_everything(progress: Progress) -> Recommender:
-    movies = db.fetch(f"SELECT id, {MOVIE_COLUMNS} FROM movies_movie")
-    column_of = _columns_by_key([movie[0] for movie in movies])
+    movies = stored_details()
+    column_of = _columns_by_key([movie.key for movie in movies])
     user_ids: list[str] = []
     likes, hidden = RowCollector(), RowCollector()
     signed_key = f"CASE kind WHEN {Kind.LIKE} THEN movie_id ELSE -movie_id END"
@@ -57,10 +56,10 @@ def read_everything(progress: Progress) -> Recommender:
     progress.step("Indexing likes")
     return Recommender.from_rows(
         user_ids,
-        [movie[1] for movie in movies],
+        [movie.id for movie in movies],
         *likes.finish(),
         hidden=hidden.finish(),
-        details=[_details(*movie[2:]) for movie in movies],
+        details=[movie.details for movie in movies],
     )
 
 
@@ -80,50 +79,6 @@ def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
     return csr_array(entries, (len(indptr) - 1, len(keys))), np.concatenate(times)
 
 
-def overlay(recommender: Recommender, changes: Changes) -> None:
-    touched = changes.touched
-    users = set(touched[USERS])
-    for each in changes.records[OPINIONS]:
-        if each["kind"] == Kind.NONE or each["movie"] in touched[DELETED_MOVIES]:
-            users.add(each["user"])
-        else:
-            recommender.set_opinion(each["user"], each["movie"], each["kind"] == Kind.LIKE)
-    for movie in touched[DELETED_MOVIES]:
-        recommender.remove_movie(movie)
-    _reread_movies(recommender, touched[CATALOGUE])
-    ids = list(users)
-    for start in range(0, len(ids), USERS_PER_REREAD):
-        _reread_users(recommender, ids[start : start + USERS_PER_REREAD])
-
-
-def _reread_movies(recommender: Recommender, movies: Collection[str]) -> None:
-    if not movies:
-        return
-    given, values = db.text_rows(movies)
-    query = f"SELECT {MOVIE_COLUMNS} FROM {given} JOIN movies_movie ON public_id = value"
-    for movie, *details in db.fetch(query, [values]):
-        recommender.describe_movie(movie, *_details(*details))
-
-
-def _reread_users(recommender: Recommender, users: list[str]) -> None:
-    given, values = db.text_rows(users)
-    # Movie ids cannot hold a slash.
-    # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
-    movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
-    movies = f"SELECT {db.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
-    found = db.fetch(
-        f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
-        f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
-        f" FROM {given} JOIN movies_user u ON public_id = value",
-        [values],
-    )
-    for user, liked, hidden in found:
-        recommender.set_likes(user, liked.split("/") if liked else [])
-        recommender.set_hidden(user, hidden.split("/") if hidden else [])
-    for user in set(users).difference(user for user, *_ in found):
-        recommender.remove_user(user)
-
-
 def pack(recommender: Recommender, last: Summary, progress: Progress) -> Built:
     """Keeps the model unless it is outdated, or has long held traces of a user who was erased."""
     now = timezone.now().timestamp()
@@ -140,10 +95,6 @@ def pack(recommender: Recommender, last: Summary, progress: Progress) -> Built:
         "validation": recommender.validation,
     }
     return Built(recommender.to_arrays(), summary | ({"erased": erased} if erased else {}))
-
-
-def _details(title: str, year: int | None, genres: str) -> tuple[str, int | None, list[str]]:
-    return title, year or None, genres.split("|")
 
 
 def _columns_by_key(keys: list[int]) -> np.ndarray:

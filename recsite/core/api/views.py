@@ -1,6 +1,6 @@
 """The base of every API route: who may call it, which options it takes, and its schema."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -117,11 +117,20 @@ class ApiView(APIView):
 
     def page_of(self, found: list[Any], item: SerializerClass, key: str) -> Response:
         """The same, given the page's items and, if there is one, the item after them."""
-        limit, next_page = self.query["limit"], None
-        if len(found) > limit:
-            last = getattr(found[limit - 1], key)
-            next_page = replace_query_param(self.request.build_absolute_uri(), "after", last)
-        return Response({"results": item(found[:limit], many=True).data, "next": next_page})
+        limit = self.query["limit"]
+        last = getattr(found[limit - 1], key) if len(found) > limit else None
+        return self._paged(found[:limit], item, last)
+
+    def ranked_page(self, rows: Sequence[Any] | QuerySet[Any], item: SerializerClass) -> Response:
+        """One page of a list that is in an order of its own. `after` counts the rows before it."""
+        start, limit = self.query["after"], self.query["limit"]
+        found = list(rows[start : start + limit + 1])
+        return self._paged(found[:limit], item, start + limit if len(found) > limit else None)
+
+    def _paged(self, found: list[Any], item: SerializerClass, after: int | None) -> Response:
+        url = self.request.build_absolute_uri()
+        next_page = None if after is None else replace_query_param(url, "after", after)
+        return Response({"results": item(found, many=True).data, "next": next_page})
 
     def _authorize(self, request: Request, declared: Endpoint) -> None:
         domain = self.domain

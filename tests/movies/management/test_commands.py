@@ -3,8 +3,6 @@ import json
 import pytest
 from django.core.management import CommandError
 
-from recommender.movies.importing import loader
-
 
 def test_similar_users_prints_csv_or_json_lines(command, published_example):
     assert command("similar_users", "U1", "U2", "--limit", 2).out.splitlines() == [
@@ -38,7 +36,7 @@ def test_a_mistake_is_named(command, published_example, arguments, cause):
 def test_asking_builds_an_import_that_was_left_unbuilt(
     command, published_example, write, monkeypatch
 ):
-    monkeypatch.setattr(loader, "MOST_OVERLAID", 0)
+    monkeypatch.setattr("recommender.movies.domain.Movies.most_overlaid", 0)
     path = write("user,movie\ntwin,1\ntwin,3\ntwin,7\n")
     assert "Rebuilt" not in command("import_likes", path, "--no-rebuild").err
     assert command("similar_users", "U1").rows[0]["similar_user"] == "twin"

@@ -1,7 +1,7 @@
 """Recommends movies: by their links, then by genres and year, then by popularity, until full."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from recommender.movies.engine.item_model.cooccurrence import beyond_chance, use
 from recommender.movies.engine.item_model.links import Links, Model, outgrown
 from recommender.movies.engine.item_model.scoring import REASONS, Known, Sheet, score_movies
 from recommender.movies.engine.item_model.traits import Traits
+from recommender.movies.engine.ranked import RankedList, highest
 from recommender.movies.engine.user_knn.likes import MAX_LIMIT, LiveLikes
 from recommender.movies.engine.user_knn.overlay import NO_MOVIES
 from recsite.ml.arrays import frozen
@@ -24,15 +25,6 @@ LIKENESS_GAIN = 2
 POPULARITY_SHARE = 0.15
 
 
-class Advice(NamedTuple):
-    """Movies, best first. The arrays are good until the adviser is next asked."""
-
-    movies: np.ndarray
-    scores: np.ndarray
-    reasons: np.ndarray  # (movies, REASONS): likes, filled up with -1
-    bases: list[str]
-
-
 class Adviser:
     """One thread at a time. `allowed` has a flag for every movie."""
 
@@ -42,7 +34,7 @@ class Adviser:
 
     def recommend(
         self, liked: np.ndarray, excluded: np.ndarray, allowed: np.ndarray, limit: int
-    ) -> Advice:
+    ) -> RankedList:
         if self._popularity is not self._likes.popularity:
             self._prepare()
         count = self._score(self.model.links, liked, liked, excluded, allowed, limit, True, True)
@@ -53,7 +45,9 @@ class Adviser:
             )
         return self._advice(count, liked, excluded, allowed, limit)
 
-    def similar(self, movie: int, excluded: np.ndarray, allowed: np.ndarray, limit: int) -> Advice:
+    def similar(
+        self, movie: int, excluded: np.ndarray, allowed: np.ndarray, limit: int
+    ) -> RankedList:
         """As for one like, but a movie earns less by being popular, and more by being alike."""
         if self._popularity is not self._likes.popularity:
             self._prepare()
@@ -109,7 +103,7 @@ class Adviser:
 
     def _advice(
         self, count: int, liked: np.ndarray, excluded: np.ndarray, allowed: np.ndarray, limit: int
-    ) -> Advice:
+    ) -> RankedList:
         sheet, bases = self._sheet, ["likes"] * count
         if count < limit:
             free = allowed.copy()
@@ -121,7 +115,7 @@ class Adviser:
                 sheet.movies[places], sheet.reasons[places] = movies, reasons
                 bases += [basis] * len(movies)
             count = len(bases)
-        return Advice(sheet.movies[:count], sheet.scores[:count], sheet.reasons[:count], bases)
+        return RankedList(sheet.movies[:count], sheet.scores[:count], sheet.reasons[:count], bases)
 
     def _fillers(
         self, liked: np.ndarray, free: np.ndarray, count: int
@@ -143,15 +137,3 @@ class Adviser:
             free, count = free & (likeness == 0), count - len(alike)
         popular = highest(fame, free, count)
         yield "popular", popular, fame[popular], -1
-
-
-def highest(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the highest eligible values, falling. The earlier wins a tie."""
-    if not count:
-        return NO_MOVIES
-    positions = np.flatnonzero(eligible)
-    values = values[positions]
-    if len(values) > count:
-        high = values >= np.partition(values, -count)[-count]
-        positions, values = positions[high], values[high]
-    return positions[np.argsort(-values, kind="stable")[:count]]

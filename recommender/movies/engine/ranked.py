@@ -1,0 +1,39 @@
+"""What goes into a ranking and what comes out of one. Movies are numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.movies.engine.user_knn.overlay import NO_MOVIES
+
+
+class History(NamedTuple):
+    """Somebody's movies, oldest first where that is known. None is in two of the arrays."""
+
+    likes: np.ndarray = NO_MOVIES
+    dislikes: np.ndarray = NO_MOVIES
+    seen: np.ndarray = NO_MOVIES
+
+
+class RankedList(NamedTuple):
+    """Movies, best first. The arrays are good until the model is next asked."""
+
+    movies: np.ndarray
+    scores: np.ndarray
+    reasons: np.ndarray  # (movies, any width): the movies that contributed most, filled up with -1
+    bases: list[str]
+
+    def after(self, offset: int) -> "RankedList":
+        return self._make(column[offset:] for column in self)
+
+
+def highest(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the highest eligible values, falling. The earlier wins a tie."""
+    if not count:
+        return NO_MOVIES
+    positions = np.flatnonzero(eligible)
+    values = values[positions]
+    if len(values) > count:
+        high = values >= np.partition(values, -count)[-count]
+        positions, values = positions[high], values[high]
+    return positions[np.argsort(-values, kind="stable")[:count]]
