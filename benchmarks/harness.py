@@ -17,7 +17,11 @@ FLOOR = "/api/v1/floor"
 PICK_A_PATH = """
 local paths = {}
 function init(args)
-  for line in io.lines(args[1]) do paths[#paths + 1] = wrk.format("GET", line) end
+  for line in io.lines(args[1]) do
+    local path, client = line:match("([^\\t]*)\\t?(.*)")
+    wrk.headers["X-Forwarded-For"] = client ~= "" and client or nil
+    paths[#paths + 1] = wrk.format("GET", path)
+  end
   math.randomseed(os.time())
 end
 function request() return paths[math.random(#paths)] end
@@ -84,7 +88,7 @@ def seconds(action):
 
 
 def wrk(url, paths, key=None, duration=5, connections=CONNECTIONS):
-    """GET paths at random from a server of our own."""
+    """GET paths at random from a server of our own. After a tab may stand a client's address."""
     with tempfile.TemporaryDirectory() as folder:
         script, listing = Path(folder, "pick.lua"), Path(folder, "paths")
         script.write_text(PICK_A_PATH)
