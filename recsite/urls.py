@@ -5,7 +5,6 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from blogrec.api.related import RelatedView
 from blogrec.views import demo, widget
-from recommender.services.api.go import go
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
 from recsite.core.observability import health
@@ -21,9 +20,7 @@ api: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     path("api/v1/", include(api)),
-    path("go/<str:category>/<path:path>", go),
-    path("go/<str:category>/", go),
-    path("go/<str:category>", go),
+    path("go/", include("recommender.services.api.go")),
     path("api/schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(), name="docs"),
     path("healthz", health.alive),

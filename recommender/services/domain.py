@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES, UNITS, in_words
-from recommender.services.operations import routing_table, status
+from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
+from recommender.services.operations import overview, routing_table, status
 from recommender.services.serving.routing import RoutingTable
 from recsite.core.domains import (
     Alarm,
@@ -100,10 +100,7 @@ class Services(Domain["Predictor"]):
         model.warm_up()
 
     def overview(self, summary: Summary) -> Overview:
-        if not self.has_data():
-            return Overview()
-        names = ("callers", "services", "measurements")
-        return Overview({name.title(): summary.get(name, 0) for name in names}, _quality(summary))
+        return overview.card(summary) if self.has_data() else Overview()
 
     def alarms(self) -> list[Alarm]:
         found = status.of_public_categories()
@@ -133,17 +130,6 @@ class Services(Domain["Predictor"]):
             "services": exports.services,
             "measurements": exports.measurements,
         }
-
-
-def _quality(summary: Summary) -> str:
-    for metric, trained in summary.get("trained", {}).items():
-        if errors := trained["errors"]:
-            ours, median = (f"{error:.3g} {UNITS[metric]}" for error in errors)
-            return (
-                f"On measurements that it had not seen, a predicted {in_words(metric)} was off by"
-                f" {ours} on average. Each service's median was off by {median}."
-            )
-    return ""
 
 
 register(Services())

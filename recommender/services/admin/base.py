@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from recommender.services.constants import METRICS, in_words
-from recommender.services.operations import catalogue
-from recommender.services.serving.locations import parse_country, parse_ip
+from recommender.services.operations import catalogue, geoip
+from recommender.services.serving.locations import country_name, parse_country, parse_ip
 from recsite.core.admin.base import SiteAdmin, counted
 
 METRIC_CHOICES = [(metric, in_words(metric).capitalize()) for metric in METRICS]
@@ -52,6 +53,12 @@ class CatalogueAdmin(SiteAdmin):
         # Draining has a button, so that saving a form that was opened earlier cannot undo it.
         return [name for name in catalogue.NO_DETAILS[self.model] if name != "enabled"]
 
+    @admin.display(description="Country")
+    def country_in_words(self, obj: Any) -> str:
+        country = geoip.completed(obj.location).country
+        source = " (by its address)" if country and not obj.country else ""
+        return (country_name(country) or country) + source
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["public_id", *self._details]
 
@@ -69,7 +76,8 @@ class CatalogueAdmin(SiteAdmin):
         obj.pk = catalogue.get(self.model, obj.public_id).pk
 
     def deleted_with(self, obj: Any) -> list[str]:
-        return [counted(catalogue.measurements_of(obj).count(), "measurement")]
+        count = catalogue.measurements_of(obj).count()
+        return [counted(count, "measurement")] if count else []
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         catalogue.erase(self.model, obj.public_id)

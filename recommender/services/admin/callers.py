@@ -18,7 +18,7 @@ CALLS_SHOWN = 15
 
 @admin.register(Caller)
 class CallerAdmin(CatalogueAdmin):
-    list_display = ["public_id", "ip", "asn", "country"]
+    list_display = ["public_id", "ip", "asn", "country_in_words"]
     search_help_text = "A part of an id, the start of an address, or a country's code or name"
     change_form_outer_before_template = "services/caller.html"
 

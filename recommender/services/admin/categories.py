@@ -65,6 +65,7 @@ class CategoryAdmin(SiteAdmin):
         if form.is_valid():
             try:
                 categories.describe(name, **form.cleaned_data)
+                self.message_user(request, f"The category {name} was saved.")
                 return redirect(page_of_category(name))
             except UserError as error:
                 form.add_error(None, str(error))
@@ -102,6 +103,7 @@ class CategoryAdmin(SiteAdmin):
             countries=countries,
             view_box=world_map.VIEW_BOX,
             markers=_markers(rows),
+            legend=[row for row in rows if row["countries"]],
             latency=_latency(rows),
             locating=geoip.sources_in_words(),
         )

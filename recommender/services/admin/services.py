@@ -9,8 +9,9 @@ from django.views.decorators.http import require_POST
 from recommender.services.admin.base import CatalogueAdmin, chosen_metric
 from recommender.services.admin.categories import page_of_category
 from recommender.services.constants import SERVICES, SIGNS, UNITS
-from recommender.services.models import Service
+from recommender.services.models import Check, Service
 from recommender.services.operations import catalogue
+from recsite.core.admin.base import counted
 from recsite.core.errors import UnavailableError
 from recsite.core.snapshots import live
 
@@ -19,7 +20,7 @@ REGIONS_SHOWN = 30
 
 @admin.register(Service)
 class ServiceAdmin(CatalogueAdmin):
-    list_display = ["public_id", "category", "enabled", "provider", "country", "url"]
+    list_display = ["public_id", "category", "enabled", "provider", "country_in_words", "url"]
     list_filter = ["enabled"]
     search_help_text = "A part of an id, URL or provider, a category, or a country"
     change_form_outer_before_template = "services/service.html"
@@ -39,6 +40,10 @@ class ServiceAdmin(CatalogueAdmin):
         if request.GET.get("back") == "category" and service.category:
             return redirect(page_of_category(service.category))
         return redirect("admin:services_service_change", key)
+
+    def deleted_with(self, obj: Service) -> list[str]:
+        checks = Check.objects.filter(service=obj).count()
+        return super().deleted_with(obj) + ([counted(checks, "health check")] if checks else [])
 
     def findings(self, request: HttpRequest, shown: Service) -> dict[str, Any]:
         from recommender.services.operations.regions import Atlas

@@ -1,6 +1,8 @@
 """The public download link."""
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
 from django.views.decorators.http import require_safe
 
 from recommender.services.api import clients
@@ -9,11 +11,17 @@ from recsite.core.api import problems
 from recsite.core.errors import UserError
 
 
+class AnyText(StringConverter):
+    """Django's `path` takes no empty text, and no line break, which we refuse with the reason."""
+
+    regex = r"[\s\S]*"
+
+
 @require_safe
-def go(request: HttpRequest, category: str, path: str = "") -> HttpResponse:
+def go(request: HttpRequest, category: str, file: str = "") -> HttpResponse:
     query = request.META.get("QUERY_STRING", "").encode("latin-1")
     try:
-        found = redirects.redirect(category, path, query, clients.locate(request))
+        found = redirects.redirect(category, file, query, clients.locate(request))
     except UserError as error:
         response = problems.describe(error).response()
     else:
@@ -26,3 +34,7 @@ def go(request: HttpRequest, category: str, path: str = "") -> HttpResponse:
     response["Cache-Control"] = "no-store"
     response["Access-Control-Allow-Origin"] = "*"
     return response
+
+
+register_converter(AnyText, "any")
+urlpatterns = [path("<str:category>/<any:file>", go), path("<str:category>", go)]

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
 from recommender.services.models import Caller, Measurement, Service
-from recommender.services.operations import backlog, categories
+from recommender.services.operations import backlog, categories, geoip
 from recommender.services.serving.locations import Location, iso_country
 from recsite.core import db, jobs
 from recsite.core.errors import NotFoundError
@@ -19,6 +19,8 @@ Kind = type[Caller] | type[Service]
 Details = dict[str, Any]
 
 ROWS_PER_TRANSACTION = 2_000
+# Each is a parameter of the query, and SQLite takes 32,766.
+ADDRESSES_SEARCHED = 30_000
 NO_DETAILS: dict[Kind, Details] = {
     Caller: Location()._asdict(),
     Service: {
@@ -53,10 +55,19 @@ def search(kind: type[Entity], text: str) -> QuerySet[Entity]:
     if not (text := text.strip()):
         return kind.objects.all()
     wanted = Q(public_id__icontains=text) | Q(ip__startswith=text)
-    wanted |= Q(country__in={text.upper(), iso_country(text.upper()) or text.upper()})
+    wanted |= Q(country=text.upper())
+    if country := iso_country(text.upper()):
+        wanted |= Q(country=country) | Q(country="", ip__in=_addresses_in(kind, country))
     if kind is Service:
         wanted |= Q(url__icontains=text) | Q(provider__icontains=text) | Q(category__iexact=text)
     return kind.objects.filter(wanted)
+
+
+def _addresses_in(kind: Kind, country: str) -> list[str]:
+    """Of those that have only an address, as a probe has."""
+    unplaced = kind.objects.filter(country="").exclude(ip="").values_list("ip", flat=True)
+    found = (ip for ip in unplaced if geoip.completed(Location(ip)).country == country)
+    return list(islice(found, ADDRESSES_SEARCHED))
 
 
 def measurements_of(entity: Caller | Service) -> QuerySet[Measurement]:

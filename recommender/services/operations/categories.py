@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.db.models import Count, QuerySet
 
 from recommender.services.constants import ROUTING, SERVICES
-from recommender.services.models import Category, Service
+from recommender.services.models import Category, CheckStatus, Service
 from recommender.services.serving.addresses import BaseUrl
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.ids import check_id
@@ -55,6 +55,9 @@ def describe(name: str, public: bool = False, check_path: str = "") -> Category:
     require_check_path(check_path)
     with changes.writing(SERVICES) as entry:
         entry.touch(ROUTING, [name])
+        if not public:
+            # Checks stop, so what they last said would be stale when they start again.
+            CheckStatus.objects.filter(service__in=members([name])).delete()
         given = {"public": public, "check_path": check_path}
         return Category.objects.update_or_create(name=name, defaults=given)[0]
 

@@ -118,7 +118,9 @@ def _status(member: Member, category: Category, reports: Consensus | None) -> Se
         detail = "It needs an http:// or https:// URL, with no password."
     elif not checked:
         detail = (
-            "Its first check is due." if service.enabled else "Checks start once it is enabled."
+            "It has not been checked yet."
+            if service.enabled
+            else "Checks start once it is enabled."
         )
     else:
         state, since, last_checked = checked.state, checked.since, checked.checked

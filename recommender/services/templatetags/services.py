@@ -1,9 +1,13 @@
 import math
 import re
+from datetime import datetime, timedelta
 
 from django import template
+from django.utils.timesince import timesince
+from django.utils.timezone import now
 
 from recommender.services.constants import in_words
+from recommender.services.serving.locations import country_name
 
 register = template.Library()
 register.filter("in_words", in_words)
@@ -18,6 +22,17 @@ def figure(value: float | None) -> str:
 @register.filter
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.3g}%"
+
+
+@register.filter
+def timesince_briefly(time: datetime) -> str:
+    """Django's `timesince` gives "0 minutes" for a failure that has just begun."""
+    return "under a minute" if now() - time < timedelta(minutes=1) else timesince(time, depth=1)
+
+
+@register.filter
+def place_names(places: list[str]) -> str:
+    return ", ".join(country_name(place) or place for place in places)
 
 
 @register.filter

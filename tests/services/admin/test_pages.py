@@ -3,6 +3,7 @@ from django.contrib.auth.models import Permission, User
 
 from recommender.services.constants import SERVICES
 from recommender.services.models import Caller, Measurement, Region, Service
+from recommender.services.operations import overview
 from recsite.core import domains
 
 ROOT = "/admin/services"
@@ -40,7 +41,7 @@ def test_the_demo_fills_the_charts(console, demo_site, api):
         label, value, low, high, _ = chart["rows"][-1]
         assert label == "Nairobi"
         assert low * 0.999 <= value <= high * 1.001
-    assert "median was off by" in domains.named(SERVICES).overview(demo_site).quality
+    assert "service's median was off by" in domains.named(SERVICES).overview(demo_site).quality
     assert (
         api.client.get(f"/api/v1/{domains.named(SERVICES).demo_request}").json()["results"][0][
             "basis"
@@ -84,3 +85,52 @@ def test_edits_and_deletions_reach_the_answers(console, measure, ranking, api):
     console.post(f"{ROOT}/caller/{Caller.objects.get().pk}/delete/", {"post": "yes"})
     assert api("GET", "service-recommendations", user="ann").status_code == 404
     assert not Measurement.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["caller", "service"])
+def test_an_id_in_use_cannot_be_added_again(console, measure, kind):
+    measure(("twin", "twin", 1.0), country="DE")
+    answer = console.post(f"{ROOT}/{kind}/add/", {"public_id": " twin ", "country": "JP"})
+    assert "with this id already exists" in answer.text
+    assert (Caller.objects.get().country, Service.objects.get().country) == ("DE", "")
+
+
+def test_a_delete_says_what_goes(console, add_mirror, measure, check):
+    add_mirror("eu")
+    measure(("ann", "eu", 1.0), ("ann", "eu", 2.0), ("bob", "eu", 1.0))
+    check(rounds=4)
+    page = console.get(f"{ROOT}/service/{Service.objects.get().pk}/delete/").text
+    assert "3 measurements" in page
+    assert "4 health checks" in page
+    ann = Caller.objects.get(public_id="ann")
+    assert "2 measurements" in console.get(f"{ROOT}/caller/{ann.pk}/delete/").text
+
+
+@pytest.mark.parametrize("country", ["Japan", "japan ", "JP"])
+def test_callers_are_found_by_a_countrys_name(console, measure, country):
+    measure(("said", "s", 1.0), country="JP")
+    # Only ever looked up in a table, in which it is registered in Japan.
+    measure(("probe", "s", 1.0), ip="133.11.0.1")
+    measure(("moved", "s", 1.0), ip="133.11.0.1", country="DE")
+    page = console.get(f"{ROOT}/caller/", {"q": country})
+    assert set(map(str, page.context["cl"].result_list)) == {"said", "probe"}
+    assert "Japan (by its address)" in page.text
+
+
+@pytest.mark.parametrize("most_counted", [0, 100])
+def test_the_front_page_counts_what_is_stored(console, measure, rebuild, monkeypatch, most_counted):
+    monkeypatch.setattr(overview, "MOST_COUNTED", most_counted)
+    measure(("ann", "a", 1.0), ("ann", "b", 1.0))
+    summary = rebuild()
+    measure(("bob", "a", 1.0))
+    sizes = domains.named(SERVICES).overview(summary).sizes
+    assert sizes == {"Callers": 2, "Services": 2, "Measurements": 3}
+
+
+def test_try_it_pages_through_every_service_and_says_what_it_used(console, measure):
+    measure(*(("ann", f"s{number}", 1.0 + number) for number in range(47)), country="DE")
+    asked = [{"user": "ann", "country": "Japan", "page": page} for page in (1, 2, 3)]
+    pages = [console.get(f"{ROOT}/caller/try/", query) for query in asked]
+    listed = [row.service for page in pages for row in page.context["page"]]
+    assert listed == [f"s{number}" for number in range(47)]
+    assert "from Germany. Japan was not used" in pages[0].text
