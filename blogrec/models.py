@@ -79,6 +79,11 @@ class Blog(models.Model):
         return self.title or self.public_id
 
     @property
+    def is_fetch_unfinished(self) -> bool:
+        """The last one is running, or else it failed or was stopped."""
+        return bool(self.refreshed and (not self.fetched or self.refreshed > self.fetched))
+
+    @property
     def public_posts(self) -> "models.QuerySet[Post]":
         return Post.objects.filter(blog=self, withdrawn="")
 

@@ -23,6 +23,7 @@ from recsite.core.snapshots import rebuilds
 EVALUATION_AGE = timedelta(days=1)
 # Fetches share a few threads, so a slow one lets others go first after this long.
 TURN_SECONDS = 30
+CLAIM_TIME = timedelta(seconds=5)
 # How long a fetch waits for the job that updates its lists, by that job's state.
 PATIENCE_SECONDS: dict[str, float] = {Job.State.QUEUED: 3, Job.State.RUNNING: 30}
 
@@ -52,7 +53,7 @@ def import_posts(
     queue=jobs.FETCH,
     domain=BLOGS,
     mutex="fetch {blog}",
-    if_cancelled="The posts that it has fetched stay. The next refresh fetches the rest.",
+    if_cancelled="The posts that it has stored stay. The next refresh fetches the rest.",
 )
 def refresh(
     progress: Progress, blog: str, thorough: bool = True, resume: bool = False
@@ -80,7 +81,13 @@ def _turn_timer() -> Callable[[], bool]:
     fetches = Job.objects.filter(kind=refresh.name)
     running = fetches.filter(state=Job.State.RUNNING).values("mutex")
     waiting = fetches.filter(state=Job.State.QUEUED).exclude(mutex__in=running)
-    return lambda: time.monotonic() > ends and waiting.exists()
+
+    def is_over() -> bool:
+        # A job that was asked for just now may be about to get a free thread.
+        kept_waiting = waiting.filter(created__lte=timezone.now() - CLAIM_TIME)
+        return time.monotonic() > ends and kept_waiting.exists()
+
+    return is_over
 
 
 def _ends_soon(job: Job, progress: Progress) -> bool:

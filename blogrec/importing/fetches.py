@@ -23,10 +23,6 @@ from recsite.core.fetching.fetcher import Fetcher
 from recsite.core.importing.reports import ImportReport
 from recsite.core.progress import Progress
 
-# Pages come slowly, so they are stored in small batches, and an interruption loses little.
-POSTS_PER_TRANSACTION = 50
-UNFINISHED = "The last refresh did not finish."
-
 
 @dataclass
 class Bookmark:
@@ -69,12 +65,12 @@ def refresh(
     intake = Intake(blog.public_id, progress=progress)
     intake.report.stored = mark.stored
     intake.report.facts.update(mark.counts)
-    # Until the visit is over it counts as failed, so the one after a crash is thorough too.
-    row.update(refreshed=now, refresh_error=UNFINISHED)
+    row.update(refreshed=now)
     try:
         _take_posts(blog, visit, intake, progress)
         progress.confirm()
-        if move := moves.find_site_move(blog, visit.listed - {""} | intake.public_urls):
+        listed = visit.listed - {""} | intake.public_urls
+        if move := moves.find_site_move(blog, listed) or moves.find_left_home(blog, visit.site_url):
             intake.move_site(move)
         began = datetime.fromtimestamp(mark.began, UTC)
         MissingPosts(blog, intake, visit, mark.last_known, began).settle(progress, thorough)
@@ -87,7 +83,8 @@ def refresh(
         raise
     except UserError as error:
         raise _failure(blog, visit, intake, error) from None
-    if row.update(refreshed=timezone.now(), fetched=timezone.now(), refresh_error=""):
+    now = timezone.now()
+    if row.update(refreshed=now, fetched=now, refresh_error=""):
         last.memory = visit.memory if visit.thorough else visit.recalled | visit.memory
         last.bookmark = {}
         last.save()
@@ -116,7 +113,7 @@ def import_address(
 
 
 def _begin(blog: Blog, thorough: bool) -> Bookmark:
-    is_in_doubt = bool(blog.refresh_error) or not blog.fetched
+    is_in_doubt = bool(blog.refresh_error) or not blog.fetched or blog.is_fetch_unfinished
     return Bookmark(timezone.now().timestamp(), blogs.newest_post(blog), thorough or is_in_doubt)
 
 
@@ -128,7 +125,7 @@ def _take_posts(blog: Blog, visit: Visit, intake: Intake, progress: Progress) ->
 
     progress.step(f"Fetching {shown(blog.source)}")
     entries = discovery.read_site(visit, blog.source, blog.ghost_key)
-    intake.take(counted(entries), FETCHED, shown(blog.source), POSTS_PER_TRANSACTION)
+    intake.take(counted(entries), FETCHED, shown(blog.source))
     if not visit.listed and not visit.complete and not blog.public_posts.exists():
         cause = visit.problems[:1]
         raise UserError(" ".join([f"No posts were found at {shown(blog.source)}.", *cause]))

@@ -1,5 +1,6 @@
 """Storing what a source gives, whatever the source."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
@@ -7,6 +8,7 @@ from itertools import islice
 from django.db.models import Q
 
 from blogrec import limits
+from blogrec.constants import BLOGS
 from blogrec.importing import matching
 from blogrec.importing.cleaning import digest_of, locale_of, make_post, offset_of, one_line
 from blogrec.importing.formats.records import NEEDS_SITE_URL, Entry
@@ -14,13 +16,15 @@ from blogrec.models import Blog, Content, Post
 from blogrec.operations import blogs, moves, posts
 from blogrec.serving import source_ids
 from blogrec.serving.addresses import Address, blog_hosts, link_url, web_url
-from recsite.core import db
 from recsite.core.errors import TooLargeError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.limits import ID_LENGTH, URL_LENGTH
 from recsite.core.progress import Progress
+from recsite.core.snapshots.backlog import BulkWrite
 
 POSTS_PER_TRANSACTION = 250
+# Pages come slowly, and an interruption should lose few of them.
+SECONDS_PER_BATCH = 3
 SENT, FETCHED = "posts route", "address"  # Origins.
 STAYS_WITHDRAWN = "already withdrawn"  # A reason to skip a post.
 _REWRITTEN = (
@@ -36,7 +40,7 @@ class Intake:
         self, name: str, site_url: str = "", progress: Progress | None = None, dry_run: bool = False
     ) -> None:
         self.name, self.site_url, self.dry_run = name, site_url, dry_run
-        self.progress = progress or Progress()
+        self._write = BulkWrite(BLOGS, progress)
         self.blog = Blog.objects.filter(public_id=name).first()
         self.report = ImportReport()
         self.public_urls: set[str] = set()
@@ -45,21 +49,17 @@ class Intake:
         # Whether the source, in calling a withdrawn post public, knows better.
         self.may_restore: Callable[[Post], bool] = lambda post: True
 
-    def take(
-        self,
-        entries: Iterable[Entry],
-        origin: str,
-        file: str,
-        batch_size: int = POSTS_PER_TRANSACTION,
-    ) -> None:
+    def take(self, entries: Iterable[Entry], origin: str, file: str) -> None:
         """If `entries` fails part of the way, what came before is stored."""
         stream = enumerate(entries, 1)
         while True:
-            batch, count = [], 0
+            batch, count, due = [], 0, time.monotonic() + SECONDS_PER_BATCH
             try:
-                for count, entry in islice(stream, batch_size):
+                for count, entry in islice(stream, POSTS_PER_TRANSACTION):
                     if self._accept(entry, file, entry.line or count):
                         batch.append(entry)
+                    if time.monotonic() > due:
+                        break
             finally:
                 self._store(batch, origin)
             if not count:
@@ -158,7 +158,8 @@ class Intake:
         if not news:
             return
         ready = {each.url: make_post(blog, each, digests[each.url], origin, hosts) for each in news}
-        with blogs.revising(blog) as revision:
+        with blogs.revising(blog, self._write) as written:
+            revision = written.position
             # Some may have been stored or withdrawn since we looked.
             news, stored = self._match(news, hosts)
             made = [ready[entry.url] for entry in news]
@@ -186,10 +187,10 @@ class Intake:
             )
             if len(self.public_urls) > limits.POSTS_PER_BLOG:
                 raise TooLargeError(f"A blog can have {limits.POSTS_PER_BLOG:,} posts.")
-            self.progress.record("stored", self.report.stored + len(news))
+            # `revising` has named the blog in the log, and each post carries its own revision.
+            self._write.wrote(written, len(news), "blogs", ())
         self.report.stored += len(news)
         self._count("moved", len(moved))
-        db.let_writers_pass()
 
     def _stored_like(self, entries: list[Entry]) -> list[Post]:
         if not self.blog or not entries:

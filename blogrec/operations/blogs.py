@@ -16,6 +16,7 @@ from recsite.core import db
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.ids import check_id
 from recsite.core.snapshots import changes
+from recsite.core.snapshots.backlog import BulkWrite
 
 DETAILS = ("title", "site_url", "aliases", "method", "source", "ghost_key", "refresh_minutes")
 POSTS_PER_TRANSACTION = 2_000
@@ -88,15 +89,15 @@ def note_listed(blog: Blog, when: datetime) -> None:
 
 
 @contextmanager
-def revising(blog: Blog) -> Iterator[int]:
-    """A write to posts, which outdates the blog's lists. Give them the revision that it yields."""
-    with changes.writing(BLOGS) as entry:
+def revising(blog: Blog, within: BulkWrite | None = None) -> Iterator[changes.LogEntry]:
+    """A write to posts, which outdates the blog's lists. Its position is their new revision."""
+    with within.transaction() if within else changes.writing(BLOGS) as entry:
         if not Blog.objects.filter(pk=blog.pk).update(
             revision=entry.position, changed=timezone.now()
         ):
             raise unknown(blog.public_id)
         entry.touch("blogs", [blog.public_id])
-        yield entry.position
+        yield entry
 
 
 def delete(blog: Blog) -> None:

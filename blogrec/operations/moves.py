@@ -11,7 +11,7 @@ from blogrec import limits
 from blogrec.models import Blog, Post, Rule
 from blogrec.operations import blogs
 from blogrec.serving import source_ids
-from blogrec.serving.addresses import Address, host_of, web_url
+from blogrec.serving.addresses import Address, blog_hosts, host_of, web_url
 from recsite.core import db
 from recsite.core.limits import ID_LENGTH
 
@@ -31,7 +31,7 @@ def relocate(blog: Blog, addresses: Mapping[int, str]) -> None:
     waiting = list(addresses)
     for first in range(0, len(waiting), POSTS_PER_TRANSACTION):
         some = waiting[first : first + POSTS_PER_TRANSACTION]
-        with blogs.revising(blog) as revision:
+        with blogs.revising(blog) as written:
             keys = [Address.of(addresses[pk]).key for pk in some]
             found = blog.post_set.filter(key__in=keys).exclude(pk__in=some)
             there = {Address.of(post.url): post for post in found}
@@ -45,7 +45,7 @@ def relocate(blog: Blog, addresses: Mapping[int, str]) -> None:
                 if copy:
                     heirs[copy.pk] = post.pk
                 there[Address.of(url)] = post
-                moved.append(_readdressed(post, url, revision))
+                moved.append(_readdressed(post, url, written.position))
             _merge(blog, heirs)
             Post.objects.bulk_update(moved, ["url", "key", "image", "source_id", "revision"])
         db.let_writers_pass()
@@ -79,6 +79,15 @@ def find_site_move(blog: Blog, listed: Collection[str]) -> SiteMove | None:
             guessed = {pk: _under(new, old, url) for pk, (url, _) in left.items()}
             return SiteMove(old, new, {pk: url for pk, url in guessed.items() if url} | copies)
     return None
+
+
+def find_left_home(blog: Blog, home: str) -> SiteMove | None:
+    """Posts whose ids hold on any host have moved by themselves, and only the blog is behind."""
+    if not blog.site_url or not home or host_of(home) in blog_hosts(blog.site_url, blog.aliases):
+        return None
+    hosts = set(map(host_of, blog.public_posts.values_list("url", flat=True)))
+    has_left = host_of(home) in hosts and host_of(blog.site_url) not in hosts
+    return SiteMove(blog.site_url.rstrip("/") + "/", home, {}) if has_left else None
 
 
 def move_site(blog: Blog, move: SiteMove) -> Blog:

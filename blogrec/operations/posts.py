@@ -44,8 +44,8 @@ def withdraw(blog: Blog, ids: Collection[int], reason: str) -> int:
     count, waiting = 0, list(ids)
     for first in range(0, len(waiting), POSTS_PER_TRANSACTION):
         some = waiting[first : first + POSTS_PER_TRANSACTION]
-        with blogs.revising(blog) as revision:
-            count += erase(some, reason, revision)
+        with blogs.revising(blog) as written:
+            count += erase(some, reason, written.position)
         db.let_writers_pass()
     return count
 
@@ -75,7 +75,7 @@ def set_rule(post: Post, other: Post, kind: str | None) -> None:
     """Pin or exclude `other` under `post`. With no kind, leave the pair to the ranking."""
     if post == other:
         raise UserError("A post cannot be related to itself.")
-    with blogs.revising(post.blog) as revision:
+    with blogs.revising(post.blog) as written:
         post.rules.filter(other=other).delete()
         if kind == Rule.Kind.PIN and post.rules.filter(kind=kind).count() >= limits.PINS_PER_POST:
             raise UserError(f"A post can have {limits.PINS_PER_POST} pins.")
@@ -84,4 +84,4 @@ def set_rule(post: Post, other: Post, kind: str | None) -> None:
         # The rule holds at once. The next update gives a freed post the place that it earns.
         rest = [each for each in lists.stored(post) if each[0] != other.pk]
         lists.replace(post.blog, {post.pk: rest})
-        Post.objects.filter(pk=post.pk).update(revision=revision)
+        Post.objects.filter(pk=post.pk).update(revision=written.position)

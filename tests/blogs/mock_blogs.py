@@ -20,6 +20,14 @@ def related(api, url, **query):
     return [each["url"] for each in api.results("blogs/notes/related", url=url, **query)]
 
 
+def urls(posts):
+    return sorted(post["url"] for post in posts)
+
+
+def redirect(location, status=302):
+    return Reply(status=status, headers={"Location": location})
+
+
 def page(title, body, head="", date="2020-01-02"):
     dated = f'<meta property="article:published_time" content="{date}">' if date else ""
     return (
@@ -34,6 +42,7 @@ def rss(web, posts, full=True, extra=""):
         f"<item><title>{escape(post['title'])}</title><link>{post['url']}</link>"
         f"<description>{escape(post['text'][:30])}</description>"
         + (f"<content:encoded>{escape(post['text'])}</content:encoded>" if full else "")
+        + (f"<guid isPermaLink='false'>{post['guid']}</guid>" if "guid" in post else "")
         + "</item>"
         for post in posts
     )

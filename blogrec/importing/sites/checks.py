@@ -28,7 +28,7 @@ def check_post(
     """`other_posts` has the `Address.page` of each post that was stored before this visit."""
     try:
         if (response := visit.check_page(url)) is None:
-            return Finding(is_republished=visit.memory[as_checked(url)].get("republished", False))
+            return Finding(is_republished=bool(visit.memory[as_checked(url)].get("republished")))
         if response.status == 410 or (response.status == 404 and visit.pages_work()):
             return Finding("its page is gone")
         page = read_page(response.require_ok())

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from blogrec.importing.cleaning import digest_of
 from blogrec.importing.formats.articles import read_article
 from blogrec.importing.formats.dates import as_shown
 from blogrec.importing.formats.markup import read_body
@@ -18,9 +19,11 @@ def fill_out(visit: Visit, entry: Entry) -> Entry | None:
     is_wanting = entry.is_excerpt or entry.needs_page
     if not is_wanting or entry.withheld or entry.members_only or not is_ours:
         return entry
-    is_known = entry.url in visit.known
+    is_known, digest = entry.url in visit.known, digest_of(entry)
+    # A cache may go on serving the old page after the feed has changed.
+    is_same = is_known and visit.recalled.get(entry.url, {}).get("entry") == digest
     try:
-        if (response := visit.get_page(entry.url, again=not is_known)) is None:
+        if (response := visit.get_page(entry.url, again=not is_same)) is None:
             return None
         if response.status == 410 or (response.status == 404 and visit.working):
             return replace(entry, withheld="gone")
@@ -34,7 +37,7 @@ def fill_out(visit: Visit, entry: Entry) -> Entry | None:
         visit.forget_sheets_with(entry.url)
         return None if is_known else entry
     article = read_article(page, visit.keywords)
-    visit.memory.setdefault(entry.url, {})["dated"] = bool(article.date)
+    visit.memory.setdefault(entry.url, {}).update(dated=bool(article.date), entry=digest)
     return _completed(entry, article)
 
 

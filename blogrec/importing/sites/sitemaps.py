@@ -14,6 +14,9 @@ from blogrec.serving.addresses import Address, host_of, same_place
 from recsite.core.errors import UserError
 from recsite.core.fetching.errors import FetchError, SignInError, SlowDownError, shown
 
+# A sitemap that starts with more undated pages than this is taken to be of undated posts, if the
+# visit has to give way before it has seen the rest.
+MOST_STANDING_PAGES = 10
 _LISTS_NO_POSTS = re.compile(
     r"(^|[-_])(pages|posts-page|tags?|authors?|users|taxonomies|category|attachment)[-_.]|^page-"
 )
@@ -42,6 +45,7 @@ def _read_pages(visit: Visit, pages: dict[str, str], undated: list[Entry]) -> It
     """New pages without a date go to `undated`, until it is known whether the site dates posts."""
     in_feed = {Address.of(url).page for url in visit.listed}
     stored = {Address.of(url).page: url for url in visit.known}
+    dated = 0
     for url, lastmod in pages.items():
         page = Address.of(url).page
         if page in in_feed:
@@ -53,9 +57,12 @@ def _read_pages(visit: Visit, pages: dict[str, str], undated: list[Entry]) -> It
         elif entry := _read_listed(visit, url, lastmod, again=not is_settled):
             entry.url = stored.get(page, url)
             if entry.date or entry.withheld or page in stored:
+                dated += bool(entry.date)
                 yield entry
             else:
                 undated.append(entry)
+            visit.keeps_turn = 0 < len(undated) < MOST_STANDING_PAGES and dated <= len(undated)
+    visit.keeps_turn = False
 
 
 def _if_posts(visit: Visit, undated: list[Entry]) -> list[Entry]:
@@ -91,7 +98,9 @@ def _read_listed(visit: Visit, url: str, lastmod: str, again: bool) -> Entry | N
         if is_itself and (page.has_password or page.is_post())
         else None
     )
-    memo.update(no_post=entry is None, dated=bool(entry and entry.date))
+    memo.update(
+        no_post=entry is None, dated=bool(entry and entry.date), republished=page.is_republished
+    )
     return entry
 
 

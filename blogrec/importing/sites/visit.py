@@ -60,6 +60,7 @@ class Visit:
     working: set[str] = field(default_factory=set)  # Posts' pages that answered, in their place.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    keeps_turn: bool = False  # It holds pages that it cannot judge until it has seen more.
 
     _open_sheet: str = ""  # The one whose entries are being gone through.
     _has_advanced: bool = False  # A turn must get something done, or the visit would never end.
@@ -74,7 +75,7 @@ class Visit:
         if url in self.finished:
             self.memory[url] = self.finished[url]
             return None
-        if self._has_advanced and self.should_give_way():
+        if self._has_advanced and not self.keeps_turn and self.should_give_way():
             raise TurnOverError
         old = {} if again else self.recalled.get(url, {})
         conditions = {"If-None-Match": old.get("etag"), "If-Modified-Since": old.get("modified")}
@@ -109,7 +110,7 @@ class Visit:
     def check_page(self, url: str) -> Response | None:
         """Like `get_page`, but remembered under another name, so that it does not count as read."""
         if not (old := self.recalled.get(url, {})).get("no_post"):
-            validators = {name: old.get(name) for name in ("etag", "modified")}
+            validators = {name: old.get(name) for name in ("etag", "modified", "republished")}
             self.recalled.setdefault(as_checked(url), validators)
         return self.get_page(as_checked(url))
 

@@ -1,14 +1,12 @@
 import gzip
-from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
-from django.utils import timezone
 
-from blogrec import tasks
+from blogrec import limits, tasks
 from blogrec.models import Blog, Content, Post
 from tests.blogs import mock_blogs as mock
-from tests.blogs.mock_blogs import related
+from tests.blogs.mock_blogs import redirect, related, urls
 from tests.web_server import Reply
 
 COMPLETE = [
@@ -23,37 +21,6 @@ COMPLETE = [
     mock.short_feed_of_excerpts,
 ]
 FEEDS = [mock.paged_feed, mock.linked_feed, mock.archived_feed, mock.json_feed]
-
-
-@pytest.fixture
-def fetch(command, web):
-    def run(platform=None, path=""):
-        posts = platform and platform(web)
-        key = ["--ghost-key", "secret"] if platform is mock.ghost else []
-        assert "0 skipped" in command("import_posts", "notes", web.url + path, *key).err
-        return posts
-
-    return run
-
-
-@pytest.fixture
-def an_hour_passes(run_jobs, web):
-    def run():
-        web.requests.clear()
-        web.statuses.clear()
-        Blog.objects.update(refreshed=timezone.now() - timedelta(minutes=61))
-        tasks.request_refreshes()
-        return run_jobs()
-
-    return run
-
-
-def redirect(location):
-    return Reply(status=302, headers={"Location": location})
-
-
-def urls(posts):
-    return sorted(post["url"] for post in posts)
 
 
 @pytest.mark.parametrize("platform", COMPLETE + FEEDS)
@@ -296,3 +263,52 @@ def test_a_post_that_moves_behind_a_sign_in_is_withdrawn(
     web.routes["/posts/9/"] = redirect("/wp-login.php")
     an_hour_passes()
     assert sorted(listed()) == urls(posts[:9] + posts[10:])
+
+
+def test_a_private_ghost_blog_without_a_key_shows_nothing(fetch, web, listed, an_hour_passes):
+    posts, public = fetch(mock.ghost_without_a_key), web.routes
+    web.routes = dict.fromkeys(public, redirect("/private/?r=%2F"))
+    web.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
+    an_hour_passes()[0].delete()
+    assert listed() == [] and "private" in Blog.objects.get().refresh_error
+    web.routes = public
+    an_hour_passes()
+    assert sorted(listed()) == urls(posts)
+
+
+@pytest.mark.parametrize(
+    ("home", "kept"),
+    [
+        (Reply("", 401), 0),
+        ("<form>This site is private. <input type=password></form>", 0),
+        ("<p>" + "Welcome to my blog. " * 40 + "<input type=password>", 20),
+        ("<p>Welcome", 20),
+    ],
+)
+def test_being_shut_out_withdraws_posts_only_if_the_home_page_asks_for_a_password(
+    fetch, web, listed, an_hour_passes, home, kept
+):
+    fetch(mock.paged_feed)
+    web.routes |= {"/robots.txt": "User-agent: *\nDisallow: /", "/": home}
+    [job] = an_hour_passes()
+    assert (job.state, len(listed())) == ("failed", kept)
+
+
+def test_refresh_now_checks_every_post_that_the_feed_does_not_list(
+    fetch, web, listed, api, run_jobs, an_hour_passes, monkeypatch
+):
+    monkeypatch.setattr(limits, "PAGES_CHECKED_PER_VISIT", 2)
+    posts = fetch(mock.paged_feed)
+    del posts[3:], web.routes["/posts/19/"]
+    an_hour_passes()
+    assert len(listed()) == 20
+    api("POST", "blogs/notes/refresh")
+    report = run_jobs()[0].report
+    assert (len(listed()), report["withdrawn"], report["unchanged"]) == (19, 1, 19)
+
+
+def test_an_edit_in_the_feed_counts_though_a_cache_serves_the_old_page(fetch, an_hour_passes):
+    posts = fetch(mock.wordpress_feed)
+    posts[0]["text"] = "Written anew"
+    an_hour_passes()
+    assert Content.objects.get(post__url=posts[0]["url"]).text == "Written anew"
