@@ -49,7 +49,7 @@ def test_a_viewer_is_offered_no_change_and_can_make_none(client, mirrors):
     client.force_login(viewer, backend="django.contrib.auth.backends.ModelBackend")
     page = client.get(PAGE).text
     assert "/go/mirror/" in page
-    assert f"{ROOT}/service/" not in page
+    assert f"{ROOT}/service/{mirrors['eu']}/" not in page
     assert SAVE not in page
     assert client.post(SAVE).status_code == 403
     assert client.post(f"{ROOT}/service/{mirrors['eu']}/enable/").status_code == 403

@@ -97,7 +97,7 @@ def test_it_answers_503_only_when_nothing_is_enabled(add_mirror, client, sent_to
     assert client.get("/go/mirror/x").status_code == 503
 
 
-@pytest.mark.parametrize("path", ["../x", "a/%2e%2e/%2E./x", "%252e%252e%252fx", "..%5cx", "a%0d"])
+@pytest.mark.parametrize("path", ["../x", "a/%2e%2e/%2E./x", "%252e%252e%252fx", "..%5cx", "a%0a"])
 def test_a_path_that_leads_upwards_is_refused(add_mirror, client, path):
     add_mirror("a")
     assert client.get(f"/go/mirror/{path}").status_code == 400

@@ -68,13 +68,15 @@ def test_when_all_are_down_clients_go_to_the_last_good_one(api, add_mirror, chec
 def test_a_new_url_or_a_private_category_forgets_the_verdict(
     api, add_mirror, measure, check, ranking
 ):
-    for name in ("a", "b"):
+    for name, seconds in (("a", 0.1), ("b", 0.2)):
         add_mirror(name)
-        measure(("ann", name, 0.1))
+        measure(("ann", name, seconds))
     check("a", "b", rounds=2)
     add_mirror("a", url="https://moved.example/")
     assert ranking(user="ann") == ["a"]
     api("PUT", "categories/mirror", {"public": False})
+    assert ranking(user="ann") == ["a", "b"]
+    api("PUT", "categories/mirror", {"public": True})
     assert ranking(user="ann") == ["a", "b"]
 
 
