@@ -1,20 +1,17 @@
-"""The admin's front page and sidebar."""
+"""The admin's sidebar, and the name of the command that runs the site."""
 
 import shutil
 import sys
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils import timezone
 
 from recsite.core import domains
+from recsite.core.admin.access import open_pages
 from recsite.core.domains import Page
-from recsite.core.models import Job
-from recsite.core.snapshots import changes, published
 
 SITE_PAGES = [
     Page("Jobs", "schedule", "admin:core_job_changelist"),
@@ -42,29 +39,12 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
     groups = [(domain.title, domain.pages) for domain in domains.every()] + [("Site", SITE_PAGES)]
-    links = {page: reverse(page.route) for _, pages in groups for page in pages}
+    offered = [(title, open_pages(request, pages)) for title, pages in groups]
+    links = {page: reverse(page.route) for _, pages in offered for page in pages}
     here = max(filter(request.path.startswith, links.values()), key=len, default=None)
 
     def item(page: Page) -> dict[str, Any]:
         link = links[page]
         return {"title": page.title, "icon": page.icon, "link": link, "active": link == here}
 
-    return [{"title": title, "items": list(map(item, pages))} for title, pages in groups]
-
-
-def front_page(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
-    failed = Job.objects.filter(
-        state=Job.State.FAILED, finished__gt=timezone.now() - timedelta(days=1)
-    )
-    cards = [
-        {
-            "domain": domain,
-            "overview": domain.overview(snapshot.summary if snapshot else {}),
-            "snapshot": snapshot,
-            "waiting": changes.waiting(domain.name, snapshot.position if snapshot else 0),
-            "failed_jobs": failed.filter(domain=domain.name).order_by("-finished")[:3],
-        }
-        for domain in domains.every()
-        for snapshot in [published.newest(domain.name)]
-    ]
-    return context | {"title": "Overview", "cards": cards}
+    return [{"title": title, "items": list(map(item, pages))} for title, pages in offered if pages]

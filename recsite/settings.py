@@ -60,6 +60,8 @@ AXES_CLIENT_IP_CALLABLE = "recsite.core.middleware.client_address"
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_CALLABLE = "recsite.core.error_pages.locked_out"
+CSRF_FAILURE_VIEW = "recsite.core.error_pages.form_expired"
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 
@@ -174,7 +176,7 @@ UNFOLD = {
     "STYLES": [f"{STATIC_URL}core/console.css"],
     "SCRIPTS": [f"{STATIC_URL}core/console.js"],
     "SHOW_HISTORY": False,
-    "DASHBOARD_CALLBACK": "recsite.console.front_page",
+    "DASHBOARD_CALLBACK": "recsite.core.admin.front_page.context",
     "SIDEBAR": {"navigation": "recsite.console.navigation"},
 }
 LOGGING = {

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from blogrec.api.related import RelatedView
 from blogrec.views import demo, widget
+from recsite.core import error_pages
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
 from recsite.core.observability import health
@@ -17,6 +18,11 @@ api: list[URLPattern | URLResolver] = [
     path("", include("blogrec.urls")),
     path("jobs/<uuid:id>", JobView.as_view(), name="job"),
 ]
+
+handler400 = error_pages.bad_request
+handler403 = error_pages.forbidden
+handler404 = error_pages.not_found
+handler500 = error_pages.server_error
 
 urlpatterns = [
     path("api/v1/", include(api)),

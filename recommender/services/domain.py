@@ -24,6 +24,7 @@ from recsite.core.snapshots.overlay import open_newest
 
 if TYPE_CHECKING:
     import numpy as np
+    from django.db.models import QuerySet
     from prometheus_client.core import Metric
 
     from recommender.services.serving.predictor import Predictor
@@ -101,6 +102,15 @@ class Services(Domain["Predictor"]):
 
     def overview(self, summary: Summary) -> Overview:
         return overview.card(summary) if self.has_data() else Overview()
+
+    def counted(self) -> Mapping[str, QuerySet[Any]]:
+        from recommender.services.models import Caller, Measurement, Service
+
+        return {
+            "Callers": Caller.objects.all(),
+            "Services": Service.objects.all(),
+            "Measurements": Measurement.objects.all(),
+        }
 
     def alarms(self) -> list[Alarm]:
         found = status.of_public_categories()

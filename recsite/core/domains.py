@@ -13,8 +13,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from django.apps import AppConfig, apps
+
 if TYPE_CHECKING:
     import numpy as np
+    from django.db.models import QuerySet
     from prometheus_client.core import Metric
 
     from recsite.core.progress import Progress
@@ -100,6 +103,11 @@ class Domain(ABC, Generic[Model]):
     def has_data(self) -> bool:
         """Quick at any size. Until it has some, a web worker loads none of its libraries."""
 
+    @property
+    def app(self) -> AppConfig:
+        """The Django app that holds its models."""
+        return next(it for it in apps.get_app_configs() if self.__module__.startswith(it.name))
+
     @abstractmethod
     def format_version(self) -> int:
         """A snapshot of any other version is rebuilt."""
@@ -135,6 +143,10 @@ class Domain(ABC, Generic[Model]):
     @abstractmethod
     def overview(self, summary: Summary) -> Overview:
         """Quick at any size. The summary is the newest snapshot's, or empty."""
+
+    def counted(self) -> Mapping[str, QuerySet[Any]]:
+        """The rows behind those of the overview's sizes that come from the snapshot."""
+        return {}
 
     def alarms(self) -> Sequence[Alarm]:
         """For the front page."""

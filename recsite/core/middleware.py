@@ -4,11 +4,10 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 from django.urls import get_resolver
 from django.utils.deprecation import MiddlewareMixin
 
-from recsite.core import limits
+from recsite.core import error_pages, limits
 from recsite.core.api import problems
 from recsite.core.errors import TooLargeError
 
@@ -102,7 +101,4 @@ class GuardPages(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         problem = problems.foreseen(error)
-        if problem is None:
-            return None
-        page = render_to_string("core/failure.html", {"problem": problem, "is_demo": settings.DEMO})
-        return HttpResponse(page, status=problem.status, headers=problem.headers)
+        return error_pages.page_for(problem) if problem else None

@@ -1,10 +1,13 @@
 """Which pages a member of staff may open, so that no link leads to a refusal."""
 
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest
-from django.urls import resolve
+from django.urls import resolve, reverse
+
+from recsite.core.domains import Page
 
 # Django's own pages of a model, by the end of their names, and the permission that opens each.
 MODEL_PAGES = {
@@ -25,3 +28,7 @@ def may_open(request: HttpRequest, url: str) -> bool:
     if permission and hasattr(view, "model_admin"):
         return getattr(view.model_admin, f"has_{permission}_permission")(request)
     return True
+
+
+def open_pages(request: HttpRequest, pages: Iterable[Page]) -> list[Page]:
+    return [page for page in pages if may_open(request, reverse(page.route))]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.apps import apps
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
@@ -106,8 +105,8 @@ class ShownReport:
         """By id, if `name` is a word for one of the recommender's models."""
         if not self.job.domain:
             return {}
-        app: Any = apps.get_containing_app_config(type(domains.named(self.job.domain)).__module__)
-        for model in filter(admin.site.is_registered, app.get_models() if app else ()):
+        app: Any = domains.named(self.job.domain).app
+        for model in filter(admin.site.is_registered, app.get_models()):
             model_admin = admin.site.get_model_admin(model)
             words = (model._meta.model_name, *getattr(model_admin, "named_in_jobs", ()))
             route = f"admin:{app.label}_{model._meta.model_name}_change"

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from recsite.core import domains, jobs
-from recsite.core.admin.access import may_open
+from recsite.core.admin.access import open_pages
 from recsite.core.admin.base import WATCHED, SiteAdmin, watch
 from recsite.core.admin.forms import FORMS, UploadForm, stated
 from recsite.core.admin.job_reports import Link, ShownReport
@@ -195,9 +195,8 @@ def _kind_to_retry(job: Job) -> jobs.JobKind | None:
 def _next_steps(request: HttpRequest, job: Job, report: ShownReport) -> list[Link]:
     steps = [Link(f"Go to {subject.text}", subject.url) for subject in report.subjects()]
     if not steps and job.domain:
-        pages = (Link(page.title, reverse(page.route)) for page in domains.named(job.domain).pages)
-        allowed = [page for page in pages if may_open(request, page.url)]
-        steps = [Link(f"Go to “{page.text}”", page.url) for page in allowed[:1]]
+        pages = open_pages(request, domains.named(job.domain).pages)
+        steps = [Link(f"Go to “{page.title}”", reverse(page.route)) for page in pages[:1]]
     if not (form_class := _form_for(request, job)):
         return steps
     url = form_class.url(job.arguments)

@@ -31,6 +31,10 @@ def create_key(name: str, scope: str) -> str:
     return key
 
 
+def row_of(key: str) -> ApiKey:
+    return ApiKey.objects.get(digest=_digest(key))
+
+
 def revoke(keys: QuerySet[ApiKey]) -> int:
     return keys.filter(revoked=None).update(revoked=timezone.now())
 
