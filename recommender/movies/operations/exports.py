@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from recommender.movies.constants import ID_SEPARATOR, Kind
 from recommender.movies.models import Alias, User
 from recommender.movies.operations import search
 from recommender.movies.operations.catalogue import DETAILS
 from recsite.core import db
+from recsite.core.db.columns import read_columns
 from recsite.core.domains import Listing
-from recsite.core.importing.tables.dates import from_microseconds
+from recsite.core.management.batches import Batch, Batches, Labels, TextColumn, TimeColumn
 from recsite.core.progress import Progress
 
 USERS_PER_QUERY = 1_000
@@ -29,17 +32,43 @@ def _movies() -> Iterator[tuple[Any, ...]]:
 
 
 def likes() -> Listing:
-    return Listing(["user", "movie", "opinion", "timestamp"], _opinions())
+    return Listing(["user", "movie", "opinion", "timestamp"], Batches(_opinions()))
 
 
-def _opinions() -> Iterator[tuple[Any, ...]]:
-    words = {kind.value: kind.word for kind in Kind}
-    query = (
-        "SELECT u.public_id, m.public_id, kind, time FROM movies_user u"
-        " CROSS JOIN movies_opinion o CROSS JOIN movies_movie m"
-        " WHERE u.id > %s AND u.id <= %s AND o.user_id = u.id AND m.id = o.movie_id"
-        " ORDER BY u.id, o.movie_id"
-    )
+class _Ids:
+    """Public ids by primary key, from rows in key order."""
+
+    def __init__(self, rows: list[tuple[int, str]]) -> None:
+        self.rows = rows
+        self.labels = Labels([public_id for _, public_id in rows])
+        self._first, self.last = (rows[0][0], rows[-1][0]) if rows else (0, 0)
+        self._places = np.full(self.last - self._first + 3, -1, np.int32)
+        self._places[[key - self._first + 1 for key, _ in rows]] = np.arange(len(rows))
+
+    def places(self, keys: np.ndarray) -> np.ndarray:
+        """-1 for a key whose row has been deleted."""
+        return self._places.take(keys - (self._first - 1), mode="clip")
+
+
+def _opinions() -> Iterator[Batch]:
+    """In the order of their keys. Joining the ids on here is far quicker than in the database."""
+    words = Labels([kind.word for kind in sorted(Kind)])
+    stored = "movies_opinion WHERE user_id > %s AND user_id <= %s"
+    ids_after = "SELECT id, public_id FROM {} WHERE id > %s {} ORDER BY id"
+    movies = _Ids([])
     for span in db.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
-        for user, movie, kind, time in db.fetch(query, span):
-            yield user, movie, words[kind], from_microseconds(time)
+        user, movie, kind, time = read_columns(
+            ["user_id", "movie_id", "kind", "time"], stored, span
+        )
+        users = _Ids(db.fetch(ids_after.format("movies_user", "AND id <= %s"), span))
+        if new := db.fetch(ids_after.format("movies_movie", ""), [movies.last]):
+            movies = _Ids(movies.rows + new)
+        user, movie = users.places(user), movies.places(movie)
+        order = np.argsort(user.astype(np.int64) << 32 | movie, kind="stable")
+        order = order[(user[order] >= 0) & (movie[order] >= 0)]
+        yield (
+            TextColumn(users.labels, user[order]),
+            TextColumn(movies.labels, movie[order]),
+            TextColumn(words, kind[order]),
+            TimeColumn(time[order]),
+        )

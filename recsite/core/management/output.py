@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from functools import partial
@@ -18,22 +19,39 @@ FORMULA = re.compile(r"'*[=+@\t\r-]")
 ROWS_PER_PAGE = 1_000
 
 
+class ManyRows(Iterable[Sequence[Any]]):
+    """Rows that have a faster way to print themselves as CSV."""
+
+    @abstractmethod
+    def write_csv(self, out: IO[str]) -> None: ...
+
+
 def write_table(
     table: Listing, out: IO[str], format: str | None = None, continued: bool = False
 ) -> None:
     """With no format: aligned on a terminal, and CSV elsewhere. A continued CSV has no header."""
-    rows = iter(table.rows)
-    # If the first row fails, nothing has been printed.
-    table = Listing(table.columns, chain(list(islice(rows, 1)), rows))
+    if not isinstance(table.rows, ManyRows):
+        rows = iter(table.rows)
+        # If the first row fails, nothing has been printed.
+        table = Listing(table.columns, chain(list(islice(rows, 1)), rows))
     write_csv = partial(_write_csv, with_header=not continued)
     writer: dict[str, Any] = {"csv": write_csv, "json": _write_json_lines, "table": _write_aligned}
     writer[format or ("table" if out.isatty() else "csv")](table, out)
     out.flush()
 
 
+def csv_cells(texts: Sequence[str]) -> list[str]:
+    """Each text as it stands in a line of CSV."""
+    # Alone in its line, an empty cell would be quoted.
+    return [line[:-1] for line in _csv_lines((cell, "") for cell in _csv_column(texts))]
+
+
 def _write_csv(table: Listing, out: IO[str], with_header: bool) -> None:
-    rows = iter(table.rows)
     _write_csv_rows([table.columns] if with_header else [], out)
+    if isinstance(table.rows, ManyRows):
+        table.rows.write_csv(out)
+        return
+    rows = iter(table.rows)
     while True:
         page: list[Sequence[Any]] = []
         try:
@@ -46,10 +64,14 @@ def _write_csv(table: Listing, out: IO[str], with_header: bool) -> None:
 
 
 def _write_csv_rows(rows: Iterable[Sequence[Any]], out: IO[str]) -> None:
+    out.write("".join([line + "\n" for line in _csv_lines(rows)]))
+
+
+def _csv_lines(rows: Iterable[Sequence[Any]]) -> list[str]:
     """`csv` quotes a cell for a carriage return only if its own lines end with one."""
     lines: list[str] = []
     csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
-    out.write("".join([line[:-2] + "\n" for line in lines]))
+    return [line[:-2] for line in lines]
 
 
 def _csv_column(values: Sequence[Any]) -> Iterable[Any]:

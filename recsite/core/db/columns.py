@@ -1,0 +1,21 @@
+"""Reading millions of rows, for which a Python object each would cost more than the database."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsite.core.db.dialect import joined
+from recsite.core.db.queries import Params, fetch
+
+
+def read_columns(columns: Sequence[str], source: str, params: Params = ()) -> list[np.ndarray]:
+    """Columns of whole numbers with no NULL, as int64 arrays. The rows come in any order.
+
+    `source` is what follows FROM. It should pick no more than a few million rows.
+    """
+    selected = ", ".join(joined(column, ",") for column in columns)
+    [texts] = fetch(f"SELECT {selected} FROM {source}", params)
+    lists = pc.split_pattern(pa.array(texts, pa.string()), ",")
+    return list(lists.flatten().cast(pa.int64()).to_numpy().reshape(len(columns), -1))
