@@ -33,10 +33,10 @@ def timed(site, command):
     return time.perf_counter() - start, int((site.folder / "memory").read_text()) / 1e6
 
 
-def show_ours(site, arguments, native=None):
+def show_ours(site, arguments, native=None, target=""):
     took, memory = timed(site, [*site.program, *arguments])
     ratio = f"{took / native:.2f}× native, which takes {native:.1f} s" if native else ""
-    show(f"`{arguments[0]}`", f"{took:.1f} s, {memory:.1f} GB", ratio)
+    show(f"`{arguments[0]}`", f"{took:.1f} s, {memory:.1f} GB", ratio, target)
 
 
 def native_load(users):
@@ -81,7 +81,7 @@ def measure_import(site, users):
 def measure_rebuild(site, users):
     show_ours(site, ["rebuild", "movies"])
     size = max(path.stat().st_size for path in (site.data / "snapshots").iterdir()) / 1e9
-    show("Its snapshot", f"{size:.2f} GB", "")
+    show("Its snapshot", f"{size:.2f} GB", "", "")
 
 
 def measure_restart(site, users):
@@ -92,13 +92,18 @@ def measure_restart(site, users):
         restarts.append(seconds(lambda: wait_for(site.serve(ready=False).is_ready, pause=0.02)))
         site.stop()
     check, restart = statistics.median(checks), statistics.median(restarts)
-    show("Restart to ready", f"{restart:.2f} s", f"{restart / check:.1f}× `check` ({check:.2f} s)")
+    show(
+        "Restart to ready",
+        f"{restart:.2f} s",
+        f"{restart / check:.1f}× `check` ({check:.2f} s)",
+        "",
+    )
 
 
 def measure_export(site, users):
     # The first dump brings the table into memory for both.
     native_dump(site)
-    show_ours(site, ["export", "likes"], native_dump(site))
+    show_ours(site, ["export", "likes"], native_dump(site), "At most 2×")
 
 
 def measure_backup(site, users):
@@ -122,7 +127,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
     for users in options.users:
-        show(f"{users:,} users", "", "")
+        show(f"{users:,} users", "Measured", "Ratio", "Target")
         with kept_site(users) as site:
             for part in options.only:
                 PARTS[part](site, users)

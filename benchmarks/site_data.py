@@ -1,6 +1,6 @@
 """A site of generated likes with times, which is kept in the work folder for later runs.
 
-python -m benchmarks.site_data USERS...    makes the sites ahead of a run
+python -m benchmarks.site_data USERS...    makes or upgrades the sites ahead of a run
 """
 
 import os
@@ -16,12 +16,13 @@ import pyarrow.csv
 
 from benchmarks.harness import generated_likes, work_folder
 from tests.drills.servers import PgBouncer
-from tests.real_site import RealSite
+from tests.real_site import RealSite, wait_for
 
 MOVIES = 60_000
 DAY = 86_400
 LAST_TIME = 1_767_225_600  # the start of 2026
 ROWS_PER_BATCH = 5_000_000
+COUNT_JOBS = "print(Job.objects.filter(finished=None).count())"
 
 
 def dated_likes(users):
@@ -87,7 +88,12 @@ def kept_site(users, pooled=False):
         yield site
 
 
+def wait_until_idle(site):
+    """An earlier run may have left changes to compact."""
+    wait_for(lambda: site.run("shell", "-v0", "-c", COUNT_JOBS).stdout == "0\n", 3_600, pause=2)
+
+
 if __name__ == "__main__":
     for size in sys.argv[1:]:
-        with kept_site(int(size)):
-            pass
+        with kept_site(int(size)) as kept:
+            wait_until_idle(kept.serve())

@@ -15,8 +15,7 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.harness import FLOOR, Load, floor_server, generated_likes, show, wrk
-from benchmarks.site_data import MOVIES, kept_site
-from tests.real_site import wait_for
+from benchmarks.site_data import MOVIES, kept_site, wait_until_idle
 from tests.steady_writer import SteadyWriter
 
 ROUNDS, SAMPLE_SECONDS = 3, 3
@@ -27,7 +26,6 @@ REQUEST_BUILD = (
     "from recsite.core.snapshots.rebuilds import full_build as job;"
     " print(job.enqueue(domain='movies').pk)"
 )
-COUNT_JOBS = "from recsite.core.models import Job; print(Job.objects.filter(finished=None).count())"
 
 
 def paths_for(users, query=""):
@@ -42,10 +40,6 @@ def together(loads):
     """The mean rate, the median p50, the worst p99, and all errors."""
     rates, p50s, p99s, errors = zip(*loads, strict=True)
     return Load(statistics.mean(rates), statistics.median(p50s), max(p99s), sum(errors))
-
-
-def wait_until_idle(site):
-    wait_for(lambda: site.run("shell", "-v0", "-c", COUNT_JOBS).stdout == "0\n", 1_800, pause=2)
 
 
 def measure_reads(site, users, anybody):
@@ -66,7 +60,7 @@ def measure_reads(site, users, anybody):
     floor, light_floor = (together(each).rate for each in list(loads.values())[:2])
     for name, load in zip(loads, map(together, loads.values()), strict=True):
         shares = f"{load.rate / floor:.2f} of the floor, {load.rate / light_floor:.2f} of the other"
-        show(name, load, shares if name in asked else "")
+        show(name, load, shares if name in asked else "", "0.75 of the floor" * (name == "Similar"))
 
 
 class Build(threading.Thread):
@@ -111,23 +105,25 @@ def measure_build(site, users, paths):
         loads[AFTERWARDS] = [sample(site, paths) for _ in range(AFTERWARDS_SAMPLES)]
     busy = together(load for some in loads.values() for load in some)
 
-    def show_share(name, load):
-        show(name, load, f"{load.rate / quiet.rate:.2f} of the quiet rate")
+    def show_share(name, load, target=""):
+        show(name, load, f"{load.rate / quiet.rate:.2f} of the quiet rate", target)
 
-    show("Similar, quiet", quiet, "")
+    show("Similar, quiet", quiet, "", "")
     show_share("Similar, with writes", writes_alone)
-    show_share("Similar, with writes and a build", busy)
+    show_share("Similar, with writes and a build", busy, "0.33, and no error")
     for step, some in loads.items():
         show_share(f"- {step} ({len(some) * SAMPLE_SECONDS} s)", together(some))
     show(
         "The writes",
         f"{writer.rate:.0f}/s, {len(writer.failures)} errors",
         f"{len(writer.wrong)} stale answers of {writer.checked:,} checked",
+        "100/s, no error, none stale",
     )
     show(
         "The build",
         f"{build.seconds:.0f} s, against {quiet_build.seconds:.0f} s on a quiet site",
         f"{build.seconds / quiet_build.seconds:.1f}× its quiet time",
+        "At most 4×",
     )
 
 
@@ -138,7 +134,7 @@ def main():
     parser.add_argument("--only", choices=["reads", "build"])
     options = parser.parse_args()
     for users in options.users:
-        show(f"{users:,} users", "", "")
+        show(f"{users:,} users", "Measured", "Ratio", "Target")
         anybody = random.Random(0).sample(range(users), min(users, 100_000))
         with kept_site(users, options.pooled) as site:
             wait_until_idle(site.serve())
