@@ -1,9 +1,12 @@
 import json
 import logging
+from datetime import timedelta
 
+from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from recsite.core.api import keys
+from recsite.core.models import Job
 from recsite.core.observability.logs import SecretlessFormatter
 
 
@@ -23,6 +26,14 @@ def test_metrics_cover_latency_snapshots_changes_and_jobs(api, command, client):
     assert samples["recsite_jobs", "done", "full_build", "movies"] == 1
     assert "/ann" not in text
     assert client.get("/metrics").status_code == 401
+
+
+def test_an_old_failure_stays_listed_but_leaves_the_metrics(api, command):
+    command("rebuild", "movies")
+    Job.objects.update(state="failed")
+    assert 'state="failed"' in api.client.get("/metrics").text
+    Job.objects.update(finished=timezone.now() - timedelta(days=2))
+    assert 'state="failed"' not in api.client.get("/metrics").text
 
 
 def test_a_log_line_is_json_with_no_secret(site):

@@ -15,6 +15,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from recsite.core import domains
+from recsite.core.jobs.records import JOBS_KEPT
 from recsite.core.models import Job
 from recsite.core.snapshots import changes, published
 
@@ -70,7 +71,9 @@ class SiteState(Collector):
             waiting.add_metric([domain.name], changes.waiting(domain.name, after).size)
 
         jobs = gauge("jobs", "Jobs of about the last day.", "kind", "domain", "state")
-        counts: Any = Job.objects.values_list("kind", "domain", "state").annotate(Count("pk"))
+        # Failures are kept for weeks, and would keep an alert ringing for as long.
+        recent = Job.objects.exclude(finished__lt=timezone.now() - JOBS_KEPT)
+        counts: Any = recent.values_list("kind", "domain", "state").annotate(Count("pk"))
         for kind, domain_name, state, count in counts:
             jobs.add_metric([kind.rpartition(".")[2], domain_name, state], count)
         yield from (age, size, waiting, jobs)
