@@ -70,7 +70,7 @@ class Blogs(Domain[Arrays]):
         scored = Blog.objects.exclude(quality="").order_by("-evaluated").first()
         return Overview(
             {"Blogs": blogs, "Posts": Post.objects.filter(withdrawn="").count()},
-            f"{scored.quality}, on {scored}" if scored else "",
+            f"{scored}: {scored.quality}" if scored else "",
         )
 
     def create_demo(self, progress: Progress) -> None:

@@ -9,6 +9,8 @@ HOST_ALIASES = 20
 GHOST_KEY_LENGTH = 100
 # A reader's address can be longer than any that is stored, with all its tracking parameters.
 READER_URL_LENGTH = 4 * URL_LENGTH
+# A withdrawn post can stay in a reader's or a CDN's cache for this long.
+CACHE_SECONDS = 300
 RELATED_POSTS = 20
 PINS_PER_POST = 10
 TAGS_PER_POST = 100

@@ -158,6 +158,20 @@ class Content(models.Model):
         return self.text[:80]
 
 
+class Omission(models.Model):
+    """Why the page at an address is no public post. Only a hash of the address is kept."""
+
+    blog = models.ForeignKey(Blog, models.CASCADE, db_index=False)
+    key = models.BigIntegerField()  # `Address.key`.
+    reason = models.CharField(max_length=60)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("blog", "key", name="one_omission_per_address")]
+
+    def __str__(self) -> str:
+        return self.reason
+
+
 class Rule(models.Model):
     """The owner's word on whether `other` shows under `post`."""
 

@@ -133,6 +133,10 @@ def fetch_if_new(blog: Blog) -> Job | None:
     return None
 
 
+def unfinished_fetch(blog: Blog) -> Job | None:
+    return Job.objects.filter(mutex=f"fetch {blog.public_id}", state__in=jobs.UNFINISHED).first()
+
+
 def delete_blog(blog: Blog) -> None:
     """Its jobs stop first, or they would go on calling the blog's server, or store it again."""
     for kind in (refresh, import_posts, evaluate):

@@ -9,16 +9,17 @@ from django.views.decorators.http import require_POST
 
 from blogrec import tasks
 from blogrec.admin.uploads import PostsForm
-from blogrec.models import Blog, Post, Suggestion
-from blogrec.operations import blogs, reasons
+from blogrec.models import Blog, Post, Rule, Suggestion
+from blogrec.operations import blogs, checks
 from blogrec.views import widget
-from recsite.core.admin.base import SiteAdmin, watch
+from recsite.core.admin.base import SiteAdmin, counted, watch
 from recsite.core.errors import UserError
 from recsite.core.ids import UNSTORABLE
 
 
 class BlogForm(forms.ModelForm):
     def clean(self) -> dict[str, Any]:
+        super().clean()
         for name, value in list(self.cleaned_data.items()):
             try:
                 self.cleaned_data[name] = blogs.tidy_detail(name, value)
@@ -30,12 +31,15 @@ class BlogForm(forms.ModelForm):
 @admin.register(Blog)
 class BlogAdmin(SiteAdmin):
     form = BlogForm
-    list_display = ["__str__", "public_id", "posts", "refreshed", "refresh_error"]
+    list_display = ["__str__", "public_id", "posts", "fetched", "problem"]
     search_fields = ["public_id", "title"]
     ordering = ["public_id"]
 
     def posts(self, blog: Blog) -> int:
         return blog.public_posts.count()
+
+    def problem(self, blog: Blog) -> str:
+        return blog.refresh_error
 
     def get_fields(self, request: HttpRequest, obj: Blog | None = None) -> list[str]:
         return list(blogs.DETAILS) if obj else ["public_id", "source", "ghost_key"]
@@ -76,9 +80,13 @@ class BlogAdmin(SiteAdmin):
 
     response_change = response_add
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every post."""
-        return [f"{blog}, with its {self.posts(blog):,} posts" for blog in objs], {}, set(), []
+    def deleted_with(self, obj: Blog) -> list[str]:
+        rules = Rule.objects.filter(post__blog=obj)
+        return [
+            counted(self.posts(obj), "post"),
+            counted(rules.filter(kind=Rule.Kind.PIN).count(), "pin"),
+            counted(rules.filter(kind=Rule.Kind.EXCLUDE).count(), "exclusion"),
+        ]
 
     def delete_model(self, request: HttpRequest, obj: Blog) -> None:
         tasks.delete_blog(obj)
@@ -87,20 +95,21 @@ class BlogAdmin(SiteAdmin):
         blog = self.viewed_object(request, object_id)
         url = widget.script_url(request)
         asked = UNSTORABLE.sub("", request.GET.get("url", "")).strip()
-        verdict = reasons.check_page(blog, asked) if asked else None
+        verdict = checks.check_page(blog, asked) if asked else None
         return self.render_page(
             request,
             "blogrec/blog.html",
             str(blog),
             blog=blog,
             post_count=self.posts(blog),
+            withdrawn_count=blog.post_set.exclude(withdrawn="").count(),
+            fetch=tasks.unfinished_fetch(blog),
             snippet=widget.snippet(url, blog),
             warning=widget.warning_for(url),
             asked=asked,
             verdict=verdict,
             previewed=verdict.post if verdict and verdict.is_shown else _good_example(blog),
             layout="list" if request.GET.get("layout") == "list" else "cards",
-            may_change=self.has_change_permission(request, blog),
         )
 
     def settings_page(self, request: HttpRequest, object_id: int) -> HttpResponse:

@@ -1,19 +1,20 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
+from django.utils.formats import date_format
 from django.views.decorators.http import require_POST
 
-from blogrec import tasks
-from blogrec.models import Post, Rule
-from blogrec.operations import lists, posts, reasons
-from recsite.core.admin.base import SiteAdmin
+from blogrec import limits, tasks
+from blogrec.admin.post_rows import rows_of
+from blogrec.models import Blog, Post, Rule
+from blogrec.operations import posts
+from recsite.core.admin.base import SiteAdmin, counted
 from recsite.core.errors import UserError
 
-SUGGESTIONS_SHOWN = 10
 CHOICES = {
     "hide": {"hidden": True},
     "unhide": {"hidden": False},
@@ -21,20 +22,40 @@ CHOICES = {
     "turn on": {"shows_related": True},
 }
 RULES = {"pin": Rule.Kind.PIN, "exclude": Rule.Kind.EXCLUDE, "clear": None}
+TITLES_CONFIRMED = 25
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state, state.title()) for state in ("public", "hidden", "withdrawn")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Post]) -> QuerySet[Post]:
+        if self.value() == "withdrawn":
+            return queryset.exclude(withdrawn="")
+        if self.value():
+            return queryset.filter(withdrawn="", hidden=self.value() == "hidden")
+        return queryset
 
 
 @admin.register(Post)
 class PostAdmin(SiteAdmin):
-    list_display = ["name", "blog", "date", "state"]
-    list_filter = ["blog", "hidden"]
+    list_display = ["name", "blog", "published", "state"]
+    list_filter = ["blog", StateFilter]
     list_select_related = ["blog"]
     search_fields = ["title"]
-    search_help_text = "Words of a title, or a URL"
-    ordering = ["-pk"]
+    search_help_text = "Words of a title, or addresses"
+    ordering = [F("date").desc(nulls_last=True), "-pk"]
+    actions = ["withdraw_selected"]
 
     @admin.display(description="Title")
     def name(self, post: Post) -> str:
         return str(post)
+
+    @admin.display(ordering="date")
+    def published(self, post: Post) -> str:
+        return date_format(post.local_date.date()) if post.local_date else ""
 
     def state(self, post: Post) -> str:
         if post.withdrawn:
@@ -53,44 +74,74 @@ class PostAdmin(SiteAdmin):
         return queryset & posts.search(search_term.strip()), False
 
     def get_urls(self) -> list[URLPattern]:
-        choose = require_POST(self.choose)
-        page = self.page_url("<int:object_id>/choose/", choose, "blogrec_post_choose", "change")
-        return [page, *super().get_urls()]
+        pages = {"choose": require_POST(self.choose), "withdraw": self.withdraw_page}
+        return [
+            *(
+                self.page_url(f"<int:object_id>/{name}/", view, f"blogrec_post_{name}", "change")
+                for name, view in pages.items()
+            ),
+            *super().get_urls(),
+        ]
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        post = self.viewed_object(request, object_id)
-        ranked = dict([] if post.withdrawn else lists.stored(post))
-        found = Post.objects.filter(withdrawn="", hidden=False).in_bulk(ranked)
-        others = [found[key] for key in ranked if key in found][:SUGGESTIONS_SHOWN]
-        rules = {rule.other_id: rule for rule in post.rules.select_related("other")}
-        suggestions = [
-            {
-                "post": other,
-                "score": ranked[other.pk],
-                "shared": shared,
-                "pinned": other.pk in rules,
-            }
-            for other, shared in zip(others, reasons.what_they_share(post, others), strict=True)
-        ]
+        post, freed = self.viewed_object(request, object_id), request.GET.get("freed", "")
+        other = self.get_object(request, freed) if freed else None
         return self.render_page(
             request,
             "blogrec/post.html",
             str(post),
             post=post,
-            suggestions=suggestions,
-            unshown_rules=[rule for rule in rules.values() if rule.other not in others],
+            rows=rows_of(post, other if other and other.blog_id == post.blog_id else None),
+            is_updating=post.revision > post.blog.ranked and not post.withdrawn,
+            cache_minutes=limits.CACHE_SECONDS // 60,
             may_change=self.has_change_permission(request, post),
         )
 
     def choose(self, request: HttpRequest, object_id: int) -> HttpResponse:
         post, action = self.viewed_object(request, str(object_id)), request.POST.get("action", "")
+        page = reverse("admin:blogrec_post_change", args=[post.pk])
         try:
             if action in CHOICES:
                 posts.choose(post, **CHOICES[action])
             elif action in RULES:
-                other = posts.find(post.blog, request.POST.get("url", ""), post.blog.post_set.all())
+                url = posts.address_in(post.blog, request.POST.get("url", ""))
+                other = posts.find(post.blog, url, post.blog.post_set.all())
                 posts.set_rule(post, other, RULES[action])
-                tasks.update_lists.enqueue(blog=post.blog.public_id)
+                page += f"?freed={other.pk}" * (action == "clear")
+            tasks.update_lists.enqueue(blog=post.blog.public_id)
         except UserError as error:
             self.message_user(request, str(error), messages.ERROR)
-        return redirect("admin:blogrec_post_change", post.pk)
+        return redirect(page)
+
+    def withdraw_page(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        post = self.viewed_object(request, str(object_id))
+        page = reverse("admin:blogrec_post_change", args=[post.pk])
+        return self._withdraw(request, Post.objects.filter(pk=post.pk), page)
+
+    @admin.action(description="Withdraw the selected posts", permissions=["change"])
+    def withdraw_selected(self, request: HttpRequest, selected: QuerySet[Post]) -> HttpResponse:
+        return self._withdraw(request, selected, request.get_full_path())
+
+    def _withdraw(self, request: HttpRequest, selected: QuerySet[Post], back: str) -> HttpResponse:
+        """Asks first, as the posts' text is erased."""
+        public = selected.filter(withdrawn="")
+        affected = list(Blog.objects.filter(pk__in=public.order_by().values("blog")))
+        if affected and "confirmed" not in request.POST:
+            count = public.count()
+            return self.render_page(
+                request,
+                "blogrec/withdraw.html",
+                f"Withdraw {counted(count, 'post')}?",
+                posts=public[:TITLES_CONFIRMED],
+                unlisted=max(count - TITLES_CONFIRMED, 0),
+                selection=[(name, value) for name, some in request.POST.lists() for value in some],
+                is_fetched=any(blog.source for blog in affected),
+                back=back,
+            )
+        count = 0
+        for blog in affected:
+            ids = list(public.filter(blog=blog).values_list("pk", flat=True))
+            count += posts.withdraw(blog, ids, "withdrawn in the console")
+            tasks.update_lists.enqueue(blog=blog.public_id)
+        self.message_user(request, f"Withdrew {counted(count, 'post')}.")
+        return redirect(back)

@@ -11,8 +11,8 @@ from blogrec.operations.related import DEFAULT_LIMIT, related_to
 from recsite.core.api.fields import StrictSerializer, limit_field
 from recsite.core.api.views import PUBLIC, ApiView, endpoint, results_of
 
-# A withdrawn post can stay in a reader's or a CDN's cache for this long.
-CACHE_CONTROL = {200: "public, max-age=300", 304: "public, max-age=300", 404: "public, max-age=60"}
+_CACHED = f"public, max-age={limits.CACHE_SECONDS}"
+CACHE_CONTROL = {200: _CACHED, 304: _CACHED, 404: "public, max-age=60"}
 
 
 class RelatedSerializer(serializers.Serializer):

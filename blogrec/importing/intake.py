@@ -45,6 +45,7 @@ class Intake:
         self.report = ImportReport()
         self.public_urls: set[str] = set()
         self.withheld = 0
+        self._omitted: dict[int, str] = {}
         self.skipped = Counter[str]()
         # Whether the source, in calling a withdrawn post public, knows better.
         self.may_restore: Callable[[Post], bool] = lambda post: True
@@ -96,6 +97,7 @@ class Intake:
         if self.dry_run:
             return self.blog or Blog(public_id=self.name)
         self.blog = blog = self.blog or blogs.describe(self.name, {})
+        blogs.note_omissions(blog, self._omitted)
         found = {"title": one_line(title), "site_url": web_url(self.site_url or site_url)}
         if missing := {
             name: each for name, each in found.items() if each and not getattr(blog, name)
@@ -112,6 +114,8 @@ class Intake:
         if entry.withheld:
             self.skip(entry.withheld)
             self.withheld += 1
+            if entry.url:
+                self._omitted[Address.of(entry.url).key] = entry.withheld
             return True
         if entry.problem or not entry.url:
             cause = f"url {written[:80]!r} is not a full http(s) address" if written else "no url"

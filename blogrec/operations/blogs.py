@@ -10,7 +10,7 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from blogrec.constants import BLOGS
-from blogrec.models import Blog, Content, LastVisit, Post, Rule, Suggestion
+from blogrec.models import Blog, Content, LastVisit, Omission, Post, Rule, Suggestion
 from blogrec.serving.addresses import host_of, web_url
 from recsite.core import db
 from recsite.core.errors import NotFoundError, UserError
@@ -86,6 +86,17 @@ def newest_post(blog: Blog) -> int:
 def note_listed(blog: Blog, when: datetime) -> None:
     """Record that the blog's posts are known as they stood at this time."""
     Blog.objects.filter(pk=blog.pk).exclude(listed__gte=when).update(listed=when)
+
+
+def note_omissions(blog: Blog, reasons: Mapping[int, str]) -> None:
+    """By `Address.key`, why a source's entries were not stored."""
+    Omission.objects.bulk_create(
+        [Omission(blog=blog, key=key, reason=reason[:60]) for key, reason in reasons.items()],
+        batch_size=POSTS_PER_TRANSACTION,
+        update_conflicts=True,
+        unique_fields=["blog", "key"],
+        update_fields=["reason"],
+    )
 
 
 @contextmanager

@@ -54,8 +54,8 @@ def evaluate(blog: Blog, progress: Progress) -> Listing:
     right = [linked[row] for row in rows.tolist()]
     scores = {name: round(quality.ndcg(lists, right), 4) for name, lists in found.items()}
     phrase = (
-        f"Scores {scores['hybrid']:.2f} out of 1 at finding the posts that the author linked"
-        f" (nDCG@5), where plain word matching scores {scores['tfidf']:.2f}"
+        f"The lists score {scores['hybrid']:.2f} out of 1 at finding the posts that the author"
+        f" linked to by hand. Plain word matching scores {scores['tfidf']:.2f}."
     )
     Blog.objects.filter(pk=blog.pk).update(quality=phrase, evaluated=timezone.now())
     return Listing(

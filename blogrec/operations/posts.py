@@ -9,7 +9,7 @@ from django.utils import timezone
 from blogrec import limits
 from blogrec.models import Blog, Content, Post, Rule
 from blogrec.operations import blogs, lists
-from blogrec.serving.addresses import Address, best_match, blog_hosts
+from blogrec.serving.addresses import Address, best_match, blog_hosts, host_of, link_url
 from recsite.core import db
 from recsite.core.errors import NotFoundError, UserError
 
@@ -23,6 +23,20 @@ def find(blog: Blog, url: str, among: QuerySet[Post] | None = None) -> Post:
     if match := best_match(url, found, blog_hosts(blog.site_url, blog.aliases)):
         return found[match]
     raise unknown(blog.public_id, url)
+
+
+def address_in(blog: Blog, typed: str) -> str:
+    """What the owner means by an address that may lack its scheme, or be only a path."""
+    typed = typed.strip()
+    if "://" in typed:
+        return typed
+    path = "/" + typed.lstrip("/")
+    if post := blog.post_set.filter(key=Address.of(path).key).order_by("withdrawn").first():
+        return post.url
+    home = blog.site_url or blog.post_set.values_list("url", flat=True).first() or ""
+    if host_of(typed) in {host_of(home), *blog.aliases.split()} - {""}:
+        return f"https://{typed.lstrip('/')}"
+    return link_url(typed, home.rstrip("/") + "/") if " " not in typed else ""
 
 
 def unknown(blog: str, url: str) -> NotFoundError:

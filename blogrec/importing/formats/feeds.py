@@ -8,10 +8,10 @@ from typing import Any
 
 from blogrec.importing.formats.dates import as_written, checked_date, read_date
 from blogrec.importing.formats.markup import is_cut_short, plain_line, read_body, without_entities
-from blogrec.importing.formats.paths import could_be_post, undated_are_posts
 from blogrec.importing.formats.records import Entry, Listing, dig_list, dig_text
 from blogrec.serving import source_ids
 from blogrec.serving.addresses import host_of, link_url, web_url
+from blogrec.serving.paths import could_be_post, undated_are_posts
 from recsite.core.errors import UserError
 
 # A description this long is the whole post, whatever the feed calls it.

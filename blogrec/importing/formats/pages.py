@@ -9,10 +9,10 @@ from typing import Any
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
 
-from blogrec.importing.formats.paths import could_be_post
 from blogrec.importing.formats.records import dig, dig_list
 from blogrec.serving import source_ids
 from blogrec.serving.addresses import host_of, web_url
+from blogrec.serving.paths import could_be_post
 
 # What these libraries say of other people's markup is nothing that our user could act on.
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)

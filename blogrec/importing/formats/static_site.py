@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 from blogrec.importing.formats.articles import read_article
 from blogrec.importing.formats.pages import Page
-from blogrec.importing.formats.paths import could_be_post, undated_are_posts
 from blogrec.importing.formats.records import BUILT_SITE, NEEDS_SITE_URL, Entry, Listing
 from blogrec.importing.formats.site_contents import Contents, name_of
 from blogrec.serving.addresses import Address, host_of, web_url
+from blogrec.serving.paths import could_be_post, undated_are_posts
 from recsite.core.errors import UserError
 
 _ARCHIVE = re.compile(r"(.*/)?archives?")

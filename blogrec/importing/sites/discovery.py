@@ -8,13 +8,13 @@ from blogrec import limits
 from blogrec.importing.formats import blogger, ghost, sitemaps, wordpress, xml
 from blogrec.importing.formats.detection import first_character, read_document
 from blogrec.importing.formats.pages import Page
-from blogrec.importing.formats.paths import home_of_selection
 from blogrec.importing.formats.records import Entry, Listing, PrivateBlogError
 from blogrec.importing.sites.archives import WALKS
 from blogrec.importing.sites.excerpts import fill_out
 from blogrec.importing.sites.sitemaps import find_sitemaps, from_sitemaps
 from blogrec.importing.sites.visit import Memo, Visit
 from blogrec.serving.addresses import web_url, with_query
+from blogrec.serving.paths import home_of_selection
 from recsite.core.errors import UserError
 from recsite.core.fetching.errors import FetchError, SignInError, SlowDownError, shown
 from recsite.core.fetching.fetcher import Response

@@ -6,11 +6,11 @@ from urllib.parse import urljoin
 
 from blogrec import limits
 from blogrec.importing.formats.articles import read_article
-from blogrec.importing.formats.paths import could_be_post, undated_are_posts
 from blogrec.importing.formats.records import Entry
 from blogrec.importing.formats.sitemaps import read_sitemap
 from blogrec.importing.sites.visit import TurnOverError, Visit, read_page
 from blogrec.serving.addresses import Address, host_of, same_place
+from blogrec.serving.paths import could_be_post, undated_are_posts
 from recsite.core.errors import UserError
 from recsite.core.fetching.errors import FetchError, SignInError, SlowDownError, shown
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from blogrec.models import Method
-from blogrec.operations import blogs, builds, exports, reasons, related
+from blogrec.operations import blogs, builds, checks, exports, related
 from recsite.core.domains import Listing
 from recsite.core.errors import UserError
 from recsite.core.management.base import SiteCommand, add_format, add_limit
@@ -31,6 +31,6 @@ class Command(SiteCommand):
         if method == blog.method:
             builds.update_here(blog, progress)
             for url in options["urls"]:
-                if not (verdict := reasons.check_page(blog, url)).is_shown:
+                if not (verdict := checks.check_page(blog, url)).is_shown:
                     self.say(f"{url}: {verdict.text}")
         return exports.related(blog, options["urls"] or None, method, options["limit"], progress)

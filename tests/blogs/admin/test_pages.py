@@ -2,16 +2,16 @@ import io
 import shutil
 import subprocess
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from blogrec.importing import demo
 from blogrec.models import Blog, Post
-from blogrec.operations import reasons
 from blogrec.views import widget
 from tests.blogs import mock_blogs as mock
-from tests.blogs.mock_blogs import URLS, related
 from tests.real_site import wait_for
 
 WORDPRESS = """<?php
@@ -38,27 +38,6 @@ def blog_page(page="change"):
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
-        (URLS[0], "gets 4 related posts"),
-        (URLS[1], "withdrawn through the API"),
-        (URLS[2], "turned related posts off"),
-        (URLS[19], "enough in common"),
-        ("https://old.example/0", "host aliases"),
-        (URLS[0] + "?view=dark", "canonical link"),
-        ("https://notes.example/fresh", "being computed"),
-        ("nonsense", "No post has this address"),
-    ],
-)
-def test_check_this_page_names_the_cause(notes, api, url, cause):
-    if url != URLS[0]:
-        api("DELETE", "blogs/notes/posts", url=URLS[1])
-    api("PATCH", "blogs/notes/posts", {"shows_related": False}, url=URLS[2])
-    api("POST", "blogs/notes/posts", {"url": "https://notes.example/fresh", "title": "T"})
-    assert cause in reasons.check_page(Blog.objects.get(), url).text
-
-
-@pytest.mark.parametrize(
-    ("url", "cause"),
-    [
         ("https://localhost", "loopback"),
         ("http://[::1]:80", "loopback"),
         ("http://r.example", "plain http"),
@@ -79,15 +58,22 @@ def test_the_snippet_is_shown_as_text_with_the_public_address(console, api, sett
     assert b"&lt;script async" in response.content and b"><b>" not in response.content
 
 
-def test_a_posts_page_says_why_and_takes_the_owners_word(notes, console, api):
-    address = f"/admin/blogrec/post/{Post.objects.get(url=URLS[0]).pk}"
-    first = console.get(f"{address}/change/").context["suggestions"][0]
-    assert "seedlings" in first["shared"].words and "tomato seedlings" in first["shared"].phrases
-    assert first["shared"].tags == ["tomatoes"]
-    console.post(f"{address}/choose/", {"action": "pin", "url": URLS[19]})
-    assert related(api, URLS[0])[0] == URLS[19]
-    refused = console.post(f"{address}/choose/", {"action": "pin", "url": URLS[0]}, follow=True)
-    assert b"related to itself" in refused.content
+def test_an_id_in_use_is_refused(notes, console):
+    form = {"public_id": "notes", "source": "https://other.example"}
+    assert b"already exists" in console.post("/admin/blogrec/blog/add/", form).content
+    assert Blog.objects.get().source == ""
+
+
+def test_after_a_failed_fetch_a_blogs_page_gives_the_last_good_one(console, command, web, run_jobs):
+    mock.paged_feed(web)
+    command("import_posts", "notes", web.url, "--no-rebuild")
+    Blog.objects.update(fetched=timezone.now() - timedelta(days=3))
+    web.routes.clear()
+    console.post(blog_page("refresh"))
+    assert "A refresh is under way" in console.get(blog_page()).text
+    run_jobs()
+    shown = console.get(blog_page()).text
+    assert "3\xa0days ago, from" in shown and "The last refresh failed" in shown
 
 
 def test_a_blog_is_given_a_file_changed_and_deleted(console, run_jobs):

@@ -9,7 +9,7 @@ from blogrec.importing.formats.articles import read_article
 from blogrec.importing.formats.detection import read_document
 from blogrec.importing.formats.markup import plain_line, read_body
 from blogrec.importing.formats.pages import Page
-from blogrec.importing.formats.paths import could_be_post
+from blogrec.serving.paths import could_be_post
 from recsite.core.errors import UserError
 
 SITE = "https://b.example"
