@@ -13,7 +13,7 @@ def frozen(array: np.ndarray) -> np.ndarray:
 
 
 def aligned_zeros(length: int) -> np.ndarray:
-    """Words of zeros that start on a cache line, so that no strip straddles two."""
+    """Words of zeros that start on a cache line, so that no SIMD vector straddles two."""
     spare = np.zeros(length + CACHE_LINE, np.int64)
     return spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :][:length]
 

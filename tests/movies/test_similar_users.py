@@ -1,7 +1,10 @@
 """Every answer of `Recommender` equals brute force, ties included."""
 
 import math
+import os
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from fractions import Fraction
 from functools import cache
@@ -174,3 +177,16 @@ def test_counts_do_not_overflow_for_users_who_like_everything():
     everything = {f"m{number}" for number in range(33_000)}
     recommender = build({"a": everything, "b": everything, "c": {"m1"}})
     assert recommender.find_similar_users("a") == [("b", 33_000), ("c", 1)]
+
+
+@pytest.mark.slow
+def test_answers_are_exact_on_a_processor_with_no_wide_vectors(tmp_path):
+    plain = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "brute_force or several_blocks"]
+    done = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert any(tmp_path.rglob("nearest.search*"))

@@ -31,7 +31,8 @@ FIRST_USER, WORDS, FIRST_WORD, BITMAPS = range(4)
 class Layout:
     """Affects speed and size, never an answer."""
 
-    largest_block: int = 32_768  # users, a multiple of 512
+    # In users, a multiple of 512. With a power of two, bitmaps would compete for cache sets.
+    largest_block: int = 32_256
     bitmap_density: float = 1 / 256  # the share of a block that must like a movie for a bitmap
     group_size: float = 1.1  # in likes, relative to the last user of the first block
     group_budget: float = 1 / 256  # the share of all likes that a search may read user by user
