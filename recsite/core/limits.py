@@ -36,6 +36,9 @@ UNPACKED_BYTES_ALWAYS_ALLOWED = 64 * MB
 WORKBOOK_UNPACKED_BYTES = 1 * GB
 # From A1 to the last filled row and column, over all sheets. An empty cell takes memory too.
 WORKBOOK_CELLS = 25_000_000
+# What reading one may take: this much, and more for each byte of the file.
+WORKBOOK_MEMORY = 640 * MB
+WORKBOOK_MEMORY_PER_BYTE = 50
 ROW_CHARACTERS = 16 * MB
 ROWS_ABOVE_HEADER = 50
 REJECTIONS_LISTED = 1_000

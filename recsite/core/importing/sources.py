@@ -137,8 +137,12 @@ def _is_hidden(parts: tuple[str, ...]) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in parts)
 
 
+def most_unpacked(packed: int) -> int:
+    return max(limits.UNPACKED_BYTES_ALWAYS_ALLOWED, packed * limits.COMPRESSION_RATIO)
+
+
 def _check_unpacked_size(name: str, unpacked: int, packed: int) -> None:
-    if unpacked > max(limits.UNPACKED_BYTES_ALWAYS_ALLOWED, packed * limits.COMPRESSION_RATIO):
+    if unpacked > most_unpacked(packed):
         raise TooLargeError(
             f"{name} unpacks to over {limits.COMPRESSION_RATIO} times its size, as real data does"
             " not. If it is genuine, unpack it first."

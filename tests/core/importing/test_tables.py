@@ -1,6 +1,7 @@
 import csv
 import io
 import math
+import zipfile
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
@@ -226,11 +227,27 @@ def with_far_cell(**cell):
     return content.getvalue()
 
 
-@pytest.mark.parametrize("value", ["stray", 7])
-def test_a_stray_far_cell_is_refused_before_the_sheet_is_laid_out(value, monkeypatch):
-    monkeypatch.setattr("python_calamine.CalamineWorkbook", None)
-    with pytest.raises(UserError, match="over 25,000,000 cells"):
-        read(with_far_cell(value=value))
+def rewritten(content, old, new):
+    """A workbook that no spreadsheet would save."""
+    before, after = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(after, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in before.namelist():
+            archive.writestr(name, before.read(name).replace(old, new))
+    return after.getvalue()
+
+
+@pytest.mark.parametrize("cell", [b'r="AA1000000"', b"s='0' r='AA1000000'", b'r="XFD1000000"'])
+def test_a_stray_far_cell_is_refused_however_it_is_written(cell):
+    with pytest.raises(UserError, match="Delete any stray cell"):
+        read(rewritten(with_far_cell(value=7), b'r="AA1000000"', cell))
+
+
+def test_a_sheet_is_read_in_parts_and_its_rows_keep_their_numbers():
+    header = ["", "user", "value", *[None] * 999, "note"]
+    rows = [[], [], header, ["", "ann", "x"], *(["", "bo", number] for number in range(450))]
+    report = ImportReport()
+    assert read(workbook(rows), report=report) == [("bo", number) for number in range(450)]
+    assert [each["line"] for each in report.rejections] == [4]
 
 
 def test_a_far_cell_that_is_only_styled_does_no_harm():

@@ -1,95 +1,106 @@
 """A spreadsheet's rows."""
 
-import fnmatch
-import io
-import re
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date
-from typing import Any
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, islice
+from typing import IO
 
 from recsite.core import limits
 from recsite.core.errors import TooLargeError, UserError
-from recsite.core.importing.sources import UNPACKING_ERRORS, SourceFile
+from recsite.core.importing.sources import SourceFile, most_unpacked
+from recsite.core.importing.tables import unpack_workbook
 from recsite.core.importing.tables.blocks import Block, Line, OnRead, block_of
+from recsite.core.importing.tables.unpack_workbook import DAMAGED, PART_HEADER, TOO_MANY_CELLS
 
-# The column and row of an .xlsx cell that holds more than a style.
-FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*><[^/]')
+ADVICE = "Delete any stray cell far from the table, or save it as CSV."
 
 
 class WorkbookGrid:
-    """One sheet. A line is a row of the sheet."""
+    """One sheet. A line is a row of the sheet. `parts` are offsets and lengths in `unpacked`."""
 
     encoding = "workbook"
 
-    def __init__(self, sheet: Any) -> None:
-        self._rows = [
-            Line(number, list(map(_cell_text, cells)))
-            for number, cells in enumerate(sheet.to_python(), start=sheet.start[0] + 1)
-            if cells.count("") < len(cells)
-        ]
+    def __init__(self, unpacked: IO[bytes], parts: list[tuple[int, int]]) -> None:
+        self._unpacked, self._parts = unpacked, parts
 
     def head(self, separator: str) -> list[Line]:
-        return self._rows[: limits.ROWS_ABOVE_HEADER]
+        return self._head
 
     def lines(self, separator: str, on_read: OnRead = None) -> Iterator[Line]:
-        return iter(self._rows)
+        return chain.from_iterable(self._read_parts())
 
     def blocks(self, separator: str, after: int, width: int, on_read: OnRead) -> Iterator[Block]:
-        yield block_of([line for line in self._rows if line.number > after], width)
+        for part in self._read_parts():
+            if rows := [line for line in part if line.number > after]:
+                yield block_of(rows, width)
+
+    @cached_property
+    def _head(self) -> list[Line]:
+        return list(islice(self.lines(""), limits.ROWS_ABOVE_HEADER))
+
+    def _read_parts(self) -> Iterator[list[Line]]:
+        for offset, length in self._parts:
+            rows = json.loads(os.pread(self._unpacked.fileno(), length, offset))
+            yield list(map(Line._make, rows))
+
+
+# An importer opens a file once for each format that it tries.
+_sheets: weakref.WeakKeyDictionary[SourceFile, list[WorkbookGrid]] = weakref.WeakKeyDictionary()
 
 
 def sheets_of(file: SourceFile) -> list[WorkbookGrid]:
     """The sheets that hold anything."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = io.BytesIO(file.read(limits.WORKBOOK_UNPACKED_BYTES))
-    try:
-        if zipfile.is_zipfile(content):
-            _check_zipped(file.name, zipfile.ZipFile(content))
-        content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
-        grids, cells = [], 0
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            cells += sheet.height * sheet.width
-            _check_cells(file.name, cells)
-            if sheet.start:
-                grids.append(WorkbookGrid(sheet))
-        return grids
-    except (CalamineError, RuntimeError, *UNPACKING_ERRORS) as error:
-        raise UserError(f"{file.name} cannot be read as a workbook: {error}.") from None
+    if file not in _sheets:
+        unpacked = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(file, unpacked.close)
+        _unpack(file, unpacked)
+        parts = defaultdict(list)
+        unpacked.seek(0)
+        while header := unpacked.read(PART_HEADER.size):
+            sheet, length = PART_HEADER.unpack(header)
+            parts[sheet].append((unpacked.tell(), length))
+            unpacked.seek(length, os.SEEK_CUR)
+        _sheets[file] = [WorkbookGrid(unpacked, each) for each in parts.values()]
+    return _sheets[file]
 
 
-def _check_zipped(name: str, archive: zipfile.ZipFile) -> None:
-    """calamine lays a sheet out in memory before it tells the size, so look at an .xlsx first."""
-    if sum(each.file_size for each in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
-        raise TooLargeError(f"{name} is too large a workbook. Save it as CSV.")
-    for member in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-        height = width = 0
-        with archive.open(member) as sheet:
-            while part := sheet.read(limits.MB):
-                if found := FILLED_CELL.findall(part):
-                    height = max(height, *(int(row) for _, row in found))
-                    width = max(width, *map(_column_number, {column for column, _ in found}))
-                    _check_cells(name, height * width)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
-
-
-def _check_cells(name: str, cells: int) -> None:
-    if cells > limits.WORKBOOK_CELLS:
+def _unpack(file: SourceFile, output: IO[bytes]) -> None:
+    memory = limits.WORKBOOK_MEMORY + limits.WORKBOOK_MEMORY_PER_BYTE * file.packed_size
+    bounds = memory, limits.WORKBOOK_CELLS, most_unpacked(file.packed_size)
+    command = [sys.executable, "-P", unpack_workbook.__file__, *map(str, bounds)]
+    with tempfile.TemporaryFile() as book:
+        with file.open() as stream:
+            shutil.copyfileobj(stream, book)
+        if _unzipped_size(book) > limits.WORKBOOK_UNPACKED_BYTES:
+            raise TooLargeError(f"{file.name} is too large a workbook. Save it as CSV.")
+        os.lseek(book.fileno(), 0, os.SEEK_SET)
+        done = subprocess.run(command, stdin=book, stdout=output, stderr=subprocess.PIPE)
+    if done.returncode == DAMAGED:
+        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise UserError(f"{file.name} cannot be read as a workbook: {reason}.")
+    if done.returncode == TOO_MANY_CELLS:
         raise TooLargeError(
-            f"{name} spans over {limits.WORKBOOK_CELLS:,} cells, counting empty ones."
-            " Delete any stray cell far from the table, or save it as CSV."
+            f"{file.name} spans over {limits.WORKBOOK_CELLS:,} cells, counting empty ones. {ADVICE}"
+        )
+    if done.returncode:
+        raise TooLargeError(
+            f"{file.name} needs too much memory for a workbook of its size. {ADVICE}"
         )
 
 
-def _cell_text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, bool):
-        return str(value).lower()
-    return value.isoformat() if isinstance(value, date) else str(value)
+def _unzipped_size(book: IO[bytes]) -> int:
+    book.flush()
+    # An .xls is no zip, and calamine says best what is wrong with a damaged one.
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError):
+        return sum(member.file_size for member in zipfile.ZipFile(book).infolist())
+    return book.seek(0, os.SEEK_END)
