@@ -11,6 +11,7 @@ import random
 import statistics
 import threading
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import cycle
 
 from mmdb_writer import MMDBWriter
@@ -111,13 +112,13 @@ def measure(mirror_count):
         for number in range(CLIENTS)
     ]
     with temporary_site(RECSITE_TRUSTED_PROXIES="127.0.0.1") as site:
-        # With no `beat`, nothing checks the mirrors, which do not exist.
-        reports = fill(site.serve("--only", "web"), cities, mirror_count, draw)
+        # The mirrors' address is private, so the site does not check them.
+        reports = fill(site.serve(), cities, mirror_count, draw)
 
         def both(floor_url, label):
             label = f"{mirror_count} mirrors, {label}"
             compare(label, site, floor_url, paths)
-            reporting = lambda: probes_reporting(site, reports)  # noqa: E731
+            reporting = partial(probes_reporting, site, reports)
             compare(f"{label}, while probes report", site, floor_url, paths, reporting)
 
         with floor_server(site) as floor_url:
@@ -125,7 +126,7 @@ def measure(mirror_count):
             site.stop()
             path = site.folder / "city.mmdb"
             site.env["RECSITE_GEOIP_CITY"] = city_database(path, cities, networks, draw)
-            site.serve("--only", "web")
+            site.serve()
             both(floor_url, "by city")
 
 

@@ -75,7 +75,7 @@ class Services(Domain["Predictor"]):
         from recommender.services.serving.predictor import Predictor
 
         model = Predictor.from_arrays(arrays)
-        model.reroute(routing_table.read())
+        model.router.after_write(routing_table.read())
         return model
 
     def read_changes(self, model: Predictor, changes: Changes) -> tuple[Any, RoutingTable | None]:
@@ -87,7 +87,7 @@ class Services(Domain["Predictor"]):
         changes, table = update
         builds.reread_services(model, changes.touched[CATALOGUE])
         builds.reread_callers(model, changes.touched[CALLERS])
-        model.reroute(table)
+        model.router.after_write(table)
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
         from recommender.services.operations import builds

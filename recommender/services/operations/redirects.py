@@ -1,14 +1,25 @@
 """Choosing where a client of a public category is sent. Nothing about the client is kept."""
 
+import logging
+import time
+from math import inf
 from typing import NamedTuple
+
+from django.db import InterfaceError, OperationalError
 
 from recommender.services.constants import SERVICES
 from recommender.services.operations import routing_table
 from recommender.services.serving.addresses import safe_path, safe_query
 from recommender.services.serving.locations import Location
-from recommender.services.serving.routing import Route, RoutingTable, plan_route
+from recommender.services.serving.routing import Route, plan_route
 from recsite.core.errors import NotFoundError, UnavailableError, UserError
 from recsite.core.snapshots import live
+
+logger = logging.getLogger(__name__)
+
+# Each try may wait for a connection to time out, so few requests should make one.
+RETRY_DATABASE_SECONDS = 5
+_retry_database_at = 0.0
 
 
 class Redirect(NamedTuple):
@@ -29,17 +40,31 @@ def redirect(category: str, path: str, query: bytes, client: Location) -> Redire
 
 
 def route(category: str, client: Location) -> Route:
-    table: RoutingTable | None = None
     try:
-        with live.serving(SERVICES) as predictor:
-            table = predictor.routing_table
+        with _serving() as predictor:
+            table = predictor.router.table
             if table.mirrors.get(category):
-                return predictor.route(category, client)
+                return predictor.router.route(category, client)
     except UnavailableError:
         # While a snapshot is being rebuilt, any live mirror is better than none.
         table = routing_table.read()
     if category not in table.mirrors:
         raise NotFoundError(f"There is no public category {category!r}.")
-    if not table.mirrors[category]:
+    if not (mirrors := table.mirrors[category]):
         raise UnavailableError(f"No service with a web address is enabled in {category!r}.")
-    return plan_route(table.mirrors[category], {}, set())
+    return plan_route(mirrors, [inf] * len(mirrors), frozenset())
+
+
+def _serving() -> live.serving:
+    """Downloads go on while the database is away, by what this process last knew."""
+    global _retry_database_at
+    if time.monotonic() < _retry_database_at and (state := live.state_held(SERVICES)):
+        return live.serving(SERVICES, state)
+    try:
+        return live.serving(SERVICES)
+    except (OperationalError, InterfaceError) as error:
+        if not (state := live.state_held(SERVICES)):
+            raise
+        logger.warning("Redirecting by the last known routes, as the database failed: %s", error)
+        _retry_database_at = time.monotonic() + RETRY_DATABASE_SECONDS
+        return live.serving(SERVICES, state)

@@ -20,20 +20,19 @@ from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, ranks
 from recommender.services.engine.history import Calls, PairSummaries
 from recommender.services.serving.entity_index import CallerRecord
-from recommender.services.serving.health import FRESH_SECONDS, Health, place_of, place_of_member
+from recommender.services.serving.health import Health, place_of, place_of_member
 from recommender.services.serving.locations import Location
 from recommender.services.serving.profiles import CallerProfile
 from recommender.services.serving.questions import Question
 from recommender.services.serving.ranking import Ranking
 from recommender.services.serving.results import Prediction, Recommendation
-from recommender.services.serving.routing import Route, RoutingTable
+from recommender.services.serving.router import Router
 from recommender.services.serving.service_index import ServiceIndex
 from recommender.services.serving.trained import DataSet, TrainedModel
 from recommender.services.serving.verdicts import Consensus
 from recsite.ml.bundles import Array
 
 CALLERS_KEPT_READY = 1_000
-ROUTES_KEPT_READY = 20_000
 
 
 class _Changed(NamedTuple):
@@ -46,9 +45,9 @@ class Predictor:
     def __init__(self, trained: TrainedModel) -> None:
         self.trained, self.dataset = trained, trained.dataset
         self.services = ServiceIndex(trained)
-        self.health, self.routing_table = Health(self.dataset), RoutingTable()
-        # By category and place, with the time at which each runs out.
-        self._routes: dict[tuple[str, Location], tuple[float, Route]] = {}
+        self.health = Health(self.dataset)
+        stranger = partial(_profile, self.dataset, pairs=self.dataset.pairs[:0])
+        self.router = Router(self.services, self.health, stranger)
         self._changed: dict[str, _Changed | None] = {}
         self._unchanged = lru_cache(CALLERS_KEPT_READY)(partial(_from_snapshot, self.dataset))
 
@@ -89,22 +88,6 @@ class Predictor:
         """Best first."""
         ranking = self._ranking(profile, metric, method)
         return ranking.best(category and category.casefold(), min_availability, limit)
-
-    def route(self, category: str, client: Location) -> Route:
-        """For a public category that has a mirror."""
-        key, now = (category, self.dataset.callers.generalised(client)), time.monotonic()
-        expires, route = self._routes.get(key, (0, None))
-        if route is None or expires < now:
-            if len(self._routes) >= ROUTES_KEPT_READY:
-                self._routes.clear()
-            route = self._ranking(self.stranger(key[1]), RESPONSE_TIME, BOOSTED).route(category)
-            self._routes[key] = now + FRESH_SECONDS, route
-        return route
-
-    def reroute(self, table: RoutingTable | None) -> None:
-        """After any write, with the new table if the write may have changed it."""
-        self.routing_table = table or self.routing_table
-        self._routes.clear()
 
     def consensus(self, service: str) -> Consensus | None:
         """What callers say of a service, if it has failed for any."""
@@ -161,7 +144,7 @@ class Predictor:
 
     def _ranking(self, profile: CallerProfile, metric: str, method: str) -> Ranking:
         question = Question(self.services, profile, metric, method)
-        return Ranking(question, self.health, self.routing_table)
+        return Ranking(question, self.health, self.router.table)
 
     def _index_in_snapshot(self, record: CallerRecord) -> int:
         entities = self.dataset.callers

@@ -40,6 +40,12 @@ class Question:
         typical = None if answers.keys() >= {*services} else self._typical()
         return [Prediction._make(answers.get(service) or typical or ()) for service in services]
 
+    def predict_category(self, category: str) -> dict[str, float]:
+        """The bare prediction for each of its services of which anything is known, by id."""
+        candidates = self.measured.candidates(category, self.outlook.is_placed)
+        answers = self._answers(candidates, len(candidates.members) + len(candidates.followers))
+        return {self.catalogue.ids[service]: answer[0] for service, answer in answers.items()}
+
     def recommend(
         self, category: str | None, min_availability: float, limit: int
     ) -> list[Recommendation]:

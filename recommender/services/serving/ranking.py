@@ -8,11 +8,9 @@ from recommender.services.constants import RESPONSE_TIME
 from recommender.services.serving.health import Health, own_report
 from recommender.services.serving.questions import Question
 from recommender.services.serving.results import Recommendation
-from recommender.services.serving.routing import Route, RoutingTable, plan_route
-from recommender.services.serving.verdicts import Verdict
+from recommender.services.serving.routing import RoutingTable
+from recommender.services.serving.verdicts import FAILURE_SECONDS, Verdict
 
-# What a failed call costs its caller: about one timeout.
-FAILURE_SECONDS = 5
 # Throughputs are compared by the time that a megabyte takes.
 TRANSFER_KBITS = 8_000
 
@@ -46,14 +44,6 @@ class Ranking:
             if len(unmoved) >= limit or len(rows) < count:
                 return _numbered(sorted(kept, key=lambda each: each[:2]), limit)
             count *= 4
-
-    def route(self, category: str) -> Route:
-        """For a public category that has a mirror."""
-        mirrors = self.table.mirrors[category]
-        rows = self.question.recommend(category, 0, len(self.question.catalogue.ids))
-        costs = {each.row.service: each.cost for each in self._judge(rows)}
-        down = {each.service for each in mirrors if self._verdict(each.service).is_down}
-        return plan_route(mirrors, costs, down)
 
     def _judge(self, rows: Iterable[Recommendation]) -> list[Judged]:
         judged = []

@@ -1,7 +1,8 @@
 """Which services may be offered, and how a public category's traffic is shared among them."""
 
 import random
-from collections.abc import Mapping, Sequence
+from bisect import bisect
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from recommender.services.serving.addresses import BaseUrl
@@ -33,7 +34,7 @@ class Route(NamedTuple):
     """Where one place's requests go."""
 
     sharing: list[Mirror]
-    ranked: list[Mirror]  # best first, those that share included
+    leaders: list[Mirror]  # the best few, whether or not they share
 
     def shares(self) -> dict[str, float]:
         total = sum(each.weight or 1 for each in self.sharing)
@@ -44,26 +45,24 @@ class Route(NamedTuple):
         chosen = self.sharing[0]
         if len(self.sharing) > 1:
             [chosen] = random.choices(self.sharing, [each.weight or 1 for each in self.sharing])
-        others = [each for each in self.ranked[: ALTERNATES + 1] if each is not chosen]
+        others = [each for each in self.leaders if each is not chosen]
         return chosen, others[:ALTERNATES]
 
 
-def plan_route(
-    mirrors: Sequence[Mirror], costs: Mapping[str, float], reported_down: set[str]
-) -> Route:
-    """For at least one mirror. `costs` are in seconds, and lack those of which nothing is known."""
-
-    def standing(mirror: Mirror) -> tuple[float, ...]:
+def plan_route(mirrors: Sequence[Mirror], costs: Sequence[float], reported_down: Set[str]) -> Route:
+    """For at least one mirror. Each has a cost in seconds, infinite if nothing is known of it."""
+    standings = [
         # If all fail their checks the fault may be ours, so the last to have passed one is used.
-        if mirror.failing_after is not None:
-            return 2, -mirror.failing_after
-        return (mirror.service in reported_down,)
-
-    def preference(mirror: Mirror) -> tuple[bool, float]:
-        return not mirror.weight, costs.get(mirror.service, float("inf"))
-
-    best_standing = min(map(standing, mirrors))
-    ranked = sorted((each for each in mirrors if standing(each) == best_standing), key=preference)
-    is_standby, best = preference(ranked[0])
-    close = is_standby, max(best * CLOSE_RATIO, best + CLOSE_SECONDS)
-    return Route([each for each in ranked if preference(each) <= close], ranked)
+        (each.service in reported_down,) if each.failing_after is None else (2, -each.failing_after)
+        for each in mirrors
+    ]
+    best_standing = min(standings)
+    ranked = sorted(
+        (not mirror.weight, costs[at], at)
+        for at, mirror in enumerate(mirrors)
+        if standings[at] == best_standing
+    )
+    is_standby, best, _ = ranked[0]
+    close = bisect(ranked, (is_standby, max(best * CLOSE_RATIO, best + CLOSE_SECONDS), len(costs)))
+    sharing, leaders = ([mirrors[at] for *_, at in ranked[:end]] for end in (close, ALTERNATES + 1))
+    return Route(sharing, leaders)

@@ -21,6 +21,8 @@ LAPSES_SECONDS = 7 * 86_400
 CALLS_TO_TRUST = 10
 # Every network drops a call now and then.
 TOLERATED_FAILURE_RATE = 0.03
+# What a failed call costs its caller: about one timeout.
+FAILURE_SECONDS = 5
 
 
 class Report(NamedTuple):

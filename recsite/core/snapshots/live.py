@@ -125,6 +125,12 @@ def _live(domain: str) -> Live[Any]:
     return _models.get(domain) or _models.setdefault(domain, Live(domains.named(domain)))
 
 
+def state_held(domain: str) -> LogState | None:
+    """That of this process's model, if it has one open. `serving` it takes no query."""
+    held = _live(domain).current
+    return held and LogState(held.position, held.snapshot.pk, held.snapshot.position)
+
+
 def answering() -> list[Domain[Any]]:
     """The recommenders whose models web workers hold."""
     return [domain for domain in domains.every() if domain.answers_from_snapshot]

@@ -2,8 +2,10 @@ import random
 from ipaddress import ip_network
 
 import pytest
+from django.db import OperationalError, connection
 
 from recommender.services.models import Caller
+from recommender.services.operations import redirects
 from recsite.core.models import Change, Snapshot
 from recsite.core.snapshots import live
 
@@ -113,3 +115,42 @@ def test_metrics_have_each_mirrors_health_and_redirects(api, add_mirror, check, 
     assert 'recsite_service_up{category="mirror",service="counted"} 1.0' in lines
     assert 'recsite_service_up{category="mirror",service="dead"} 0.0' in lines
     assert 'recsite_category_alarm{category="mirror"} 0.0' in lines
+
+
+def test_every_write_is_in_the_next_redirect(add_mirror, measure, rebuild, sent_to):
+    add_mirror("old")
+    measure(("ann", "old", 0.1))
+    rebuild()
+    add_mirror("new")
+    assert sent_to() == {"old": 1}
+    measure(("ann", "new", 0.05))
+    assert sent_to() == {"new": 1}
+    measure(*[("ann", "new", 0.5)] * 5)
+    assert sent_to() == {"old": 1}
+    rebuild()
+    assert sent_to() == {"old": 1}
+    measure(*[(user, "old", -1) for user in ("ann", "bob", "cy") for _ in range(2)])
+    assert sent_to() == {"new": 1}
+
+
+def test_a_flaky_mirror_loses_its_traffic(add_mirror, measure, sent_to, settle):
+    for name in ("flaky", "steady"):
+        add_mirror(name)
+    for call in range(12):
+        measure(("ann", "flaky", -1 if call % 3 == 1 else 0.02), ("ann", "steady", 0.1))
+    settle()
+    assert sent_to(5) == {"steady": 5}
+
+
+def test_redirects_go_on_while_the_database_is_away(sent_to, two_continents, monkeypatch):
+    assert sent_to(REMOTE_ADDR=GERMANY) == {"eu": 1}
+    monkeypatch.setattr(redirects, "_retry_database_at", 0)
+    tries = []
+
+    def fail(*_):
+        tries.append(1)
+        raise OperationalError("connection refused")
+
+    with connection.execute_wrapper(fail):
+        assert sent_to(3, REMOTE_ADDR=JAPAN) == {"asia": 3}
+    assert len(tries) == 1
