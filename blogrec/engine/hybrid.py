@@ -7,7 +7,6 @@ import numpy as np
 from blogrec.engine.index import Index
 from blogrec.engine.neighbours import KEYWORDS, TITLES
 from blogrec.engine.terms import PHRASE, TAG, WORD
-from recsite.ml.kernels import compiled
 
 # Fitted by `python -m benchmarks.blogs_quality --fit`.
 WEIGHTS = {
@@ -26,6 +25,7 @@ HIGHEST_FLOOR = 0.1
 EVIDENCE = np.array([1, 3, 0.05, 0, 0.5], np.float32)  # A weight for each of the MEASURES.
 DUPLICATE = 0.75  # The share of rare phrases above which two posts are one article.
 SHOWN = 5  # The length of list in which hubs are counted.
+POSTS_PER_CHUNK = 256  # So that comparing all pairs of their candidates fits the cache.
 
 
 class Lists(NamedTuple):
@@ -132,39 +132,26 @@ def _curb_hubs(candidates: np.ndarray, scores: np.ndarray) -> None:
         scores[scores < lowest[candidates]] = 0
 
 
-@compiled
 def _count_rivals(offsets: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """How many candidates nearly as strong were published between the post and this one.
 
     In a series, the next part is a better suggestion than the part after it.
     """
     rivals = np.zeros(offsets.shape, np.float32)
-    for post in range(len(offsets)):
-        offset, strength = offsets[post], strengths[post]
-        for place in range(len(offset)):
-            early, late = min(offset[place], np.float32(0)), max(offset[place], np.float32(0))
-            needed, count = np.float32(0.8) * strength[place], 0
-            for rival in range(len(offset)):
-                between = (early < offset[rival]) & (offset[rival] < late)
-                count += between & (strength[rival] > needed)
-            rivals[post, place] = count
+    for first in range(0, len(offsets), POSTS_PER_CHUNK):
+        some = slice(first, first + POSTS_PER_CHUNK)
+        own, rival = offsets[some, :, None], offsets[some, None, :]
+        counted = (np.minimum(own, 0) < rival) & (rival < np.maximum(own, 0))
+        counted &= strengths[some, None, :] > np.float32(0.8) * strengths[some, :, None]
+        rivals[some] = counted.sum(axis=2, dtype=np.uint8)
     return rivals
 
 
-@compiled
 def _drop_repeats(candidates: np.ndarray, scores: np.ndarray, originals: np.ndarray) -> None:
     """Where a list has two copies of an article, keeps the one that scores higher."""
-    place_of = np.full(len(originals), -1)
-    for post in range(len(candidates)):
-        for place in range(candidates.shape[1]):
-            if scores[post, place] > 0:
-                article = originals[candidates[post, place]]
-                rival = place_of[article]
-                if rival >= 0 and scores[post, rival] >= scores[post, place]:
-                    scores[post, place] = 0
-                    continue
-                if rival >= 0:
-                    scores[post, rival] = 0
-                place_of[article] = place
-        for place in range(candidates.shape[1]):
-            place_of[originals[candidates[post, place]]] = -1
+    is_copied = np.bincount(originals)[originals] > 1
+    posts, places = np.nonzero(is_copied[candidates] & (scores > 0))
+    lists = posts * len(originals) + originals[candidates[posts, places]]
+    order = np.lexsort((-scores[posts, places], lists))
+    repeats = order[1:][np.diff(lists[order]) == 0]
+    scores[posts[repeats], places[repeats]] = 0

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blogrec.engine.words import Script, Words, empty_table, find_slot, split_words
-from recsite.ml.kernels import compiled
+from blogrec.engine.loops import clear_table, find_slot, loop, table_space
+from blogrec.engine.words import Script, Words, split_words
 
 _LISTS = dict(
     line.split(" ", 1)
@@ -38,10 +38,12 @@ def find_stop_words(words: Words, fields: int, prose_fields: int) -> tuple[np.nd
 
     Each post has `fields` texts in `words`, and the first `prose_fields` tell its language.
     """
-    marks, *clues = _mark(
-        words.hashes, words.scripts, words.starts, fields, prose_fields, *_known(), len(LANGUAGES)
-    )
-    return marks, Clues(*clues)
+    posts, (known, known_bits) = (len(words.starts) - 1) // fields, _known()
+    clues = Clues(*(np.zeros((posts, size), np.int32) for size in (len(LANGUAGES), SCRIPTS)))
+    marks, bits = np.zeros(len(words.hashes), bool), np.empty(len(words.hashes), np.int64)
+    space = table_space(4 * len(known))
+    _mark(*words[:3], fields, prose_fields, known, known_bits, space, bits, marks, *clues)
+    return marks, clues
 
 
 def name_languages(clues: Clues) -> np.ndarray:
@@ -103,25 +105,26 @@ def _known() -> tuple[np.ndarray, np.ndarray]:
     return hashes, bits
 
 
-@compiled
+@loop
 def _mark(
+    starts: np.ndarray,
     hashes: np.ndarray,
     scripts: np.ndarray,
-    starts: np.ndarray,
     fields: int,
     prose_fields: int,
     known: np.ndarray,
     known_bits: np.ndarray,
-    languages: int,
-) -> tuple[np.ndarray, ...]:
-    table = empty_table(4 * len(known))
+    space: np.ndarray,
+    bits: np.ndarray,
+    marks: np.ndarray,
+    votes: np.ndarray,
+    script_counts: np.ndarray,
+) -> None:
+    """Fills the last four. A word's `bits` are those of the languages that list it."""
+    table = space[: clear_table(space, 4 * len(known))]
     for position in range(len(known)):
         table[find_slot(table, known, known[position])] = position
-    posts = (len(starts) - 1) // fields
-    votes = np.zeros((posts, languages), np.int32)
-    script_counts = np.zeros((posts, SCRIPTS), np.int32)
-    marks = np.zeros(len(hashes), np.bool_)
-    bits = np.zeros(len(hashes), np.int64)
+    posts, languages = votes.shape
     for post in range(posts):
         first, end = starts[post * fields], starts[(post + 1) * fields]
         for word in range(first, end):
@@ -140,4 +143,3 @@ def _mark(
         for word in range(first, end):
             listed = bits[word] & (1 | 1 << likeliest) != 0
             marks[word] = listed and scripts[word] < Script.CJK.value
-    return marks, votes, script_counts

@@ -12,8 +12,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from blogrec.engine.languages import Clues, find_stop_words
-from blogrec.engine.words import Integer, Script, Words, empty_table, find_slot, mix, split_words
-from recsite.ml.kernels import compiled
+from blogrec.engine.loops import Integer, clear_table, find_slot, loop, mix, table_space
+from blogrec.engine.words import Script, Words, split_words
 
 # A term is a hash whose two low bits give its kind.
 WORD, PHRASE, TAG = 0, 1, 2
@@ -84,15 +84,23 @@ def _tag_term(tag: str) -> int:
 def _list_terms(documents: list[Document]) -> tuple[Words, Clues, tuple[np.ndarray, ...]]:
     words = split_words([text for document in documents for text in document.texts])
     stops, clues = find_stop_words(words, FIELDS, prose_fields=2)
-    return words, clues, _join_words(*words, stops)
+    terms, starts = np.empty(2 * len(stops), np.uint32), np.zeros(len(words.starts), np.int64)
+    bounds = np.empty((len(terms), 2), np.int32)
+    _join_words(*words, stops, terms, starts, bounds)
+    return words, clues, (terms, starts, bounds)
 
 
 def _count_batch(documents: list[Document]) -> tuple[np.ndarray, ...]:
     words, clues, (terms, starts, _) = _list_terms(documents)
     tags = np.array([_tag_term(tag) for each in documents for tag in each.tags], np.uint32)
     tag_starts = np.cumsum([0, *(len(each.tags) for each in documents)])
+    sizes, room = np.zeros(len(documents), np.int64), starts[-1] + len(tags)
+    entries = (np.empty(room, np.uint32), np.zeros(room, np.uint8), np.zeros(room, np.uint8))
+    space = table_space(np.diff(starts[::FIELDS] + tag_starts).max(initial=0))
+    _count_distinct(terms, starts, tags, tag_starts, space, sizes, *entries)
     return (
-        *_tally(terms, starts, tags, tag_starts),
+        sizes,
+        *(each[: sizes.sum()].copy() for each in entries),
         *clues,
         np.diff(words.starts[::FIELDS]),
         np.array([each.time for each in documents], np.float64),
@@ -114,18 +122,18 @@ def _fingerprints(words: Words) -> np.ndarray:
     return np.array([xxh3_64_intdigest(words.hashes[a:b].tobytes()) for a, b in spans], np.uint64)
 
 
-@compiled
+@loop
 def _join_words(
     starts: np.ndarray,
     hashes: np.ndarray,
     scripts: np.ndarray,
     spans: np.ndarray,
     stops: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    """Each text's terms in reading order, with the first and last word of each."""
-    terms = np.empty(2 * len(hashes), np.uint32)
-    bounds = np.empty((2 * len(hashes), 2), np.int32)
-    term_starts = np.zeros(len(starts), np.int64)
+    terms: np.ndarray,
+    term_starts: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    """Fills in each text's terms in reading order, with the first and last word of each."""
     count = 0
     for text in range(len(starts) - 1):
         previous, run = -1, 0  # `run` counts unspaced characters in a row.
@@ -151,23 +159,27 @@ def _join_words(
                 count += 1
             previous = word
         term_starts[text + 1] = count
-    return terms, term_starts, bounds
 
 
-@compiled
-def _tally(
-    listed: np.ndarray, starts: np.ndarray, tags: np.ndarray, tag_starts: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    sizes = np.zeros(len(tag_starts) - 1, np.int64)
-    terms = np.empty(starts[-1] + len(tags), np.uint32)
-    in_title = np.zeros(len(terms), np.uint8)
-    in_text = np.zeros(len(terms), np.uint8)
+@loop
+def _count_distinct(
+    listed: np.ndarray,
+    starts: np.ndarray,
+    tags: np.ndarray,
+    tag_starts: np.ndarray,
+    space: np.ndarray,
+    sizes: np.ndarray,
+    terms: np.ndarray,
+    in_title: np.ndarray,
+    in_text: np.ndarray,
+) -> None:
+    """Fills in how many distinct terms each post has, and an entry of `Counts` for each."""
     count = 0
     for post in range(len(sizes)):
         first, title_end = starts[post * FIELDS], starts[post * FIELDS + 1]
         end = starts[(post + 1) * FIELDS]
         tag_count = tag_starts[post + 1] - tag_starts[post]
-        table = empty_table(end - first + tag_count)
+        table = space[: clear_table(space, end - first + tag_count)]
         for at in range(first, end + tag_count):
             term = listed[at] if at < end else tags[tag_starts[post] + at - end]
             slot = find_slot(table, terms, term)
@@ -180,4 +192,3 @@ def _tally(
                 in_title[entry] = 1
             elif in_text[entry] < 255:
                 in_text[entry] += 1
-    return sizes, terms[:count].copy(), in_title[:count].copy(), in_text[:count].copy()

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from blogrec.engine.loops import loop
 from blogrec.engine.terms import PHRASE, TAG, WORD, Counts
-from recsite.ml.kernels import compiled
 
 TITLE_REPEATS = 3
 # Rarity is reckoned as if the blog had this many more posts, on other subjects. Otherwise a word
@@ -33,7 +33,12 @@ class Vectors(NamedTuple):
 
 def collect_vocabulary(counts: Counts) -> Vocabulary:
     """Leaves out the phrases that only one post uses, which are most of them."""
-    return Vocabulary(*_count_runs(np.sort(counts.terms)))
+    ordered = np.sort(counts.terms)
+    is_edge = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    is_kept = ~(is_edge[:-1] & is_edge[1:] & (ordered.astype(np.uint8) & 3 == PHRASE))
+    firsts, lasts = (np.flatnonzero(is_kept & edge) for edge in (is_edge[:-1], is_edge[1:]))
+    return Vocabulary(ordered[firsts], (lasts - firsts + 1).astype(np.int32))
 
 
 def weigh(
@@ -46,7 +51,12 @@ def weigh(
     users = np.arange(vocabulary.posts.max(initial=1) + 1).clip(1)
     rarity = np.log((posts + UNSEEN_POSTS) / (np.minimum(users, posts) + 0.5))
     tables = (np.arange(256 + TITLE_REPEATS) ** 0.75, rarity, users**-0.75)
-    vectors = Vectors(*_weigh(*counts[:4], *vocabulary, directory, shift, *tables))
+    whole, titles = (
+        (np.zeros(len(counts.starts), np.int64), np.empty(n, np.int32), np.empty(n, np.float32))
+        for n in (len(counts.terms), np.count_nonzero(counts.in_title))
+    )
+    _weigh(*counts[:4], *vocabulary, directory, shift, *tables, np.zeros(TAG + 1), *whole, *titles)
+    vectors = Vectors(*_trimmed(*whole), *_trimmed(*titles))
     if numbers is not None:
         for columns in (vectors.columns, vectors.title_columns):
             columns[:] = numbers[columns >> 2] << 2 | columns & 3
@@ -61,20 +71,11 @@ def stack(top: Vectors, bottom: Vectors) -> Vectors:
     return Vectors(*join(top[:3], bottom[:3]), *join(top[3:], bottom[3:]))
 
 
-@compiled
-def _count_runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    posts = np.empty(len(ordered), np.int32)
-    count = first = 0
-    for at in range(1, len(ordered) + 1):
-        if at == len(ordered) or ordered[at] != ordered[first]:
-            if at - first > 1 or ordered[first] & 3 != PHRASE:
-                ordered[count], posts[count] = ordered[first], at - first
-                count += 1
-            first = at
-    return ordered[:count].copy(), posts[:count].copy()
+def _trimmed(starts: np.ndarray, *entries: np.ndarray) -> list[np.ndarray]:
+    return [starts, *(each[: starts[-1]] for each in entries)]
 
 
-@compiled
+@loop
 def _weigh(
     starts: np.ndarray,
     terms: np.ndarray,
@@ -87,19 +88,21 @@ def _weigh(
     damped: np.ndarray,
     rarity: np.ndarray,
     phrase_rarity: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    """`directory[term >> shift]` is where to start looking for a term in `known`."""
-    new_starts, title_starts = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64)
-    columns, weights = np.empty(len(terms), np.int32), np.empty(len(terms), np.float32)
-    title_columns = np.empty(np.count_nonzero(in_title), np.int32)
-    title_weights = np.empty(len(title_columns), np.float32)
+    squares: np.ndarray,
+    new_starts: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    title_starts: np.ndarray,
+    title_columns: np.ndarray,
+    title_weights: np.ndarray,
+) -> None:
+    """Fills the last six. A term is in `known` at or after `directory[term >> shift]`."""
     # Looking up in a loop of its own lets the processor wait for many cache misses at once.
     for entry in range(len(terms)):
         columns[entry] = directory[np.int64(terms[entry]) >> shift]
     count = title_count = 0
-    squares = np.zeros(TAG + 1)
     for post in range(len(starts) - 1):
-        squares[:] = 0
+        squares[WORD] = squares[PHRASE] = squares[TAG] = 0
         title_square = 0.0
         for entry in range(starts[post], starts[post + 1]):
             term, number = terms[entry], columns[entry]
@@ -110,14 +113,15 @@ def _weigh(
             if kind == PHRASE:
                 weight = phrase_rarity[users]
             else:
-                weight = damped[TITLE_REPEATS * in_title[entry] + in_text[entry]] * rarity[users]
+                uses = TITLE_REPEATS * np.int64(in_title[entry]) + in_text[entry]
+                weight = damped[uses] * rarity[users]
             squares[kind] += weight * weight
             if found:
                 columns[count], weights[count] = number * 4 + kind, weight
                 count += 1
             if found and kind == WORD and in_title[entry]:
                 title_columns[title_count], title_weights[title_count] = number * 4, rarity[users]
-                title_square += rarity[users] ** 2
+                title_square += rarity[users] * rarity[users]
                 title_count += 1
         for kind in range(TAG + 1):
             squares[kind] = np.sqrt(squares[kind])
@@ -126,11 +130,3 @@ def _weigh(
         for entry in range(title_starts[post], title_count):
             title_weights[entry] /= np.sqrt(title_square)
         new_starts[post + 1], title_starts[post + 1] = count, title_count
-    return (
-        new_starts,
-        columns[:count],
-        weights[:count],
-        title_starts,
-        title_columns[:title_count],
-        title_weights[:title_count],
-    )

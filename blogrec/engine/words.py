@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsite.ml.kernels import compiled
-
-Integer = int | np.int64
+from blogrec.engine.loops import loop, mix
 
 
 class Script(IntEnum):
@@ -48,7 +46,11 @@ class Words(NamedTuple):
 def split_words(texts: Sequence[str]) -> Words:
     joined = "".join(texts).encode("utf-32-le", "replace")
     bounds = np.cumsum([0, *map(len, texts)])
-    return Words(*_split(np.frombuffer(joined, np.uint32), bounds, *_alphabet()))
+    points, starts = np.frombuffer(joined, np.uint32), np.zeros(len(bounds), np.int64)
+    hashes, scripts = np.empty(len(points), np.uint32), np.empty(len(points), np.uint8)
+    spans = np.empty((len(points), 2), np.int32)
+    count = _split(points, bounds, *_alphabet(), starts, hashes, scripts, spans)
+    return Words(starts, hashes[:count], scripts[:count], spans[:count])
 
 
 @cache
@@ -81,41 +83,18 @@ def _classify(character: str) -> tuple[int, Script]:
     return ord(plain), script
 
 
-@compiled(inline="always")
-def mix(state: Integer, value: Integer) -> Integer:
-    """Folds a value into a 32-bit hash."""
-    state = ((state * 31 + value) & 0xFFFFFFFF) * 0x5BD1E995 & 0xFFFFFFFF
-    return state ^ (state >> 15)
-
-
-@compiled(inline="always")
-def find_slot(table: np.ndarray, keys: np.ndarray, key: Integer) -> Integer:
-    """Where `key` belongs in an open hash table of positions in `keys`, with -1 for empty.
-
-    The table's size is a power of two, and it is never full.
-    """
-    slot = (np.int64(key) >> 2) & (len(table) - 1)
-    while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
-
-
-@compiled
-def empty_table(entries: int) -> np.ndarray:
-    size = 16
-    while size < 4 * entries:
-        size *= 2
-    return np.full(size, -1, np.int32)
-
-
-@compiled
+@loop
 def _split(
-    points: np.ndarray, bounds: np.ndarray, letters: np.ndarray, script_of: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    starts = np.zeros(len(bounds), np.int64)
-    hashes = np.empty(len(points), np.uint32)
-    scripts = np.empty(len(points), np.uint8)
-    spans = np.empty((len(points), 2), np.int32)
+    points: np.ndarray,
+    bounds: np.ndarray,
+    letters: np.ndarray,
+    script_of: np.ndarray,
+    starts: np.ndarray,
+    hashes: np.ndarray,
+    scripts: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Fills the last four, which are those of `Words`. Returns the number of words."""
     count = 0
     for text in range(len(bounds) - 1):
         at, end = bounds[text], bounds[text + 1]
@@ -124,7 +103,7 @@ def _split(
             at += 1
             if script == Script.NONE.value or script == Script.SILENT.value:
                 continue
-            word = mix(0, np.int64(letters[points[first]]))
+            word = mix(np.int64(0), np.int64(letters[points[first]]))
             while at < end and script < Script.CJK.value:
                 kind = script_of[points[at]]
                 # A version number, such as 1.34, is one word.
@@ -143,4 +122,4 @@ def _split(
             spans[count, 0], spans[count, 1] = first - bounds[text], at - bounds[text]
             count += 1
         starts[text + 1] = count
-    return starts, hashes[:count], scripts[:count], spans[:count]
+    return count
