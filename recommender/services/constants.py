@@ -1,8 +1,8 @@
 """The recommender's name, and the words that questions and answers use."""
 
 SERVICES = "services"
-# What a write can touch.
-CALLERS, CATALOGUE, ROUTING = "callers", "services", "routing"
+# What a write can touch. HISTORY says that calls of a pair that remains were deleted.
+CALLERS, CATALOGUE, ROUTING, HISTORY = "callers", "services", "routing", "history"
 
 RESPONSE_TIME, THROUGHPUT = METRICS = ("response_time", "throughput")
 UNITS = {RESPONSE_TIME: "s", THROUGHPUT: "kbit/s"}

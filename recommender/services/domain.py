@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
-from recommender.services.operations import overview, routing_table, status
-from recommender.services.serving.routing import RoutingTable
+from recommender.services.constants import CALLERS, CATALOGUE, HISTORY, ROUTING, SERVICES
+from recommender.services.operations import overview, routing_table, status, timing
 from recsite.core.domains import (
     Alarm,
     Built,
@@ -19,7 +18,7 @@ from recsite.core.domains import (
     register,
 )
 from recsite.core.progress import Progress
-from recsite.core.snapshots import published, rebuilds
+from recsite.core.snapshots import rebuilds
 from recsite.core.snapshots.overlay import open_newest
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from django.db.models import QuerySet
     from prometheus_client.core import Metric
 
+    from recommender.services.operations.updates import Update
     from recommender.services.serving.predictor import Predictor
 
 
@@ -44,14 +44,12 @@ class Services(Domain["Predictor"]):
         first_step,
     ]
     demo_request = "service-recommendations?country=DE&category=mirror&limit=3"
-    change_kinds = (CALLERS, CATALOGUE, ROUTING)
+    change_kinds = (CALLERS, CATALOGUE, ROUTING, HISTORY)
+    most_overlaid = timing.MOST_WAITING
 
     @property
     def compaction_age(self) -> timedelta:  # type: ignore[override]
-        """Others learn from a caller's calls at the next fold, so a small site folds soon."""
-        newest = published.newest(self.name)
-        pairs = newest.summary.get("pairs", 0) if newest else 0
-        return timedelta(seconds=min(5 + pairs / 1_000, 600))
+        return timing.compaction_age()
 
     def has_data(self) -> bool:
         from recommender.services.models import Caller, Service
@@ -66,7 +64,7 @@ class Services(Domain["Predictor"]):
     def build(self, progress: Progress) -> Built:
         from recommender.services.operations import builds
 
-        # An import keeps what still fits, as a fold does. Only `rebuild` starts from nothing.
+        # An import keeps what still fits, as a compaction does. Only `rebuild` starts afresh.
         if rebuilds.lacks_an_import(SERVICES) and (last := open_newest(self)):
             return self.compact(last.model, last.snapshot.summary, progress)
         return builds.build(progress)
@@ -78,16 +76,15 @@ class Services(Domain["Predictor"]):
         model.router.after_write(routing_table.read())
         return model
 
-    def read_changes(self, model: Predictor, changes: Changes) -> tuple[Any, RoutingTable | None]:
-        return changes, routing_table.read_if_changed(changes)
+    def read_changes(self, model: Predictor, changes: Changes) -> Update:
+        from recommender.services.operations import updates
 
-    def overlay(self, model: Predictor, update: tuple[Any, RoutingTable | None]) -> None:
-        from recommender.services.operations import builds
+        return updates.read(model, changes)
 
-        changes, table = update
-        builds.reread_services(model, changes.touched[CATALOGUE])
-        builds.reread_callers(model, changes.touched[CALLERS])
-        model.router.after_write(table)
+    def overlay(self, model: Predictor, update: Update) -> None:
+        from recommender.services.operations import updates
+
+        updates.apply(model, update)
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
         from recommender.services.operations import builds
@@ -95,7 +92,7 @@ class Services(Domain["Predictor"]):
         return builds.build(progress, model, summary)
 
     def rows_that_can_wait(self, summary: Summary) -> int:
-        return 10_000
+        return timing.rows_that_can_wait(summary)
 
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()

@@ -26,6 +26,8 @@ class Located(models.Model):
     country = _text(COUNTRY_LENGTH)
     latitude = _degrees(90)
     longitude = _degrees(180)
+    # The details that the owner has emptied, with spaces between. Old rows do not fill them again.
+    emptied = models.TextField(default="", db_default="", editable=False)
 
     class Meta:
         abstract = True
@@ -144,6 +146,8 @@ class Measurement(models.Model):
     service = models.ForeignKey(Service, models.DO_NOTHING, db_constraint=False)
     # Microseconds since 1970.
     time = models.BigIntegerField()
+    # The time that it came with, if that was in the future. `time` is then when it arrived.
+    stated_time = models.BigIntegerField(null=True)
     ok = models.BooleanField()
     response_time = models.FloatField(null=True)
     throughput = models.FloatField(null=True)
@@ -151,7 +155,14 @@ class Measurement(models.Model):
     fingerprint = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["caller", "id"], name="services_calls_of_caller")]
+        indexes = [
+            models.Index(fields=["caller", "id"], name="services_calls_of_caller"),
+            models.Index(
+                fields=["stated_time"],
+                condition=models.Q(stated_time__isnull=False),
+                name="services_calls_ahead",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["caller", "service", "time", "fingerprint"], name="services_call_once"
@@ -163,10 +174,12 @@ class Measurement(models.Model):
 
 
 class Region(models.Model):
-    """A region's name. Regions are redrawn at each build, so it follows one of the members."""
+    """The name of a caller's region. Regions are redrawn at each build, so members hold it."""
 
     member = models.OneToOneField(Caller, models.CASCADE, primary_key=True)
     name = models.CharField(max_length=limits.ID_LENGTH)
+    # Shared by those who were named together, since two regions may have the same name.
+    naming = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.name

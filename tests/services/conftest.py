@@ -52,6 +52,22 @@ def ranking(api):
 
 
 @pytest.fixture
+def load_rows(command, write):
+    """Imports a table, and returns what the command said."""
+
+    def run(header, rows, *options):
+        text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+        return command("import_measurements", *options, write(text)).err
+
+    return run
+
+
+@pytest.fixture
+def compact(site):
+    return lambda: rebuilds.compact.run_here(Progress(), domain=SERVICES)
+
+
+@pytest.fixture
 def demo_site(rebuild):
     demo.create()
     return rebuild()

@@ -1,13 +1,13 @@
 """Single calls, and what the calls of each caller to each service come to."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from recommender.services.engine import health
 from recommender.services.engine.data import Cells
-from recommender.services.engine.grouping import group, pair_keys, ranks, runs
+from recommender.services.engine.grouping import find, group, pair_keys, ranks, runs
 from recommender.services.engine.validation import ENOUGH_FOR_TAILS, TAIL
 from recsite.ml.bundles import Array, Columns
 from recsite.ml.kernels import step
@@ -24,6 +24,8 @@ _LEAST_WEIGHT = 1 / 64
 _USUAL_JITTER = float(np.log(2))
 
 VALUE, LOW, HIGH, LATEST, COUNT, TIME = range(6)
+
+Table = TypeVar("Table", "Calls", "PairSummaries")
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,21 @@ class PairSummaries(Columns):
         value, latest, times = (self.figures[:, metric, at][rows] for at in (VALUE, LATEST, TIME))
         services = self.services[rows]
         return Cells(self.callers[rows], services, value, freshness(services, times), latest)
+
+
+def extended(history: Calls, pairs: PairSummaries, new: Calls) -> tuple[Calls, PairSummaries]:
+    """The remembered calls and their summaries, after more calls. Other pairs cost only a copy."""
+    called, samples = np.unique(pair_keys(new.callers, new.services), return_counts=True)
+    places = find(called, pair_keys(pairs.callers, pairs.services))
+    samples[places[places >= 0]] += pairs.samples[places >= 0]
+    is_called = find(called, pair_keys(history.callers, history.services)) >= 0
+    calls = (history[is_called] + new).remembered()
+    summaries = PairSummaries.summarise(calls, samples)
+    return _by_pair(history[~is_called] + calls), _by_pair(pairs[places < 0] + summaries)
+
+
+def _by_pair(table: Table) -> Table:
+    return table[pair_keys(table.callers, table.services).argsort(kind="stable")]
 
 
 def freshness(services: Array, times: Array) -> Array:

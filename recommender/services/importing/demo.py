@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from recommender.services.importing import demo_checks, measurements
 from recommender.services.importing.formats.rows import read_rows
-from recommender.services.models import Caller, Region, Service
-from recommender.services.operations import catalogue, categories
+from recommender.services.models import Caller, Service
+from recommender.services.operations import catalogue, categories, region_names
 
 # Addresses are private ones, and AS numbers are from the range kept for examples.
 CITIES = {
@@ -46,10 +46,8 @@ def create() -> None:
                         {"user": caller, "service": service} | _call(city, category, host, random)
                         for _ in range(CALLS_PER_PAIR)
                     ]
-        Region.objects.update_or_create(
-            member=catalogue.get(Caller, f"demo-{city}-1"),
-            defaults={"name": city.replace("-", " ").title()},
-        )
+        members = [f"demo-{city}-{seat}" for seat in range(1, CALLERS_PER_CITY + 1)]
+        region_names.rename(members, "", city.replace("-", " ").title())
     for service, (category, city) in services.items():
         catalogue.describe(Service, service, _place(city) | {"category": category})
     measurements.store_now(read_rows(rows).dated(timezone.now()))

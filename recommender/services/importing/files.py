@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from recommender.services.constants import METRICS, RESPONSE_TIME, THROUGHPUT, UNITS, in_words
-from recommender.services.importing import measurements
 from recommender.services.importing.formats import matrix, table, timings
 from recommender.services.importing.formats.details import read_details
 from recommender.services.importing.formats.readings import Details, Readings
+from recommender.services.importing.storing import Storing
 from recommender.services.models import Caller, Service
 from recommender.services.operations import catalogue
 from recsite.core import limits
@@ -20,7 +19,6 @@ from recsite.core.errors import UserError
 from recsite.core.ids import check_id, id_fault
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile, open_one, open_source
-from recsite.core.importing.storing import first_imported, rehearsal, store_records
 from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.importing.tables.dates import in_plain_utc
 from recsite.core.importing.tables.reading import NoHeaderError
@@ -30,7 +28,6 @@ KINDS: dict[str, catalogue.Kind] = {"user": Caller, "service": Service}
 # In a folder or zip, these names say that a file holds details and not measurements.
 DETAIL_FILES = {"user": r"(userlist|users|callers)\.\w+", "service": r"(wslist|services)\.\w+"}
 TABLE_FILES = r"(?!readme|licen[cs]e).*\.(csv|tsv|jtl|txt|dat|xlsx?|ods)"
-CALLS_PER_REHEARSAL = 20_000
 
 
 @dataclass(frozen=True)
@@ -66,41 +63,20 @@ def import_measurements(
         }
         calls = [(file, _calls(file, options, reading, report, progress)) for file in files]
         reading.require_applied()
+        storing = Storing(report, reading.dry_run, progress)
         for file, readings in calls:
             reading.understanding.add_rows(_as_understood(readings))
-            stored = (_rehearse if reading.dry_run else _store)(readings, file, progress)
-            report.stored += stored
-            report.unchanged += len(readings) - stored
-            report.skip("nothing measured", readings.skipped)
-            if failed := int((~readings.ok).sum()):
-                report.facts["failed calls"] = report.facts.get("failed calls", 0) + failed
+            storing.add_calls(readings, file, options.category)
     for noun, some in details.items():
         reading.understanding.add_rows({noun: key} | given for key, given in some.items())
-        describe = partial(catalogue.describe_imported, KINDS[noun])
-        stored = store_records(describe, some, reading.dry_run)
+        stored = storing.add_details(KINDS[noun], some)
         if files:
             report.facts[f"{noun}s"] = {"stored": stored, "unchanged": len(some) - stored}
         else:
             report.stored += stored
             report.unchanged += len(some) - stored
+    storing.finish()
     return report
-
-
-def _store(readings: Readings, file: SourceFile, progress: Progress) -> int:
-    return measurements.store_imported(readings.dated(first_imported(file)), progress)
-
-
-def _rehearse(readings: Readings, file: SourceFile, progress: Progress) -> int:
-    with rehearsal():
-        readings = readings.dated(first_imported(file))
-    progress.step("Comparing with what is stored", total=len(readings))
-    new, undescribed = 0, replace(readings, caller_details={}, service_details={})
-    for start in range(0, len(readings), CALLS_PER_REHEARSAL):
-        part = undescribed[start : start + CALLS_PER_REHEARSAL]
-        with rehearsal():
-            new += measurements.store_imported(part, Progress())
-        progress.advance(len(part))
-    return new
 
 
 def _as_understood(readings: Readings) -> Iterator[dict[str, str]]:
@@ -171,11 +147,7 @@ def _calls(
         readings = table.read_calls(opened, options.user, options.unit, own, progress)
     own.require_understood(file.name, len(readings) + readings.skipped)
     report.take_remarks(own)
-    if options.category is None:
-        return readings
-    services = (readings.services[code] for code in sorted(set(readings.service_codes.tolist())))
-    categories = {service: {"category": options.category} for service in services}
-    return replace(readings, service_details=categories)
+    return readings
 
 
 def _from_matrix(

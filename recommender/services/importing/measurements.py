@@ -1,105 +1,94 @@
-"""Storing measurements."""
+"""Storing measurements, and the details that came with them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from django.db import connection
 
-from recommender.services.constants import CALLERS, CATALOGUE, SERVICES
-from recommender.services.engine.grouping import ranks
-from recommender.services.importing.formats.readings import Readings
+from recommender.services.constants import CALLERS, CATALOGUE, METRICS, SERVICES
+from recommender.services.importing import repeats
+from recommender.services.importing.formats.readings import UNDATED, Details, Readings
 from recommender.services.models import Caller, Measurement, Service
-from recommender.services.operations import backlog, catalogue
+from recommender.services.operations import catalogue
 from recsite.core import db
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes
+from recsite.core.snapshots.backlog import BulkWrite
 
 ROWS_PER_TRANSACTION = 20_000
-INSERT = (
-    "INSERT INTO services_measurement"
-    " (caller_id, service_id, time, ok, response_time, throughput, fingerprint)"
-)
-POSTGRES_TYPES = ("int", "int", "bigint", "bool", "float8", "float8", "bigint")
+
+
+class Stored(NamedTuple):
+    calls: int
+    described: dict[catalogue.Kind, set[str]]  # those whose details changed
 
 
 def store_now(readings: Readings) -> int:
     """Store them whole, and into the very next answer. Returns how many were new."""
     with changes.writing(SERVICES) as entry:
         known = catalogue.existing(Service, readings.services)
-        stored = _insert(readings, _fingerprints(readings))
-        _describe(readings, stored, entry)
+        is_new = ~repeats.sent_ahead_of_time(readings)
+        is_new[is_new] = _insert(readings[is_new], repeats.fingerprints(readings)[is_new])
+        for kind, details, only_missing in _details(readings, is_new):
+            changed = catalogue.apply(kind, details, only_missing=only_missing)
+            entry.touch(catalogue.TOUCHED[kind], changed)
         entry.touch(CALLERS, readings.callers)
         entry.touch(CATALOGUE, {*readings.services} - known)
-    return stored
+    return int(is_new.sum())
 
 
-def store_imported(readings: Readings, progress: Progress) -> int:
-    """Store any number in short transactions. Unless few are new, they wait for a build."""
+def store_imported(readings: Readings, bulk: BulkWrite, progress: Progress) -> Stored:
+    """Store any number, in short transactions."""
     progress.step("Storing measurements", total=len(readings))
-    room = backlog.room_for_calls(readings.metrics)
-    fingerprints, stored = _fingerprints(readings), 0
-    for start in range(0, len(readings), ROWS_PER_TRANSACTION):
-        rows = slice(start, start + ROWS_PER_TRANSACTION)
-        db.let_writers_pass()
-        with changes.writing(SERVICES) as entry:
-            new = _insert(readings[rows], fingerprints[rows])
-            stored += new
-            if new and stored > room:
-                entry.require_rebuild()
-            elif new:
-                newest = Measurement.objects.order_by("-pk")[:new]
-                entry.touch(CALLERS, newest.values_list("caller__public_id", flat=True))
-        progress.advance(ROWS_PER_TRANSACTION)
-    with changes.writing(SERVICES) as entry:
-        _describe(readings, stored, entry)
-        if sum(map(len, entry.touched.values())) > backlog.MOST_OVERLAID:
-            entry.touched.clear()
-            entry.require_rebuild()
-    return stored
+    fingerprints, is_new = repeats.fingerprints(readings), np.zeros(len(readings), bool)
+    unseen = np.flatnonzero(~repeats.sent_ahead_of_time(readings))
+    for start in range(0, len(unseen), ROWS_PER_TRANSACTION):
+        rows = unseen[start : start + ROWS_PER_TRANSACTION]
+        with bulk.transaction() as entry:
+            is_new[rows] = _insert(readings[rows], fingerprints[rows])
+            codes = readings.caller_codes[rows[is_new[rows]]]
+            callers = map(readings.callers.__getitem__, np.unique(codes).tolist())
+            bulk.wrote(entry, len(codes), CALLERS, callers, reread=len(codes))
+        progress.advance(len(rows))
+    described: dict[catalogue.Kind, set[str]] = {Caller: set(), Service: set()}
+    for kind, details, only_missing in _details(readings, is_new):
+        described[kind] |= catalogue.describe_imported(kind, details, only_missing)
+    return Stored(int(is_new.sum()), described)
 
 
-def _describe(readings: Readings, stored: int, entry: changes.LogEntry) -> None:
-    """Apply the details that came with the rows."""
-    # An old file that is read again must not move a caller back.
-    if stored:
-        entry.touch(CALLERS, catalogue.apply(Caller, readings.caller_details))
-    entry.touch(CATALOGUE, catalogue.apply(Service, readings.service_details))
+def _details(
+    readings: Readings, is_new: np.ndarray
+) -> Iterator[tuple[catalogue.Kind, Details, bool]]:
+    """A row that was stored before may add a detail, but must not undo a later correction."""
+    for rows, only_missing in ((~is_new, True), (is_new, False)):
+        if readings.details and rows.any():
+            some = readings[rows]
+            yield Caller, some.about_callers(), only_missing
+            yield Service, some.about_services(), only_missing
 
 
-def _fingerprints(readings: Readings) -> np.ndarray:
-    """A hash of each row's values, plus how many equal rows came before it."""
-    first, second = np.nan_to_num(readings.values).view(np.uint64).T
-    mixed = (first * np.uint64(0x9E3779B97F4A7C15) ^ second >> np.uint64(7) ^ second) * np.uint64(
-        0xBF58476D1CE4E5B9
-    )
-    hashes = (mixed ^ mixed >> np.uint64(31)).view(np.int64) + (readings.ok.astype(np.int64) << 40)
-    columns = hashes, readings.times, readings.service_codes, readings.caller_codes
-    order = np.lexsort(columns)
-    hashes[order] += ranks(*(column[order] for column in columns))
-    return hashes
-
-
-def _keys(model: type[Caller | Service], ids: list[str], codes: np.ndarray) -> list[int]:
+def _keys(model: catalogue.Kind, ids: list[str], codes: np.ndarray) -> np.ndarray:
     used, positions = np.unique(codes, return_inverse=True)
-    keys = db.keys_for(model, [ids[code] for code in used.tolist()])
-    return np.array(keys, int)[positions].tolist()
+    return np.array(db.keys_for(model, [ids[code] for code in used.tolist()]), int)[positions]
 
 
-def _insert(readings: Readings, fingerprints: np.ndarray) -> int:
+def _insert(readings: Readings, fingerprints: np.ndarray) -> np.ndarray:
+    """Which of the rows were new."""
     if not len(readings):
-        return 0
-    columns = [
-        _keys(Caller, readings.callers, readings.caller_codes),
-        _keys(Service, readings.services, readings.service_codes),
-        readings.times.tolist(),
-        readings.ok.tolist(),
-        *np.where(np.isnan(readings.values), np.array(None), readings.values).T.tolist(),
-        fingerprints.tolist(),
-    ]
-    if db.is_postgres():
-        arrays = ", ".join(f"%s::{kind}[]" for kind in POSTGRES_TYPES)
-        literals = ["{" + repr(column)[1:-1].replace("None", "NULL") + "}" for column in columns]
-        sql = f"{INSERT} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"
-        return db.execute(sql, literals)
-    with connection.cursor() as cursor:
-        sql = f"{INSERT} VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT DO NOTHING"
-        cursor.executemany(sql, list(zip(*columns, strict=True)))
-        return cursor.rowcount
+        return np.zeros(0, bool)
+    identity = {
+        "caller_id": _keys(Caller, readings.callers, readings.caller_codes),
+        "service_id": _keys(Service, readings.services, readings.service_codes),
+        "time": readings.times,
+        "fingerprint": fingerprints,
+    }
+    columns = identity | {"ok": readings.ok} | dict(zip(METRICS, readings.values.T, strict=True))
+    if (readings.stated_times != UNDATED).any():
+        stated = readings.stated_times.tolist()
+        columns["stated_time"] = [None if time == UNDATED else time for time in stated]  # type: ignore[assignment]
+    count = db.insert_many(Measurement, columns, "ON CONFLICT DO NOTHING")
+    if count in (0, len(readings)):
+        return np.full(len(readings), count > 0)
+    new = set(Measurement.objects.order_by("-pk").values_list(*identity)[:count])
+    rows = zip(*(column.tolist() for column in identity.values()), strict=True)
+    return np.array([row in new for row in rows])

@@ -8,11 +8,12 @@ from django.db.models import Q, QuerySet
 
 from recommender.services.constants import CALLERS, CATALOGUE, ROUTING, SERVICES
 from recommender.services.models import Caller, Measurement, Service
-from recommender.services.operations import backlog, categories, geoip
+from recommender.services.operations import categories, geoip
 from recommender.services.serving.locations import Location, iso_country
-from recsite.core import db, jobs
+from recsite.core import jobs
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, rebuilds
+from recsite.core.snapshots.backlog import BulkWrite
 
 Entity = TypeVar("Entity", Caller, Service)
 Kind = type[Caller] | type[Service]
@@ -80,25 +81,24 @@ def describe(kind: Kind, public_id: str, details: Details) -> None:
         entry.touch(TOUCHED[kind], apply(kind, {public_id: details}, by_owner=True))
 
 
-def describe_imported(kind: Kind, details: Mapping[str, Details]) -> int:
-    """Returns how many were new or changed. Unless those are few, they wait for a build."""
-    room = backlog.room_for_details(TOUCHED[kind])
-    changed, remaining = 0, iter(details.items())
+def describe_imported(
+    kind: Kind, details: Mapping[str, Details], only_missing: bool = False
+) -> set[str]:
+    """Any number, in short transactions. Returns the ids that were new or changed."""
+    bulk, changed, remaining = BulkWrite(SERVICES), set(), iter(details.items())
     while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
-        db.let_writers_pass()
-        with changes.writing(SERVICES) as entry:
-            written = apply(kind, some)
-            changed += len(written)
-            if written and changed > room:
-                entry.require_rebuild()
-                # A drain does not wait for it.
-                entry.touch(ROUTING, [CATALOGUE] if kind is Service else [])
-            else:
-                entry.touch(TOUCHED[kind], written)
+        with bulk.transaction() as entry:
+            written = apply(kind, some, only_missing=only_missing)
+            bulk.wrote(entry, len(written), TOUCHED[kind], written)
+            # A drain does not wait for a build.
+            entry.touch(ROUTING, [CATALOGUE] if written and kind is Service else [])
+        changed |= written
     return changed
 
 
-def apply(kind: Any, details: Mapping[str, Details], by_owner: bool = False) -> set[str]:
+def apply(
+    kind: Any, details: Mapping[str, Details], by_owner: bool = False, only_missing: bool = False
+) -> set[str]:
     """Within a write: set the details that are given. Returns the ids that were new or changed.
 
     A service that a measurement or a file brings into a public category starts drained.
@@ -108,20 +108,28 @@ def apply(kind: Any, details: Mapping[str, Details], by_owner: bool = False) -> 
     guarded = categories.public() if kind is Service and details and not by_owner else {}
     for public_id, given in details.items():
         row = found.get(public_id)
-        old = {name: getattr(row, name) for name in NO_DETAILS[kind]} if row else None
+        old = {name: getattr(row, name) for name in NO_DETAILS[kind]} if row else NO_DETAILS[kind]
+        settled = {*(row.emptied.split() if row else ()), *_filled(old)}
+        if only_missing:
+            given = {name: value for name, value in given.items() if name not in settled}
         if guarded and (joins := given.get("category", "").casefold()) in guarded:
-            is_newcomer = not row or row.category.casefold() != joins
-            given = {"enabled": False} | given if is_newcomer else given
-        if old is None or old | given != old:
-            changed.append(kind(public_id=public_id, **(old or {}) | given))
+            given = {"enabled": False} | given if old["category"].casefold() != joins else given
+        if (new := old | given) != old or not row:
+            emptied = " ".join(sorted(settled - _filled(new)))
+            changed.append(kind(public_id=public_id, emptied=emptied, **new))
+    fields = [*NO_DETAILS[kind], "emptied"]
     kind.objects.bulk_create(
-        changed, update_conflicts=True, unique_fields=["public_id"], update_fields=NO_DETAILS[kind]
+        changed, update_conflicts=True, unique_fields=["public_id"], update_fields=fields
     )
     return {row.public_id for row in changed}
 
 
+def _filled(details: Details) -> set[str]:
+    return {name for name, value in details.items() if value not in ("", None)}
+
+
 def erase(kind: Any, public_id: str) -> None:
-    """It leaves the answers at once. The fold that follows forgets what it taught about others."""
+    """It leaves the answers at once. The compaction that follows forgets what it taught."""
     with changes.writing(SERVICES) as entry:
         found = get(kind, public_id)
         measurements_of(found).delete()

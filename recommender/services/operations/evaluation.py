@@ -12,7 +12,7 @@ from recsite.core.progress import Progress
 
 
 def evaluate(progress: Progress) -> Listing:
-    dataset, rows = builds.read_everything(progress), []
+    dataset, rows = builds.read_dataset(progress), []
     for metric in METRICS:
         data, trials = dataset.data(metric), []
         for known, truth in quality.splits(data):

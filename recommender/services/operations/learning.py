@@ -27,6 +27,9 @@ class Learned(NamedTuple):
 
 def learn(dataset: DataSet, last: Learned | None, progress: Progress) -> Learned:
     provenance: Summary = {}
+    # Trees and settings would go on reflecting somebody who has been erased.
+    if last and dataset.lacks_any_of(last.trained.dataset):
+        last = None
 
     def fit(metric: str, data: MetricData) -> MetricModel:
         progress.step(f"Learning {in_words(metric)}", total=STEPS)

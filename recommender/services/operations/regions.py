@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.services.constants import METRICS, SERVICES
+from recommender.services.constants import METRICS
 from recommender.services.engine.data import COUNTRY, UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, row_starts
 from recommender.services.engine.nearby import HIGHEST, LOWEST
 from recommender.services.engine.regionknn.regions import starting_groups
-from recommender.services.models import Caller, Region
-from recommender.services.operations import catalogue
+from recommender.services.operations import region_names
 from recommender.services.serving.predictor import Predictor
-from recsite.core.snapshots import changes
 
 
 class Description(NamedTuple):
@@ -49,7 +47,6 @@ class Atlas:
         self.metrics = list(filter(trained.model, METRICS))
         self.metric = metric or next(iter(self.metrics), METRICS[0])
         self.model = trained.model(self.metric)
-        self._names = dict(Region.objects.values_list("member__public_id", "name"))
 
     def __len__(self) -> int:
         return len(self.model.regionknn.regions) if self.model else 0
@@ -67,7 +64,7 @@ class Atlas:
         labels = [entities.label(code) for code, _ in starts.most_common()]
         countries = Counter(code for code in groups[:, COUNTRY].tolist() if code != UNKNOWN)
         country = [entities.label(code) for code, _ in countries.most_common(1)]
-        name = next((self._names[member] for member in ids if member in self._names), "")
+        name = self._names.get(number - 1, "")
         cells = method.cells_of(number - 1)
         sensitive = method.regions.centres.services(cells[method.regions.centres.sensitive[cells]])
         sensitivity = float(self._sensitivities[number - 1])
@@ -139,6 +136,10 @@ class Atlas:
         return self.model.regionknn.regions.of(self.predictor.dataset.callers.places.groups)
 
     @cached_property
+    def _names(self) -> dict[int, str]:
+        return region_names.by_region(self.predictor.dataset.callers, self._numbers)
+
+    @cached_property
     def _by_region(self) -> np.ndarray:
         return np.argsort(self._numbers, kind="stable")
 
@@ -157,13 +158,8 @@ class Atlas:
 
 
 def rename(region: Description, name: str) -> None:
-    """The name stays with the region's first member. An empty name removes it."""
-    with changes.writing(SERVICES):
-        # There are few names, but a region may have more members than a query takes values.
-        members, names = set(region.members), Region.objects.values_list("pk", "member__public_id")
-        Region.objects.filter(pk__in=[key for key, member in names if member in members]).delete()
-        if name:
-            Region.objects.create(member=catalogue.get(Caller, region.members[0]), name=name)
+    """An empty name removes it."""
+    region_names.rename(region.members, region.name, name)
 
 
 def _middle(coordinates: np.ndarray) -> tuple[float | None, float | None]:

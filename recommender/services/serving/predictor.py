@@ -18,7 +18,7 @@ from recommender.services.constants import (
 )
 from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.grouping import find, pair_keys, ranks
-from recommender.services.engine.history import Calls, PairSummaries
+from recommender.services.engine.history import Calls, PairSummaries, extended
 from recommender.services.serving.entity_index import CallerRecord
 from recommender.services.serving.health import Health, place_of, place_of_member
 from recommender.services.serving.locations import Location
@@ -48,6 +48,8 @@ class Predictor:
         self.health = Health(self.dataset)
         stranger = partial(_profile, self.dataset, pairs=self.dataset.pairs[:0])
         self.router = Router(self.services, self.health, stranger)
+        # If so, the next snapshot cannot start from this one.
+        self.holds_deleted_calls = False
         self._changed: dict[str, _Changed | None] = {}
         self._unchanged = lru_cache(CALLERS_KEPT_READY)(partial(_from_snapshot, self.dataset))
 
@@ -105,7 +107,7 @@ class Predictor:
         dataset = self.dataset
         indices = np.array([self._index_in_snapshot(record) for record in records], np.int32)
         called = np.unique(pair_keys(calls.callers, calls.services))
-        every_pair = _with_calls(dataset, indices, calls, called)
+        every_pair = _with_calls(dataset, indices, calls)
         is_called = find(called, pair_keys(every_pair.callers, every_pair.services)) >= 0
 
         for position, (record, index) in enumerate(zip(records, indices.tolist(), strict=True)):
@@ -165,20 +167,12 @@ def _profile(
     return CallerProfile(groups, position, pairs, place_of(dataset.callers, groups, location))
 
 
-def _with_calls(dataset: DataSet, indices: Array, calls: Calls, called: Array) -> PairSummaries:
-    """These callers' pairs, by position. Only those whose keys are `called` are worked out anew."""
+def _with_calls(dataset: DataSet, indices: Array, calls: Calls) -> PairSummaries:
+    """These callers' pairs, by position."""
     rows, owners = _rows_of_each(dataset.calls.callers, indices)
-    again = find(called, pair_keys(owners, dataset.calls.services[rows])) >= 0
-    history = replace(dataset.calls[rows[again]], callers=owners[again]) + calls
-
+    history = replace(dataset.calls[rows], callers=owners)
     rows, owners = _rows_of_each(dataset.pairs.callers, indices)
-    places = find(called, pair_keys(owners, dataset.pairs.services[rows]))
-    again = places >= 0
-    samples = np.bincount(find(called, pair_keys(calls.callers, calls.services)))
-    samples[places[again]] += dataset.pairs.samples[rows[again]]
-    untouched = replace(dataset.pairs[rows[~again]], callers=owners[~again])
-    pairs = untouched + PairSummaries.summarise(history.remembered(), samples)
-    return pairs[pair_keys(pairs.callers, pairs.services).argsort(kind="stable")]
+    return extended(history, replace(dataset.pairs[rows], callers=owners), calls)[1]
 
 
 def _rows(sorted_callers: Array, index: int) -> slice:

@@ -39,15 +39,17 @@ class ServiceIndex:
         self._categories: dict[str, list[int]] = {}
 
     def key_of(self, service: str) -> int | None:
-        return self.keys[self.indices[service]] if service in self.indices else None
+        index = self.indices.get(service)
+        return None if index is None else self.keys[index]
 
     def set(self, record: ServiceRecord) -> None:
         if self.key_of(record.id) != record.key:
-            self.indices[record.id] = len(self.ids)
             self.ids.append(record.id)
             self.keys.append(record.key)
             self.attributes.append([])
             self.positions.append(None)
+            # Last, since `key_of` is called without the model's lock.
+            self.indices[record.id] = len(self.ids) - 1
         index = self.indices[record.id]
         position = _if_known(self.trained.dataset.services.position(record.location).tolist())
         if (self.attributes[index], self.positions[index]) != (record.attributes, position):

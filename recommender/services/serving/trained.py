@@ -1,7 +1,7 @@
 """All that a build learns, as one immutable bundle of arrays. It knows no Django."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
@@ -11,8 +11,8 @@ from recommender.services.constants import METRICS, RESPONSE_TIME, SIGNS
 from recommender.services.engine.availability import Availability
 from recommender.services.engine.data import MetricData
 from recommender.services.engine.geography.method import Geography
-from recommender.services.engine.grouping import find, pair_keys
-from recommender.services.engine.history import Calls, PairSummaries
+from recommender.services.engine.grouping import find
+from recommender.services.engine.history import Calls, PairSummaries, Table, extended
 from recommender.services.engine.model import MetricModel
 from recommender.services.serving.countries import world
 from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
@@ -38,20 +38,37 @@ class DataSet(ArrayBundle):
         services: Sequence[ServiceRecord],
         calls: Calls,
         last_call: int = 0,
+        earlier: "DataSet | None" = None,
     ) -> Self:
-        """`calls` name callers and services by key. Those of absent ones are dropped."""
-        countries = world() if callers or services else None
+        """`calls` follow those of `earlier`, and name callers and services by key.
+
+        The calls of absent callers and services are dropped.
+        """
+        countries = earlier.callers.countries if earlier else None
+        countries = countries or (world() if callers or services else None)
         caller_index = EntityIndex.build(sorted(callers), countries)
         service_index = EntityIndex.build(sorted(services), countries)
-        rows = find(caller_index.keys, calls.callers).astype(np.int32)
-        columns = find(service_index.keys, calls.services).astype(np.int32)
-        calls = Calls(rows, columns, calls.times, calls.ok, calls.values)
-        calls = calls[(rows >= 0) & (columns >= 0)]
-        samples = np.unique(pair_keys(calls.callers, calls.services), return_counts=True)[1]
-        calls = calls.remembered()
-        return cls(
-            caller_index, service_index, calls, PairSummaries.summarise(calls, samples), last_call
-        )
+
+        def renumbered(table: Table, caller_keys: Array, service_keys: Array) -> Table:
+            rows = find(caller_index.keys, caller_keys).astype(np.int32)
+            columns = find(service_index.keys, service_keys).astype(np.int32)
+            return replace(table, callers=rows, services=columns)[(rows >= 0) & (columns >= 0)]
+
+        history, pairs = calls[:0], PairSummaries.summarise(calls[:0], np.empty(0, int))
+        if earlier:
+            history = renumbered(earlier.calls, *earlier.keys_of(earlier.calls))
+            pairs = renumbered(earlier.pairs, *earlier.keys_of(earlier.pairs))
+        calls = renumbered(calls, calls.callers, calls.services)
+        return cls(caller_index, service_index, *extended(history, pairs, calls), last_call)
+
+    def keys_of(self, table: Calls | PairSummaries) -> tuple[Array, Array]:
+        """Those of each row's caller and service."""
+        return self.callers.keys[table.callers], self.services.keys[table.services]
+
+    def lacks_any_of(self, earlier: "DataSet") -> bool:
+        """Whether a caller or service that had a call has been erased since."""
+        both = zip(earlier.keys_of(earlier.pairs), (self.callers, self.services), strict=True)
+        return any((find(index.keys, keys) < 0).any() for keys, index in both)
 
     def data(self, metric: str) -> MetricData:
         cells = self.pairs.cells(METRICS.index(metric))

@@ -32,14 +32,19 @@ class BulkWrite:
         with changes.writing(self.domain) as entry:
             yield entry
 
-    def wrote(self, entry: LogEntry, rows: int, kind: str, ids: Iterable[str]) -> None:
-        """Count rows that a transaction changed. `ids` is read only while there is room."""
+    def wrote(
+        self, entry: LogEntry, rows: int, kind: str, ids: Iterable[str], reread: int = 0
+    ) -> None:
+        """Count rows that a transaction changed. `ids` is read only while there is room.
+
+        Where one id may stand for very many rows, `reread` says how many workers would read.
+        """
         if not rows:
             return
         self.rows += rows
         self._progress.record(self._figure, self.rows)
         touched = set(ids) if self._room >= 0 else set()
-        self._room -= len(touched)
+        self._room -= max(len(touched), reread)
         if self._room >= 0:
             entry.touch(kind, touched)
         else:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from recommender.services.constants import METRICS
 from recommender.services.engine.model import MetricModel
-from recommender.services.operations import backlog, learning
+from recommender.services.operations import learning, timing
 from recsite.core.snapshots import published
 from tests.services import worlds
 
@@ -15,16 +15,7 @@ CALLERS, SERVICES = 50, 8
 
 
 @pytest.fixture
-def load(command, write):
-    def run(header, rows, *options):
-        text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
-        return command("import_measurements", *options, write(text)).err
-
-    return run
-
-
-@pytest.fixture
-def learned(load, monkeypatch):
+def learned(load_rows, monkeypatch):
     """Imports 400 cells of both metrics. Lists what is learned after that."""
     done = []
     fit, refit = MetricModel.fit, MetricModel.refit
@@ -42,7 +33,7 @@ def learned(load, monkeypatch):
         for caller, row in enumerate(truth)
         for service, seconds in enumerate(row)
     ]
-    load("user,service,response_time,throughput", rows)
+    load_rows("user,service,response_time,throughput", rows)
     done.clear()
     return done
 
@@ -50,28 +41,28 @@ def learned(load, monkeypatch):
 @pytest.fixture
 def large(learned, monkeypatch):
     """The site counts as large, so 8 calls or one caller's details may wait."""
-    monkeypatch.setattr(backlog, "LEAST_CELLS_TO_WAIT", 400)
+    monkeypatch.setattr(timing, "LEAST_CELLS_TO_WAIT", 400)
     return published.newest("services")
 
 
-def test_an_import_of_one_metric_leaves_the_other_alone(load, learned):
-    load("user,service,throughput", [("u1", "s1", 7)])
+def test_an_import_of_one_metric_leaves_the_other_alone(load_rows, learned):
+    load_rows("user,service,throughput", [("u1", "s1", 7)])
     assert learned == ["refit throughput"]
-    load("user,service,throughput", [(f"u{n % 50}", f"new{n}", 7) for n in range(100)])
+    load_rows("user,service,throughput", [(f"u{n % 50}", f"new{n}", 7) for n in range(100)])
     assert learned[1:] == ["refit response_time", "train throughput"]
 
 
-def test_categories_need_no_learning_and_locations_need_training(load, learned, ranking):
-    load("service,category", [("s1", "cdn"), ("s2", "cdn")], "--services")
+def test_categories_need_no_learning_and_locations_need_training(load_rows, learned, ranking):
+    load_rows("service,category", [("s1", "cdn"), ("s2", "cdn")], "--services")
     assert (learned, len(ranking(user="u1", category="cdn"))) == ([], 2)
-    load("user,country", [(f"u{n}", "DE") for n in range(CALLERS)], "--users")
+    load_rows("user,country", [(f"u{n}", "DE") for n in range(CALLERS)], "--users")
     assert learned == ["train response_time", "train throughput"]
 
 
-def test_after_a_day_only_what_has_changed_is_trained(load, learned, monkeypatch):
+def test_after_a_day_only_what_has_changed_is_trained(load_rows, learned, monkeypatch):
     tomorrow = time.time() + learning.RETRAIN_AFTER_SECONDS
     monkeypatch.setattr(learning.time, "time", lambda: tomorrow)
-    load("user,service,response_time", [("u1", "s1", 7)])
+    load_rows("user,service,response_time", [("u1", "s1", 7)])
     assert learned == ["train response_time"]
 
 
@@ -80,25 +71,33 @@ def test_a_rebuild_starts_from_nothing(command, learned):
     assert learned == ["train response_time", "train throughput"]
 
 
-def test_a_small_import_is_live_with_no_build(load, large, ranking):
-    said = load("user,service,rt,ip", [("ann", "new", 0.001, "10.0.0.1")], "--category", "cdn")
+def test_a_small_import_is_live_with_no_build(load_rows, large, ranking):
+    said = load_rows("user,service,rt,ip", [("ann", "new", 0.001, "10.0.0.1")], "--category", "cdn")
     assert "in the answers now" in said
     assert ranking("basis", user="ann", category="cdn") == [("new", "own")]
     assert ranking(user="u1", limit=1) == ["new"]
     assert published.newest("services") == large
 
 
-def test_only_the_new_rows_of_a_grown_log_count(load, large, command, ranking):
+def test_only_the_new_rows_of_a_grown_log_count(load_rows, large, command, ranking):
     log = [("ann", "s1", 1, f"2024-05-{day:02}") for day in range(1, 21)]
-    load("user,service,rt,time", log)
+    load_rows("user,service,rt,time", log)
     built = published.newest("services")
-    load("user,service,rt,time", [*log, ("bo", "s2", 0.001, timezone.now().date())])
+    load_rows("user,service,rt,time", [*log, ("bo", "s2", 0.001, timezone.now().date())])
     assert ranking("basis", user="bo", limit=1) == [("s2", "own")]
     assert large != built == published.newest("services")
 
 
-def test_small_imports_add_up_to_a_build(load, large):
-    said = [load("user,service,rt", [("ann", "s1", n)] * 3) for n in (1, 2, 3)]
+def test_small_imports_add_up_to_a_build(load_rows, large):
+    said = [load_rows("user,service,rt", [("ann", "s1", n)] * 3) for n in (1, 2, 3)]
     assert ["Rebuilt" in each for each in said] == [False, False, True]
-    said = [load("user,country", [(user, "DE")], "--users") for user in ("u1", "u2")]
+    moves = [("u1", "DE")], [("u2", "DE"), ("u3", "DE")]
+    said = [load_rows("user,country", some, "--users") for some in moves]
     assert ["Rebuilt" in each for each in said] == [False, True]
+
+
+@pytest.mark.parametrize(("route", "query"), [("callers/u1", {}), ("services", {"service": "s1"})])
+def test_what_is_erased_is_trained_out_at_once(api, learned, run_jobs, route, query):
+    assert api("DELETE", route, **query).status_code == 204
+    run_jobs()
+    assert learned == ["train response_time", "train throughput"]

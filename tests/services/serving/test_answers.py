@@ -135,7 +135,7 @@ def test_a_callers_own_answers_are_the_same_overlaid_or_rebuilt(api, measure, re
             assert own_rows() == overlaid
 
 
-def test_a_small_site_folds_within_seconds(measure, ranking, rebuild, run_jobs):
+def test_a_small_site_compacts_within_seconds(measure, ranking, rebuild, run_jobs):
     measure(("ann", "s", 1.0))
     rebuild()
     measure(("bo", "s", 3.0))

@@ -1,6 +1,7 @@
 """Measurements from any format, and the rules for their zeros, failures and units."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
 from typing import Any
@@ -18,6 +19,8 @@ FAILED = -1
 LONGEST_USUAL_SECONDS = 60
 UNDATED = np.iinfo(np.int64).min
 ABOUT_VALUES = "Give a positive number, 0 for not measured, or -1 for a failed call."
+# What a row may also say.
+CALLER_DETAILS, SERVICE_DETAILS = ("ip", "asn", "country"), ("category",)
 
 Details = dict[str, dict[str, Any]]
 
@@ -33,8 +36,10 @@ class Readings:
     times: np.ndarray  # microseconds since 1970, or UNDATED
     ok: np.ndarray
     values: np.ndarray  # (calls, 2): seconds and kbit/s, NaN where not measured
-    caller_details: Details = field(default_factory=dict)
-    service_details: Details = field(default_factory=dict)
+    written: np.ndarray  # the response times before any unit was applied
+    stated_times: np.ndarray  # where `dated` has replaced a future time, or else UNDATED
+    # By name, what each row says of its caller or its service's category, or "".
+    details: dict[str, np.ndarray]
     skipped: int = 0  # rows that measured nothing
 
     @classmethod
@@ -45,6 +50,7 @@ class Readings:
         values: np.ndarray,
         stated_ok: np.ndarray | None = None,
         times: np.ndarray | None = None,
+        details: dict[str, np.ndarray] | None = None,
     ) -> "Readings":
         """From values as they are written. `stated_ok` is 1, 0, or NaN where nothing was said."""
         stated_ok = np.full(len(values), np.nan) if stated_ok is None else stated_ok
@@ -52,15 +58,37 @@ class Readings:
         failed = (stated_ok == 0) | (values == FAILED).any(axis=1)
         values = np.where((values > 0) & ~failed[:, None], values, np.nan)
         says_something = failed | (stated_ok == 1) | ~np.isnan(values).all(axis=1)
-        every = cls(callers[0], services[0], callers[1], services[1], times, ~failed, values)
+        calls = times, ~failed, values, values[:, 0], np.full(len(values), UNDATED), details or {}
+        every = cls(callers[0], services[0], callers[1], services[1], *calls)
         return replace(every[says_something], skipped=int((~says_something).sum()))
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Readings":
-        names = "caller_codes", "service_codes", "times", "ok", "values"
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        names = "caller_codes", "service_codes", "times", "ok", "values", "written", "stated_times"
+        details = {name: column[rows] for name, column in self.details.items()}
+        return replace(self, details=details, **{name: getattr(self, name)[rows] for name in names})
+
+    def pair(self, row: int) -> tuple[str, str]:
+        return self.callers[self.caller_codes[row]], self.services[self.service_codes[row]]
+
+    def about_callers(self) -> Details:
+        return self._latest(CALLER_DETAILS, self.callers, self.caller_codes)
+
+    def about_services(self) -> Details:
+        return self._latest(SERVICE_DETAILS, self.services, self.service_codes)
+
+    def _latest(self, names: Iterable[str], ids: list[str], codes: np.ndarray) -> Details:
+        """Each detail comes from the latest row that has it."""
+        found: Details = {}
+        order = self.times.argsort(kind="stable")
+        for name in filter(self.details.__contains__, names):
+            rows = order[self.details[name][order] != ""]
+            latest = dict(zip(codes[rows].tolist(), self.details[name][rows].tolist(), strict=True))
+            for code, value in latest.items():
+                found.setdefault(ids[code], {})[name] = value
+        return found
 
     @property
     def metrics(self) -> list[str]:
@@ -80,10 +108,18 @@ class Readings:
             )
         return self.scaled(SECONDS_IN[unit or "s"])
 
+    def in_other_units(self) -> Iterator["Readings"]:
+        """As each other `--unit` would have read them."""
+        for seconds in SECONDS_IN.values():
+            times = self.written / round(1 / seconds)
+            if not np.array_equal(times, self.values[:, 0], equal_nan=True):
+                yield replace(self, values=np.column_stack([times, self.values[:, 1]]))
+
     def dated(self, now: datetime) -> "Readings":
         """Undated and future calls count as now."""
-        unusable = (self.times == UNDATED) | (self.times > to_microseconds(now + limits.CLOCK_SKEW))
-        return replace(self, times=np.where(unusable, to_microseconds(now), self.times))
+        is_ahead = self.times > to_microseconds(now + limits.CLOCK_SKEW)
+        times = np.where(is_ahead | (self.times == UNDATED), to_microseconds(now), self.times)
+        return replace(self, times=times, stated_times=np.where(is_ahead, self.times, UNDATED))
 
 
 def impossible(values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The JSON of `POST /measurements`, once its fields have been checked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from recommender.services.constants import METRICS
 from recommender.services.importing.formats.readings import (
     ABOUT_VALUES,
+    CALLER_DETAILS,
+    SERVICE_DETAILS,
     UNDATED,
-    Details,
     Readings,
     impossible,
     numbered,
@@ -31,23 +31,15 @@ def read_rows(rows: Sequence[Row]) -> Readings:
     caller_codes = numbered([row["user"] for row in rows], callers)
     service_codes = numbered([row["service"] for row in rows], services)
     times = [to_microseconds(row["timestamp"]) if row.get("timestamp") else UNDATED for row in rows]
-    readings = Readings.of(
+    details = {
+        name: np.array(["" if row.get(name) is None else row[name] for row in rows], object)
+        for name in (*CALLER_DETAILS, *SERVICE_DETAILS)
+    }
+    return Readings.of(
         (list(callers), caller_codes),
         (list(services), service_codes),
         values,
         np.array([row.get("ok") for row in rows], float),
         np.array(times, np.int64),
+        details,
     )
-    return replace(
-        readings,
-        caller_details=_details(rows, "user", ("ip", "asn", "country")),
-        service_details=_details(rows, "service", ("category",)),
-    )
-
-
-def _details(rows: Sequence[Row], noun: str, names: Sequence[str]) -> Details:
-    details: Details = {}
-    for row in rows:
-        if given := {name: row[name] for name in names if row.get(name) not in (None, "")}:
-            details.setdefault(row[noun], {}).update(given)
-    return details

@@ -1,14 +1,13 @@
 """Long tables: a row for each call."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from recommender.services.constants import METRICS, RESPONSE_TIME, THROUGHPUT
 from recommender.services.importing.formats import details, headings, outcomes, timings
 from recommender.services.importing.formats.readings import (
     ABOUT_VALUES,
-    Details,
+    CALLER_DETAILS,
+    SERVICE_DETAILS,
     Readings,
     impossible,
     numbered,
@@ -21,7 +20,6 @@ from recsite.core.importing.tables.columns import TIME_SPELLINGS, Column, ReadOp
 from recsite.core.importing.tables.reading import Table, open_table
 from recsite.core.progress import Progress
 
-CALLER_DETAILS = [column.name for column in details.LOCATION[:3]]
 SERVICE_SPELLINGS = (*details.SERVICE_SPELLINGS, *details.URL_SPELLINGS, "url_effective")
 SERVICE = Column("service", SERVICE_SPELLINGS, required=True)
 UNIT_NAMES = {1: "s", 1e-3: "ms", 1e-6: "µs", 1e-9: "ns"}
@@ -60,8 +58,8 @@ def read_calls(
     seconds = timings.seconds(table, unit)
     callers: dict[str, int] = {} if user is None else {user: 0}
     services: dict[str, int] = {}
-    about_callers: Details = {}
-    about_services: Details = {}
+    names = [name for name in (*CALLER_DETAILS, *SERVICE_DETAILS) if name in table]
+    about = {name: [np.empty(0, object)] for name in names}
     no_codes = np.empty(0, np.int64)
     parts = [(no_codes, no_codes, np.empty((0, 2)), np.empty(0), no_codes)]
     for batch in table.batches(report, progress):
@@ -72,27 +70,23 @@ def read_calls(
         values = np.column_stack([_values(batch, metric) for metric in METRICS])
         ok = outcomes.read(batch)
         times = batch.times("timestamp")
-        located = details.detail_columns(batch, CALLER_DETAILS)
-        categorised = details.detail_columns(batch, ["category"])
-        for about, ids, columns in (
-            (about_callers, caller_ids, located),
-            (about_services, service_ids, categorised),
-        ):
-            for public_id, given in details.detail_rows(batch, ids, columns) if columns else ():
-                about.setdefault(public_id, {}).update(given)
+        described = details.detail_columns(batch, names)
         caller_codes = numbered(caller_ids.values, callers)[caller_ids.codes]
         service_codes = numbered(service_ids.values, services)[service_ids.codes]
         good = batch.good
         parts.append((caller_codes[good], service_codes[good], values[good], ok[good], times[good]))
+        for name, column in described.items():
+            about[name].append(column[good])
 
-    caller_codes, service_codes, *calls = map(np.concatenate, zip(*parts, strict=True))
-    readings = Readings.of((list(callers), caller_codes), (list(services), service_codes), *calls)
+    caller_codes, service_codes, values, ok, times = map(np.concatenate, zip(*parts, strict=True))
+    ids = (list(callers), caller_codes), (list(services), service_codes)
+    columns = {name: np.concatenate(some) for name, some in about.items()}
+    readings = Readings.of(*ids, values, ok, times, columns)
     if seconds is None:
         readings = readings.in_unit(None, timings.GIVE_UNIT)
     if RESPONSE_TIME in table:
         report.facts["response times in"] = UNIT_NAMES[seconds or 1]
-    readings = readings.scaled(seconds or 1, timings.kbits(table))
-    return replace(readings, caller_details=about_callers, service_details=about_services)
+    return readings.scaled(seconds or 1, timings.kbits(table))
 
 
 def read_pairs(
