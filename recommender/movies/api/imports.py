@@ -22,7 +22,9 @@ class ExportSerializer(ReadOptionsSerializer):
 class ImportsView(ApiView):
     parser_classes = [MultiPartParser]
 
-    @endpoint("import_export", WRITE, body=ExportSerializer, responses={202: JobSerializer})
+    @endpoint(
+        "import_personal_export", WRITE, body=ExportSerializer, responses={202: JobSerializer}
+    )
     def post(self, request: Request, user: str) -> Response:
         """Import one person's Letterboxd export (the zip, or a file from it) or IMDb ratings."""
         if int(request.META.get("CONTENT_LENGTH") or 0) > limits.PERSONAL_EXPORT_BYTES:

@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Any
 
 from django.urls import URLPattern, path
 from rest_framework import serializers
@@ -11,6 +12,7 @@ from recommender.movies.operations import opinions, users
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
+from recsite.core.importing.tables.columns import simplify
 from recsite.core.importing.tables.dates import from_microseconds
 
 
@@ -23,9 +25,30 @@ class OpinionSerializer(serializers.Serializer):
         return from_microseconds(opinion.time)
 
 
+class OpinionField(serializers.ChoiceField):
+    """The schema lists one word for each meaning. A table's other words work too."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            ["like", "dislike", "view", "seen", "none"],
+            required=False,
+            allow_null=True,
+            help_text="By default the rating decides, or else it is a like. `view` keeps a like or"
+            " a dislike, `seen` replaces one, and `none` clears any opinion.",
+        )
+
+    def to_internal_value(self, data: Any) -> Any:
+        from recommender.movies.importing.formats.feedback import WORDS
+
+        if (kind := WORDS.get(simplify(str(data)))) is None:
+            raise serializers.ValidationError(f"{data!r} is not one of {', '.join(self.choices)}.")
+        return kind
+
+
 class LikeSerializer(StrictSerializer):
     user = IdField()
     movie = IdField()
+    opinion = OpinionField()
     rating = NumberField(required=False, allow_null=True)
     timestamp = TimeField(required=False, allow_null=True)
 
@@ -43,14 +66,14 @@ class StoredSerializer(serializers.Serializer):
 
 class LikesView(ApiView):
     @endpoint(
-        "add_likes",
+        "add_opinions",
         WRITE,
         query=ScaleQuery,
         body=LikeSerializer(many=True),
         responses={200: StoredSerializer},
     )
     def post(self, request: Request) -> Response:
-        """Store up to 10,000 likes or ratings, whole or not at all. The newest of a pair wins."""
+        """Store up to 10,000 opinions, whole or not at all. The newest of a pair wins."""
         from recommender.movies.operations import bulk
 
         rows = self.validated(LikeSerializer, many=True, max_length=limits.ROWS_PER_REQUEST)
@@ -60,10 +83,14 @@ class LikesView(ApiView):
 
 def opinion_routes(segment: str, kind: Kind) -> list[URLPattern]:
     """Likes, dislikes and seen movies have the same routes."""
+    noun = "viewing" if kind == Kind.SEEN else kind.word
+    puts = "Record a viewing. A like or a dislike of the movie stays as it is."
+    if kind != Kind.SEEN:
+        puts = f"Make a {noun} the user's one opinion of the movie."
 
     class OpinionsView(ApiView):
         @endpoint(
-            f"list_{segment}",
+            f"list_{noun}s",
             READ,
             query=PageQuery,
             responses={200: results_of(OpinionSerializer, paged=True)},
@@ -73,13 +100,14 @@ def opinion_routes(segment: str, kind: Kind) -> list[URLPattern]:
             return self.page(opinions.of_user(users.get(user), kind), OpinionSerializer, "movie_id")
 
     class OpinionView(ApiView):
-        @endpoint(f"put_{kind.word}", WRITE, responses={204: None})
+        @endpoint(f"add_{noun}", WRITE, responses={204: None})
         def put(self, request: Request, user: str, movie: str) -> Response:
-            """Make this the user's one opinion of the movie. Creates the user and the movie."""
             opinions.put(user, movie, kind)
             return Response(status=204)
 
-        @endpoint(f"delete_{kind.word}", WRITE, responses={204: None})
+        put.__doc__ = f"{puts} Creates the user and the movie."
+
+        @endpoint(f"remove_{noun}", WRITE, responses={204: None})
         def delete(self, request: Request, user: str, movie: str) -> Response:
             """Clear this opinion, if it is the user's. An older import cannot bring it back."""
             opinions.clear(user, movie, kind)

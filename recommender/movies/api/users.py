@@ -65,7 +65,7 @@ class SimilarUsersView(ApiView):
     domain = MOVIES
 
     @endpoint(
-        "similar_users", READ, query=SimilarQuery, responses={200: results_of(MatchSerializer)}
+        "find_similar_users", READ, query=SimilarQuery, responses={200: results_of(MatchSerializer)}
     )
     def get(self, request: Request, user: str) -> Response:
         """The users whose likes are most like this user's: exact, and with every write so far."""

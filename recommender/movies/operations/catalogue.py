@@ -96,7 +96,11 @@ def set_details(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:
     before = {movie: details_of(row) for movie, row in rows.items()}
     for movie, given in movies.items():
         if movie not in merged:
-            vars(rows.get(movie) or rows.setdefault(movie, Movie(public_id=movie))).update(given)
+            row = rows.get(movie) or rows.setdefault(movie, Movie(public_id=movie))
+            if given.get("released") and row.released and row.year == row.released.year:
+                # The year came from the date, so it follows a correction.
+                row.year = None
+            vars(row).update(given)
     for old, movie in merged.items():
         blanks = [name for name in movies[old] if getattr(rows[movie], name) in ("", None)]
         vars(rows[movie]).update({name: movies[old][name] for name in blanks})

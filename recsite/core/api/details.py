@@ -7,7 +7,7 @@ from django.db.models import Model
 from rest_framework.response import Response
 
 from recsite.core.api.views import ApiView, SerializerClass
-from recsite.core.errors import ConflictError, UserError
+from recsite.core.errors import ConflictError, NotFoundError, UserError
 
 Details = dict[str, Any]
 
@@ -59,7 +59,11 @@ class DetailsView(ApiView, ABC):
         return str(self.model._meta.verbose_name)
 
     def _exists(self, public_id: str) -> bool:
-        return self.model._default_manager.filter(public_id=public_id).exists()
+        try:
+            self.find(public_id)
+        except NotFoundError:
+            return False
+        return True
 
     def _given(self, public_id: str) -> Details:
         given = self.validated(self.details)
