@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from blogrec.api.related import RelatedView
 from blogrec.views import demo, widget
+from recommender.movies.views import demo_poster
 from recsite.core import error_pages
 from recsite.core.api.jobs import JobView
 from recsite.core.api.metrics import MetricsView
@@ -35,6 +36,7 @@ urlpatterns = [
     path("widget.js", widget.script, name="widget"),
     path("demo-blog/", demo.page, name="demo_blog"),
     path("demo-blog/<slug:slug>", demo.page),
+    path("demo-posters/<slug:movie>.svg", demo_poster, name="demo_poster"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),
 ]

@@ -34,6 +34,10 @@ class Kind(IntEnum):
     def word(self) -> str:
         return self.name.lower()
 
+    @property
+    def noun(self) -> str:
+        return "viewing" if self == Kind.SEEN else self.word
+
 
 # Given to a write in place of a kind. It is stored as SEEN, and never replaces a like or a dislike.
 VIEWING = 4

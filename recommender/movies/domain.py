@@ -25,6 +25,8 @@ class Movies(Domain["Recommender"]):
     pages = [
         Page("Users", "group", "admin:movies_user_changelist"),
         Page("Movies", "movie", "admin:movies_movie_changelist"),
+        Page("Front page", "web", "admin:movies_front_page"),
+        Page("Charts", "trending_up", "admin:movies_charts"),
         Page("Pick a few films", "thumb_up", "admin:movies_pick"),
         first_step,
         Page("Import movies", "upload", "admin:movies_import_movies"),

@@ -22,5 +22,6 @@ FILMS_PER_EXPORT = 100_000
 MOST_OVERLAID = 2_000
 # With fewer, a build takes a few seconds, so every import ends with one.
 QUICKLY_BUILT_LIKES = 1_000_000
+QUICKLY_COUNTED_OPINIONS = 2_000_000
 # How long a model may outlive a user whom it learned from. Waiting lets erasures share a training.
 ERASURE_DELAY = timedelta(hours=6)

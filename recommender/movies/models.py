@@ -1,8 +1,11 @@
+from datetime import datetime
+
 from django.db import models
 
 from recommender.movies.constants import Kind, Precedence
 from recsite.core import limits
 from recsite.core.ids import validate_id
+from recsite.core.importing.tables.dates import from_microseconds
 
 
 class User(models.Model):
@@ -77,3 +80,7 @@ class Opinion(models.Model):
 
     def __str__(self) -> str:
         return f"{Kind(self.kind).word} of {self.movie} by {self.user}"
+
+    @property
+    def timestamp(self) -> datetime:
+        return from_microseconds(self.time)

@@ -1,58 +1,37 @@
 from contextlib import suppress
 from typing import Any
 
-from django import forms
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.views.main import ORDER_VAR
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies import limits
-from recommender.movies.admin.advice import shown
+from recommender.movies.admin.forms import MovieForm, SearchForm, genre_menu
+from recommender.movies.admin.results import shown
+from recommender.movies.admin.showcase import Showcase
 from recommender.movies.admin.uploads import MoviesForm
 from recommender.movies.importing import matching
 from recommender.movies.models import Movie
-from recommender.movies.operations import catalogue, details, merges, recommendations, search
-from recsite.core.admin.base import SiteAdmin, StyledForm, watch
+from recommender.movies.operations import catalogue, merges, opinions, recommendations, search
+from recsite.core.admin.base import counted, watch
+from recsite.core.admin.once import acts_once
 from recsite.core.errors import NotFoundError, UnavailableError
 from recsite.core.ids import check_id
 
-MOST_SORTED = 500
 
+class GenreFilter(admin.SimpleListFilter):
+    title = parameter_name = "genre"
 
-class MovieForm(forms.ModelForm):
-    def clean(self) -> dict[str, Any]:
-        parsed, faults = details.parse_all(self.cleaned_data)
-        if faults:
-            raise forms.ValidationError(faults)
-        return parsed
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return genre_menu()
 
-
-class SearchForm(StyledForm):
-    search = forms.CharField(label="Words of a title, or an id", required=False, max_length=200)
-
-    def found(self) -> list[Movie]:
-        """The most liked first."""
-        if not (self.is_valid() and self.cleaned_data["search"]):
-            return []
-        movies = list(search.matching(self.cleaned_data["search"])[:MOST_SORTED])
-        likes = dict(
-            zip(movies, catalogue.like_counts(each.public_id for each in movies), strict=True)
-        )
-        return sorted(movies, key=likes.__getitem__, reverse=True)[: limits.SEARCH_RESULTS]
-
-
-class PickForm(SearchForm):
-    genres = forms.CharField(label="Recommend only this genre", required=False, max_length=200)
-    year_from = forms.IntegerField(
-        label="From the year", required=False, min_value=0, max_value=limits.YEAR
-    )
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Movie]) -> QuerySet[Movie]:
+        return search.filtered(queryset, genres=[self.value() or ""])
 
 
 class UnmatchedFilter(admin.SimpleListFilter):
-    title = "origin"
-    parameter_name = "origin"
+    title = parameter_name = "origin"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [("unmatched", "Unmatched in a personal export")]
@@ -62,14 +41,17 @@ class UnmatchedFilter(admin.SimpleListFilter):
 
 
 @admin.register(Movie)
-class MovieAdmin(SiteAdmin):
+class MovieAdmin(Showcase):
     form = MovieForm
-    fields = ["public_id", *catalogue.DETAILS]
-    list_display = ["name", "public_id", "year", "genre_names", "likes"]
+    fields = [
+        *("public_id", "title", ("year", "released"), "genres", "tags", "available"),
+        *("imdb_id", "url", "image"),
+    ]
+    list_display = ["name", "public_id", "year", "genre_names", "available", "likes"]
     search_fields = ["title"]
     search_help_text = "Words of a title, or an id"
     ordering = ["pk"]
-    list_filter = [UnmatchedFilter]
+    list_filter = ["available", UnmatchedFilter, GenreFilter]
     named_in_jobs = ["into", "could be"]
     change_form_outer_after_template = "movies/neighbours.html"
 
@@ -93,15 +75,17 @@ class MovieAdmin(SiteAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Movie], search_term: str
     ) -> tuple[QuerySet[Movie], bool]:
-        return queryset.filter(pk__in=search.matching(search_term).values("pk")), False
+        found = search.matching(search_term, queryset)
+        is_sorted = ORDER_VAR in request.GET
+        return found.order_by(*queryset.query.order_by) if is_sorted else found, False
 
     def get_urls(self) -> list[URLPattern]:
+        merge_page, to_merge = acts_once(self.merge_page), ["movies.change_movie"]
         return [
             self.page_url(
                 "import/", self.import_page, "movies_import_movies", also=MoviesForm.rights
             ),
-            self.page_url("pick/", self.pick_page, "movies_pick"),
-            self.page_url("<int:key>/merge/", self.merge_page, "movies_merge", "delete"),
+            self.page_url("<int:key>/merge/", merge_page, "movies_merge", "delete", to_merge),
             *super().get_urls(),
         ]
 
@@ -109,33 +93,12 @@ class MovieAdmin(SiteAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
     ) -> HttpResponse:
         if movie := options.get("obj"):
-            context |= {"recommended": None, "may_merge": self._may_merge(request)}
+            context |= {"recommended": None, "merged_ids": _merged_ids(movie)}
             with suppress(NotFoundError, UnavailableError):
                 context["recommended"] = shown(recommendations.like_movie(movie.public_id))
         return super().render_change_form(request, context, *args, **options)
 
-    def pick_page(self, request: HttpRequest) -> HttpResponse:
-        form = PickForm(request.GET)
-        ids = [check_id("movie", movie) for movie in request.GET.getlist("like")]
-        stored = Movie.objects.in_bulk(set(ids) - {request.GET.get("drop")}, field_name="public_id")
-        picked = [stored[movie] for movie in dict.fromkeys(ids) if movie in stored]
-        filters = form.cleaned_data if form.is_valid() else {}
-        found, _ = recommendations.for_visitor(
-            list(stored), genres=filters.get("genres"), year_from=filters.get("year_from")
-        )
-        return self.render_page(
-            request,
-            "movies/pick.html",
-            "Pick a few films",
-            form=form,
-            picked=picked,
-            found=[movie for movie in form.found() if movie not in picked],
-            recommended=shown(found),
-        )
-
     def merge_page(self, request: HttpRequest, key: int) -> HttpResponse:
-        if not self._may_merge(request):
-            raise PermissionDenied
         movie = self.viewed_object(request, str(key))
         if request.method == "POST":
             into = check_id("movie", request.POST.get("into", ""))
@@ -147,18 +110,30 @@ class MovieAdmin(SiteAdmin):
             request, "movies/merge.html", f"Merge {movie}", form=form, movie=movie, found=others
         )
 
-    def _may_merge(self, request: HttpRequest) -> bool:
-        return self.has_change_permission(request) and self.has_delete_permission(request)
-
     def import_page(self, request: HttpRequest) -> HttpResponse:
         return self.upload_page(request, MoviesForm)
 
+    def id_in_use(self, public_id: str) -> str | None:
+        if catalogue.current_id(public_id) != public_id:
+            return f"This id was merged into “{catalogue.get(public_id)}”, and still names it."
+        return super().id_in_use(public_id)
+
     def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
-        catalogue.describe(
-            {obj.public_id: {name: getattr(obj, name) for name in catalogue.DETAILS}}
-        )
+        catalogue.describe({obj.public_id: catalogue.details_of(obj)})
         obj.pk = catalogue.get(obj.public_id).pk
 
+    def deleted_with(self, obj: Movie) -> list[str]:
+        if (counts := opinions.counts_of_movie(obj)) is not None:
+            phrases = [counted(count, kind.noun) for kind, count in counts.items() if count]
+        else:
+            likes = self.likes(obj)
+            phrases = ["its likes" if likes is None else counted(likes, "like")]
+            phrases.append("its dislikes and viewings")
+        return phrases + [f"the merged id {old}" for old in _merged_ids(obj)]
+
     def delete_model(self, request: HttpRequest, obj: Movie) -> None:
-        if catalogue.delete(obj.public_id):
-            self.message_user(request, "Many like it, so it leaves the answers when its job ends.")
+        catalogue.delete(obj.public_id)
+
+
+def _merged_ids(movie: Movie) -> list[str]:
+    return list(movie.alias_set.order_by("public_id").values_list("public_id", flat=True))

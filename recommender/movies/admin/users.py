@@ -6,17 +6,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from recommender.movies.admin.advice import Shown, shown
+from recommender.movies.admin.results import Shown, shown
 from recommender.movies.admin.uploads import LikesForm
 from recommender.movies.constants import METRICS, MOVIES, Kind
 from recommender.movies.models import Movie, User
 from recommender.movies.operations import opinions, recommendations, users
-from recsite.core.admin.base import SiteAdmin
+from recsite.core.admin.base import SiteAdmin, counted
 from recsite.core.snapshots import live
 
 NEAREST_SHOWN = 10
 SHARED_SHOWN = 200
-LIKES_PER_PAGE = 25
+OPINIONS_PER_PAGE = 25
 
 
 class Neighbour(NamedTuple):
@@ -55,13 +55,20 @@ class UserAdmin(SiteAdmin):
         users.create(obj.public_id)
         obj.pk = users.get(obj.public_id).pk
 
+    def deleted_with(self, obj: User) -> list[str]:
+        return [
+            counted(count, kind.noun) for kind, count in opinions.counts_of(obj).items() if count
+        ]
+
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         users.erase(obj.public_id)
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
         user = self.viewed_object(request, object_id)
         metric = request.GET["metric"] if request.GET.get("metric") in METRICS else "cosine"
-        likes = opinions.of_user(user, Kind.LIKE).order_by("-time", "movie_id")
+        counts = opinions.counts_of(user)
+        kind = {each.word: each for each in counts}.get(request.GET.get("opinion", ""), Kind.LIKE)
+        listed = opinions.of_user(user, kind).order_by("-time", "movie_id")
         return self.render_page(
             request,
             "movies/user.html",
@@ -71,10 +78,9 @@ class UserAdmin(SiteAdmin):
             metrics=METRICS,
             recommended=_recommended(user),
             neighbours=_neighbours(user, metric),
-            likes=Paginator(likes, LIKES_PER_PAGE).get_page(request.GET.get("page")),
-            dislike_count=opinions.of_user(user, Kind.DISLIKE).count(),
-            seen_count=opinions.of_user(user, Kind.SEEN).count(),
-            may_delete=self.has_delete_permission(request, user),
+            counts=counts,
+            kind=kind,
+            opinions=Paginator(listed, OPINIONS_PER_PAGE).get_page(request.GET.get("page")),
         )
 
 

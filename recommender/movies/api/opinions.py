@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Any
 
 from django.urls import URLPattern, path
@@ -7,22 +6,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from recommender.movies.constants import Kind
-from recommender.movies.models import Opinion
 from recommender.movies.operations import opinions, users
 from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.importing.tables.columns import simplify
-from recsite.core.importing.tables.dates import from_microseconds
 
 
 class OpinionSerializer(serializers.Serializer):
     movie = serializers.CharField(source="movie.public_id")
     title = serializers.CharField(source="movie.title", allow_blank=True)
-    timestamp = serializers.SerializerMethodField()
-
-    def get_timestamp(self, opinion: Opinion) -> datetime:
-        return from_microseconds(opinion.time)
+    timestamp = serializers.DateTimeField()
 
 
 class OpinionField(serializers.ChoiceField):
@@ -83,14 +77,13 @@ class LikesView(ApiView):
 
 def opinion_routes(segment: str, kind: Kind) -> list[URLPattern]:
     """Likes, dislikes and seen movies have the same routes."""
-    noun = "viewing" if kind == Kind.SEEN else kind.word
     puts = "Record a viewing. A like or a dislike of the movie stays as it is."
     if kind != Kind.SEEN:
-        puts = f"Make a {noun} the user's one opinion of the movie."
+        puts = f"Make a {kind.noun} the user's one opinion of the movie."
 
     class OpinionsView(ApiView):
         @endpoint(
-            f"list_{noun}s",
+            f"list_{kind.noun}s",
             READ,
             query=PageQuery,
             responses={200: results_of(OpinionSerializer, paged=True)},
@@ -100,14 +93,14 @@ def opinion_routes(segment: str, kind: Kind) -> list[URLPattern]:
             return self.page(opinions.of_user(users.get(user), kind), OpinionSerializer, "movie_id")
 
     class OpinionView(ApiView):
-        @endpoint(f"add_{noun}", WRITE, responses={204: None})
+        @endpoint(f"add_{kind.noun}", WRITE, responses={204: None})
         def put(self, request: Request, user: str, movie: str) -> Response:
             opinions.put(user, movie, kind)
             return Response(status=204)
 
         put.__doc__ = f"{puts} Creates the user and the movie."
 
-        @endpoint(f"remove_{noun}", WRITE, responses={204: None})
+        @endpoint(f"remove_{kind.noun}", WRITE, responses={204: None})
         def delete(self, request: Request, user: str, movie: str) -> Response:
             """Clear this opinion, if it is the user's. An older import cannot bring it back."""
             opinions.clear(user, movie, kind)

@@ -1,56 +1,62 @@
-"""A small generated catalogue, and users with a taste for two genres each."""
+"""The demo's users. Each has a taste for two genres, and is quick to watch new films."""
 
 import random
+from collections.abc import Iterator
 from datetime import timedelta
-from itertools import product
+from typing import Any
 
+from django.urls import reverse
 from django.utils import timezone
 
+from recommender.movies.constants import VIEWING
+from recommender.movies.importing.demo_films import GENRES, films
 from recommender.movies.operations import bulk, catalogue
 
 USER_COUNT = 400
-TITLE_WORDS = {
-    "Sci-Fi": ("Orbital Quantum Frozen Hollow Second", "Signal Colony Drift Engine Horizon Relay"),
-    "Western": ("Dusty Lawless Copper Lonesome Dry", "Trail Canyon Saddle Bounty Creek Posse"),
-    "Romance": ("Late Summer Borrowed Unsent Quiet", "Letters Waltz Promise Balcony Postcard Vows"),
-    "Horror": ("Crawling Pale Buried Whispering Rotten", "Cellar Doll Marsh Attic Séance Lullaby"),
-    "Comedy": (
-        "Accidental Spare Wobbly Substitute Soggy",
-        "Uncle Picnic Mayor Llama Reunion Alibi",
-    ),
-    "Crime": ("Marked Crooked Unpaid Silent Velvet", "Ledger Witness Vault Getaway Precinct Fence"),
-}
+HISTORY_DAYS = 700
+# The mean wait between a release, or a film that was liked, and watching it or its sequel.
+DAYS_TO_WATCH = 20
+UNRATED_SHARE = 0.15
 
 
 def create() -> None:
-    chance = random.Random(1)
-    titles = [
-        (f"The {adjective} {noun}", genre)
-        for genre, (adjectives, nouns) in TITLE_WORDS.items()
-        for adjective, noun in product(adjectives.split(), nouns.split())
-    ]
-    chance.shuffle(titles)
-    movies = {
-        f"film-{number:03}": {"title": title, "genres": genre, "year": chance.randint(1960, 2025)}
-        for number, (title, genre) in enumerate(titles, start=1)
+    chance, now = random.Random(1), timezone.now()
+    details = {
+        movie: {
+            "title": film.title,
+            "genres": film.genre,
+            "tags": "|".join(film.tags),
+            "released": (now - timedelta(days=film.days_old)).date(),
+            "image": reverse("demo_poster", args=[movie]),
+        }
+        for movie, film in films().items()
     }
-    catalogue.describe(movies)
-
-    rows, now = [], timezone.now()
-    for number in range(1, USER_COUNT + 1):
-        tastes = chance.sample(list(TITLE_WORDS), 2)
-        appetite = chance.uniform(0.3, 1.0)
-        for rank, (movie, details) in enumerate(movies.items()):
-            is_to_taste = details["genres"] in tastes
-            if chance.random() < appetite * (0.9 if is_to_taste else 0.15) / (1 + rank / 60):
-                rating = chance.choice((3, 4, 4, 5, 5) if is_to_taste else (1, 2, 3, 4))
-                time = now - timedelta(days=chance.uniform(1, 700))
-                rows.append(
-                    {
-                        "user": f"demo-{number:03}",
-                        "movie": movie,
-                        "rating": rating,
-                        "timestamp": time,
-                    }
-                )
+    catalogue.describe(details)
+    rows = [
+        {"user": f"demo-{number:03}", "movie": movie, "timestamp": now - timedelta(days=age)} | said
+        for number in range(1, USER_COUNT + 1)
+        for movie, age, said in _history(chance)
+    ]
     bulk.store_rows(rows, scale=5)
+
+
+def _history(chance: random.Random) -> Iterator[tuple[str, float, dict[str, Any]]]:
+    """One user's films, how many days ago they watched each, and what they said."""
+    themes = {genre: chance.choice(GENRES[genre][2]) for genre in chance.sample(list(GENRES), 2)}
+    appetite = chance.uniform(0.3, 1.0)
+    liked: dict[str, float] = {}
+    for movie, film in films().items():
+        is_to_taste = film.genre in themes
+        interest = 1 if film.theme == themes.get(film.genre) else 0.55 if is_to_taste else 0.12
+        since = min(film.days_old, liked.get(film.follows, film.days_old))
+        if chance.random() > (0.85 if film.follows in liked else appetite * interest * film.appeal):
+            continue
+        age = since - chance.expovariate(1 / DAYS_TO_WATCH)
+        if since > HISTORY_DAYS:
+            age = chance.uniform(0, HISTORY_DAYS)
+        rating = chance.choice((3, 4, 4, 5, 5) if is_to_taste else (1, 2, 3, 4))
+        if age > 0 and chance.random() < UNRATED_SHARE:
+            yield movie, age, {"opinion": VIEWING}
+        elif age > 0:
+            liked |= {movie: age} if rating >= 4 else {}
+            yield movie, age, {"rating": rating}

@@ -58,6 +58,11 @@ def store(
         report.facts["films not matched"] = len(unmatched)
         listed = list(unmatched.values())[: limits.REJECTIONS_LISTED]
         report.facts["unmatched"] = [_in_report(*each) for each in listed]
+    if near := {found[film].movie: film for film, _ in claims if found[film].is_near}:
+        films = list(near.values())[: limits.REJECTIONS_LISTED]
+        report.facts["matched by a near title or year"] = [
+            _in_report(film, found[film]) for film in films
+        ]
 
 
 def _claims(

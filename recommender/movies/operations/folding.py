@@ -5,11 +5,8 @@ from recommender.movies.operations import titles
 
 def folded_title(title: str) -> str:
     """Each title that it holds as `=key=` and `~loose key~`, then its words between spaces."""
-    held = titles.titles_in(title)
-    # "Léon" is what people call "Léon: The Professional".
-    parts = [part for each in held for part in titles.SUBTITLE_MARK.split(each)]
-    keys = {f"={titles.title_key(each)}=" for each in held}
-    keys |= {f"~{titles.loose_key(each)}~" for each in held + parts}
+    keys = {f"={key}=" for key in titles.catalogue_keys(title)}
+    keys |= {f"~{key}~" for key in titles.loose_keys(title)}
     return " ".join([*sorted(keys), *titles.plain_words(title), ""]) if title else ""
 
 

@@ -32,6 +32,8 @@ def merge(movie: str, into: str) -> Job:
     """From now on `movie` names the other. A job moves its opinions and deletes it."""
     with changes.writing(MOVIES) as entry:
         if already := catalogue.merged_into([movie]).get(movie):
+            if already == catalogue.current_id(into):
+                return move_opinions.enqueue(movie=movie, into=already)
             raise UserError(f"The movie {movie!r} has been merged into {already!r} already.")
         source, target = catalogue.get(movie), catalogue.get(into)
         if source == target:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from recommender.movies import limits
 from recommender.movies.constants import MOVIES, OPINIONS, Kind, Precedence
-from recommender.movies.models import Opinion, User
+from recommender.movies.models import Movie, Opinion, User
 from recommender.movies.operations import conflicts, merges
 from recsite.core import db
 from recsite.core.importing.tables.dates import to_microseconds
@@ -40,9 +41,19 @@ def of_user(user: User, kind: Kind) -> QuerySet[Opinion]:
 
 def counts_of(user: User) -> dict[Kind, int]:
     # The join leaves out deleted movies, whose opinions wait for their job.
-    stored = Opinion.objects.filter(user=user, movie__public_id__gt="")
-    counts = dict(stored.values_list("kind").annotate(Count("time")))
-    return {kind: counts.get(kind, 0) for kind in Kind}
+    return _by_kind(Opinion.objects.filter(user=user, movie__public_id__gt=""))
+
+
+def counts_of_movie(movie: Movie) -> dict[Kind, int] | None:
+    """None on a large site: with no index by movie, this reads every opinion."""
+    if Opinion.objects.values("kind")[limits.QUICKLY_COUNTED_OPINIONS :].exists():
+        return None
+    return _by_kind(Opinion.objects.filter(movie=movie))
+
+
+def _by_kind(opinions: QuerySet[Opinion]) -> dict[Kind, int]:
+    counts = dict(opinions.values_list("kind").annotate(Count("time")))
+    return {kind: counts.get(kind, 0) for kind in Kind if kind != Kind.NONE}
 
 
 def put(user: str, movie: str, kind: Kind) -> None:

@@ -13,18 +13,19 @@ TRAILING_YEAR = re.compile(r"(.+?)[\s,]+\(?([12]\d{3})\)?")
 MOST_WORDS = 20
 
 
-def listed() -> QuerySet[Movie]:
+def listed(among: QuerySet[Movie] | None = None) -> QuerySet[Movie]:
     """Every movie but those that have been merged away, and only wait for their job."""
-    return Movie.objects.exclude(public_id__in=Alias.objects.values("public_id"))
+    movies = Movie.objects.all() if among is None else among
+    return movies.exclude(public_id__in=Alias.objects.values("public_id"))
 
 
-def matching(text: str) -> QuerySet[Movie]:
+def matching(text: str, among: QuerySet[Movie] | None = None) -> QuerySet[Movie]:
     """Movies with this id, or with all of these words in their title, the best fit first.
 
     Each has a `fit`, which is 0 for an id and grows as the title resembles the text less.
     """
     if not (text := text.strip()):
-        return listed().annotate(fit=Value(0)).order_by("pk")
+        return listed(among).annotate(fit=Value(0)).order_by("pk")
     merged = Alias.objects.filter(public_id=text).values("movie")
     dated = TRAILING_YEAR.fullmatch(text)
     same, loosely_same = _titled(text)
@@ -38,7 +39,7 @@ def matching(text: str) -> QuerySet[Movie]:
         _with_words(text, " {} "),
         _with_words(text, " {}"),
     ]
-    found = listed().filter(fits[0] | same | loosely_same | _with_words(text, "{}"))
+    found = listed(among).filter(fits[0] | same | loosely_same | _with_words(text, "{}"))
     fit = Case(*(When(each, then=rank) for rank, each in enumerate(fits)), default=len(fits))
     return found.annotate(fit=fit).order_by("fit", "pk")
 

@@ -53,6 +53,12 @@ def catalogue_keys(listed: str) -> set[str]:
     return set(map(title_key, titles_in(listed)))
 
 
+def loose_keys(listed: str) -> set[str]:
+    """Also of each side of a colon or dash: "Léon" is what people call "Léon: The Professional"."""
+    held = titles_in(listed)
+    return set(map(loose_key, held + [part for each in held for part in SUBTITLE_MARK.split(each)]))
+
+
 def _in_reading_order(title: str) -> str:
     match = TRAILING_ARTICLE.fullmatch(title.strip())
     return f"{match[2]} {match[1]}{match[3] or ''}" if match else title.strip()

@@ -1,8 +1,12 @@
 import pytest
+from django.contrib.auth.models import Permission
+from django.contrib.auth.models import User as Staff
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from recommender.movies import limits
 from recommender.movies.models import Movie, User
+from recommender.movies.operations import merges
 
 pytestmark = pytest.mark.usefixtures("published_example")
 
@@ -58,3 +62,60 @@ def test_an_upload_that_fails_says_why(console, run_jobs):
     run_jobs()
     assert "films.csv has no movie column" in console.get(job_page).text
     assert "Import movies from films.csv" in console.get(reverse("admin:index")).text
+
+
+def test_an_id_that_is_in_use_or_merged_is_refused(console, api, run_jobs):
+    api("PUT", "movies/1", {"title": "Jumanji"})
+    merges.merge("9", "1")
+    run_jobs()
+    for movie, cause in ("1", "already exists: “Jumanji”"), ("9", "merged into “Jumanji”"):
+        assert cause in console.post(url(Movie, "add"), {"public_id": movie, "title": "Heat"}).text
+    assert "already exists" in console.post(url(User, "add"), {"public_id": "U1"}).text
+    assert api("GET", "movies/1").json()["title"] == "Jumanji"
+
+
+def test_a_delete_says_what_goes_with_it(console, api, monkeypatch):
+    def going(model, public_id):
+        return console.get(url(model, "delete", public_id)).context["deleted_objects"]
+
+    api("PUT", "users/U2/dislikes/1")
+    api("PUT", "users/U2/seen/4")
+    merges.adopt("1", ["old"])
+    assert going(User, "U2") == ["2 likes", "1 dislike", "1 viewing"]
+    assert going(Movie, "1") == ["2 likes", "1 dislike", "the merged id old"]
+    monkeypatch.setattr(limits, "QUICKLY_COUNTED_OPINIONS", 5)
+    assert going(Movie, "3") == ["3 likes", "its dislikes and viewings"]
+
+
+def test_a_second_click_on_merge_leads_to_the_same_job(console, run_jobs):
+    page = reverse("admin:movies_merge", args=[Movie.objects.get(public_id="9").pk])
+    form = {"into": "1", "csrfmiddlewaretoken": "one showing"}
+    job_page = console.post(page, form).url
+    assert console.post(page, {"into": "1"}).url == job_page
+    assert len(run_jobs()) == 1
+    assert console.post(page, form).url == job_page
+
+
+def test_a_users_dislikes_and_viewings_are_listed(console, api):
+    api("PUT", "users/U2/dislikes/1")
+    api("PUT", "users/U2/seen/4")
+    for opinion, movie in ("dislike", "1"), ("seen", "4"):
+        page = console.get(url(User, "change", "U2"), {"opinion": opinion})
+        assert [str(each.movie) for each in page.context["opinions"]] == [movie]
+
+
+def test_genres_are_chosen_from_a_menu(console, api):
+    api("PUT", "movies/1", {"genres": ["War", "Drama"]})
+    assert '<option value="War"' in console.get(reverse("admin:movies_pick")).text
+    found = console.get(url(Movie, "changelist"), {"genre": "War"}).context["cl"].result_list
+    assert list(map(str, found)) == ["1"]
+
+
+def test_a_users_front_page_needs_the_right_to_see_users(client):
+    staff = Staff.objects.create_user("staff", is_staff=True)
+    staff.user_permissions.add(Permission.objects.get(codename="view_movie"))
+    client.force_login(staff, backend="django.contrib.auth.backends.ModelBackend")
+    for page in reverse("admin:movies_front_page"), reverse("admin:movies_charts"):
+        visitors = client.get(page)
+        assert (visitors.status_code, "user=U1" in visitors.text) == (200, False)
+        assert client.get(page, {"user": "U1"}).status_code == 403

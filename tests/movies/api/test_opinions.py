@@ -1,6 +1,7 @@
 from urllib.parse import quote
 
 import pytest
+from django.utils import timezone
 
 from recommender.movies.models import Opinion, User
 from recommender.movies.operations import catalogue
@@ -184,3 +185,32 @@ def test_a_list_holds_up_to_ten_thousand_likes_and_all_are_live(api):
     assert api("POST", "likes", rows).status_code == 400
     assert api("POST", "likes", rows[1:]).json() == {"stored": 10_000, "unchanged": 0}
     assert [row["user"] for row in api.results("users/u10000/similar", limit=2)] == ["U1", "u1"]
+
+
+def opinions_of(api, user):
+    lists = {name: api.results(f"users/{user}/{name}") for name in ("likes", "dislikes", "seen")}
+    return {each["movie"]: name for name, found in lists.items() for each in found}
+
+
+def test_a_viewing_keeps_a_like_and_its_time_but_an_explicit_seen_replaces_it(api):
+    liked = api.results("users/U1/likes")
+    api("PUT", "users/U1/seen/1")
+    api("POST", "likes", [{"user": "U1", "movie": "3", "opinion": "Watched"}])
+    assert api.results("users/U1/likes") == liked
+    said = {"1": "seen", "3": "dislike", "7": "none", "9": "view"}
+    api("POST", "likes", [{"user": "U1", "movie": key, "opinion": said[key]} for key in said])
+    assert opinions_of(api, "U1") == {"1": "seen", "3": "dislikes", "9": "seen"}
+    refusal = api("POST", "likes", [{"user": "U1", "movie": "1", "opinion": "click"}]).json()
+    assert "'click' is not one of like, dislike" in refusal["detail"]
+
+
+@pytest.mark.parametrize("ahead", [60, 100, 86_400])
+def test_a_fast_clock_changes_neither_retries_nor_order(api, ahead):
+    soon = timezone.now().timestamp() + ahead
+    like = {"user": "ann", "movie": "1", "timestamp": soon}
+    api("POST", "likes", [like])
+    api("DELETE", "users/ann/likes/1")
+    api("POST", "likes", [like])
+    dislike = like | {"movie": "3", "opinion": "dislike", "timestamp": soon + 100}
+    api("POST", "likes", [dislike, like | {"movie": "3"}])
+    assert opinions_of(api, "ann") == {"3": "dislikes"}

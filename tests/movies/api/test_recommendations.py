@@ -168,7 +168,7 @@ def test_the_admin_shows_the_routes_answers(api, console):
     query = {"like": ["film-001", "film-002"], "drop": "film-002", "search": "the"}
     picking = console.get("/admin/movies/movie/pick/", query).context
     assert (picking["picked"], len(picking["found"]) > 10) == ([movie], True)
-    assert {like for each in picking["recommended"] for like in each.because} == {movie}
+    assert picking["recommended"][0].reason == f"For fans of {movie}"
     assert (
         "most popular" in domains.named(MOVIES).overview(published.newest("movies").summary).quality
     )

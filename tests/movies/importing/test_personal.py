@@ -204,3 +204,32 @@ def test_the_sample_exports_over_movielens(command, datasets):
     likes = ["2571", "4973", "1201", "47", "1411", "letterboxd-past-lives-2023"]
     assert opinions("letterboxd-ratings") == dict.fromkeys(likes, "like") | {"1562": "dislike"}
     assert opinions("imdb-ratings-resaved") == {"2571": "like", "4973": "like", "1562": "seen"}
+
+
+@pytest.mark.parametrize(
+    ("films", "wanted"),
+    [
+        (["The Empire Strikes Back,1980", "The Cabin in the Woods,2011"], {"v", "cabin"}),
+        (["Third Man,1949"], {"1"}),
+        (["Nosferatu,1979"], {"letterboxd-nosferatu-1979"}),
+        (["The Empire Strikes Back,1981"], {"letterboxd-the-empire-strikes-back-1981"}),
+        (["Emma,1997"], {"letterboxd-emma-1997"}),
+        (["Che,2008"], {"letterboxd-che-2008"}),
+        (["Alien,1979", "Alien,1980"], {"7", "letterboxd-alien-1980"}),
+        (["Alien: The Making,1979"], {"letterboxd-alien-the-making-1979"}),
+    ],
+)
+def test_a_near_title_or_year_matches_only_where_one_film_clearly_fits(
+    bring, command, write, films, wanted
+):
+    more = """movie,title
+v,Star Wars: Episode V - The Empire Strikes Back (1980)
+cabin,"Cabin in the Woods, The (2012)"
+che1,Che: Part One (2008)
+che2,Che: Part Two (2008)
+"""
+    command("import_movies", write(more, "more.csv"), "--no-rebuild")
+    rows = (f"2024-01-05,{film},https://boxd.it/{place},5\n" for place, film in enumerate(films))
+    report = bring(RATINGS + "".join(rows))
+    assert opinions().keys() == wanted
+    assert ("near title or year" in report) == bool(wanted & {"v", "1"})
