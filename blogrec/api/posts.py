@@ -119,7 +119,7 @@ class PostsView(ApiView):
         return Response(PublishedSerializer(report.as_json() | {"job": job.pk}).data)
 
     @endpoint(
-        "choose_for_post",
+        "set_post_visibility",
         WRITE,
         query=UrlQuery,
         body=ChoicesSerializer,
@@ -143,20 +143,23 @@ class PostsView(ApiView):
 
 class RulesView(ApiView):
     @endpoint(
-        "list_rules", READ, query=PageQuery, responses={200: results_of(RuleSerializer, paged=True)}
+        "list_pins_and_exclusions",
+        READ,
+        query=PageQuery,
+        responses={200: results_of(RuleSerializer, paged=True)},
     )
     def get(self, request: Request, blog: str) -> Response:
         """The blog's pins and exclusions."""
         rules = Rule.objects.filter(post__blog=blogs.get(blog)).select_related("post", "other")
         return self.page(rules, RuleSerializer)
 
-    @endpoint("put_rule", WRITE, body=RuleSerializer, responses={204: None})
+    @endpoint("pin_or_exclude_post", WRITE, body=RuleSerializer, responses={204: None})
     def put(self, request: Request, blog: str) -> Response:
         """Pin `related_url` at the top of the list under `url`, or exclude it from that list."""
         given = self.validated(RuleSerializer)
         return _set_rule(blog, given["post"]["url"], given["other"]["url"], given["kind"])
 
-    @endpoint("delete_rule", WRITE, query=PairQuery, responses={204: None})
+    @endpoint("remove_pin_or_exclusion", WRITE, query=PairQuery, responses={204: None})
     def delete(self, request: Request, blog: str) -> Response:
         """Leave the pair to the ranking again."""
         return _set_rule(blog, self.query["url"], self.query["related_url"], None)

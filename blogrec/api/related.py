@@ -30,7 +30,7 @@ class RelatedQuery(StrictSerializer):
 
 class RelatedView(ApiView):
     @endpoint(
-        "related_posts",
+        "find_related_posts",
         PUBLIC,
         query=RelatedQuery,
         responses={200: results_of(RelatedSerializer), 304: None},

@@ -26,10 +26,13 @@ class OpinionField(serializers.ChoiceField):
         super().__init__(
             ["like", "dislike", "view", "seen", "none"],
             required=False,
-            allow_null=True,
             help_text="By default the rating decides, or else it is a like. `view` keeps a like or"
             " a dislike, `seen` replaces one, and `none` clears any opinion.",
         )
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        """Null works, but the schema omits it, or generated clients would get three enums."""
+        return super().run_validation(serializers.empty if data in (None, "") else data)
 
     def to_internal_value(self, data: Any) -> Any:
         from recommender.movies.importing.formats.feedback import WORDS

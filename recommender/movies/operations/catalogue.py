@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from recommender.movies import limits
 from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES
-from recommender.movies.limits import MOST_OVERLAID
 from recommender.movies.models import Movie, Opinion, User
 from recommender.movies.operations import folding
 from recommender.movies.operations.details import PARSERS
@@ -114,7 +114,8 @@ def set_details(movies: Mapping[str, Mapping[str, Any]]) -> list[str]:
 def delete(movie: str) -> Job | None:
     """Delete a movie and every opinion of it. It leaves the answers at once.
 
-    One with many likes counts towards similar users until the job that is returned has ended.
+    One with many likes stays in the sizes that similar users are scored by, until the job that
+    is returned has ended.
     """
     [likes] = like_counts([movie])
     with changes.writing(MOVIES) as entry:
@@ -131,7 +132,7 @@ def delete(movie: str) -> Job | None:
             job = sweep.enqueue(movie=each.public_id, key=each.pk)
             entry.touch(DELETED_MOVIES, [each.public_id])
             each.delete()
-        if likes > MOST_OVERLAID:
+        if likes > limits.MOST_OVERLAID:
             entry.require_rebuild()
     return job if entry.needs_rebuild else None
 

@@ -65,7 +65,12 @@ class AskingView(ApiView):
 
 
 class PredictionView(AskingView):
-    @endpoint("predict_service", READ, query=PredictionQuery, responses={200: PredictionSerializer})
+    @endpoint(
+        "predict_service_quality",
+        READ,
+        query=PredictionQuery,
+        responses={200: PredictionSerializer},
+    )
     def get(self, request: Request) -> Response:
         """What a caller can expect of a service. `ip`, `asn` or `country` may replace `user`."""
         who, options = self.question()

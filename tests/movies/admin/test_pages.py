@@ -96,6 +96,13 @@ def test_a_second_click_on_merge_leads_to_the_same_job(console, run_jobs):
     assert console.post(page, form).url == job_page
 
 
+def test_merge_offers_the_movies_of_the_same_title(console, api):
+    for movie, title in ("1", "Emma (1996)"), ("3", "EMMA (1997)"), ("4", "Emma (2020)"):
+        api("PUT", f"movies/{movie}", {"title": title})
+    page = console.get(reverse("admin:movies_merge", args=[Movie.objects.get(public_id="1").pk]))
+    assert list(map(str, page.context["found"])) == ["EMMA (1997)"]
+
+
 def test_a_users_dislikes_and_viewings_are_listed(console, api):
     api("PUT", "users/U2/dislikes/1")
     api("PUT", "users/U2/seen/4")

@@ -3,8 +3,8 @@ from urllib.parse import quote
 import pytest
 from django.utils import timezone
 
+from recommender.movies import limits
 from recommender.movies.models import Opinion, User
-from recommender.movies.operations import catalogue
 
 pytestmark = pytest.mark.usefixtures("published_example")
 
@@ -108,9 +108,11 @@ def test_a_deleted_movie_leaves_the_answers_at_once(api, run_jobs):
 
 
 def test_a_much_liked_movie_is_deleted_by_a_job(api, run_jobs, monkeypatch):
-    monkeypatch.setattr(catalogue, "MOST_OVERLAID", 2)
+    monkeypatch.setattr(limits, "MOST_OVERLAID", 2)
     response = api("DELETE", "movies/3")
     assert response.status_code == 202
+    assert "3" not in [each["movie"] for each in api.results("charts/popular")]
+    assert api.results("users/U1/similar", limit=9) == [{"user": "U3", "score": 1}]
     run_jobs()
     assert api.client.get(response["Location"]).json()["state"] == "done"
     assert api.results("users/U1/similar", limit=9) == [{"user": "U3", "score": 1}]
@@ -132,7 +134,9 @@ def test_movies_are_written_read_and_found(api):
     assert api("POST", "movies", heat).status_code == 409
     api("PATCH", "movies/h", {"url": "https://films.example/h"})
     assert api.results("movies", search="1995 heat") == [
-        heat | {"year": 1995, "imdb_id": "tt0113277", "url": "https://films.example/h", "image": ""}
+        heat
+        | {"year": 1995, "imdb_id": "tt0113277", "url": "https://films.example/h", "image": ""}
+        | {"tags": [], "released": None, "available": True}
     ]
     assert api("PUT", "movies/h", {"title": "Heat"}).json()["genres"] == []
     refused = api("PATCH", "movies/h", {"url": "javascript:alert(1)"})

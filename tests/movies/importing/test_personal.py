@@ -109,10 +109,10 @@ def test_a_repeat_brings_back_nothing_that_was_cleared(bring, api):
 
 
 def test_an_ambiguous_or_unknown_film_gets_one_id_for_everybody(bring):
-    ratings = RATINGS + "2024-01-01,Emma,1996,https://boxd.it/e,4\n2024-01-01,Alien,1980,x,4\n"
+    ratings = RATINGS + "2024-01-01,Emma,1996,https://boxd.it/e,4\n2024-01-01,Alien,1990,x,4\n"
     assert "could be 4, 5" in bring(ratings)
     bring(ratings, user="bob")
-    own = {"letterboxd-emma-1996": "like", "letterboxd-alien-1980": "like"}
+    own = {"letterboxd-emma-1996": "like", "letterboxd-alien-1990": "like"}
     assert opinions() == opinions("bob") == own
     assert Movie.objects.count() == 9
 
@@ -174,13 +174,15 @@ def test_a_merge_moves_opinions_and_lasts(
     bring, api, console, run_jobs, monkeypatch, most_overlaid
 ):
     monkeypatch.setattr(domains.named("movies"), "most_overlaid", most_overlaid)
-    ratings = RATINGS + "2024-01-01,Alien,1980,https://boxd.it/a,4\n"
+    ratings = RATINGS + "2024-01-01,Alien Returns,1980,https://boxd.it/a,4\n"
     for user in ("ann", "bob", "cat"):
         bring(ratings, user=user)
     api("PUT", "users/bob/dislikes/7")
     [stray] = console.get("/admin/movies/movie/?origin=unmatched").context["cl"].result_list
     page = f"/admin/movies/movie/{stray.pk}/merge/"
-    assert [movie.public_id for movie in console.get(page).context["found"]] == ["7"]
+    assert [
+        movie.public_id for movie in console.get(page, {"search": "alien"}).context["found"]
+    ] == ["7"]
     assert console.post(page, {"into": stray.public_id}).status_code == 400
     console.post(page, {"into": "7"})
     assert [job.report for job in run_jobs()] == [{"opinions moved": 3}]
