@@ -79,10 +79,13 @@ def _import_table(
     feedback.settle(likes.table, likes.vocabulary)
     report.facts["format"] = likes.format
     with Spool() as spool:
-        evidence = ScaleEvidence()
+        evidence, unrated = ScaleEvidence(), 0
         for batch in likes.batches(report, progress):
             spool.add(batch)
             evidence.add(batch.columns.get("ratings", np.zeros(0)))
+            unrated += batch.unrated()
+        if unrated:
+            report.note(f"Rows with no rating are taken as likes, and {file.name} has {unrated:,}.")
         report.require_understood(file.name, spool.count)
         reading = loader.Reading(
             options,

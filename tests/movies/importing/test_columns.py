@@ -124,3 +124,33 @@ def test_films_by_title_in_letterboxds_import_format(load):
         "--user=u",
     )
     assert list(stored().values()) == ["like", "dislike", "seen"]
+
+
+def test_rows_with_no_rating_are_pointed_out_and_a_row_of_dashes_is_not_data(command, write):
+    table = write("user,movie,rating\n,,-\na,1,４．５\na,2,\nb,1,5\n")
+    report = command("import_likes", table, "--dry-run").err
+    assert "Rows with no rating are taken as likes, and likes.csv has 1." in report
+    assert "3 stored, 0 unchanged, 0 skipped, 0 rejected" in report
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "chosen", "opinions"),
+    [
+        ("rating", ["5/10", "2 / 10", "4 out of 5"], [], "like 1, dislike 1, seen 1"),
+        ("stars", ["★★★★½", "★★☆☆☆", "★★"], [], "like 1, dislike 2, seen 0"),
+        ("Mark (1-10)", [5, 4, 1], ["--column=rating=Mark (1-10)"], "like 0, dislike 2, seen 1"),
+        ("is_disliked", [1, 1, 0], ["--column=opinion=is_disliked"], "like 1, dislike 2, seen 0"),
+    ],
+)
+def test_a_column_is_read_as_its_header_and_cells_say(
+    command, write, header, cells, chosen, opinions
+):
+    rows = "".join(f"a,{movie},{cell}\n" for movie, cell in enumerate(cells))
+    table = write(f"user,movie,{header}\n{rows}")
+    assert f"Opinions: {opinions}" in command("import_likes", table, "--dry-run", *chosen).err
+
+
+def test_a_list_of_what_somebody_plans_to_watch_is_not_taken_for_likes(command, write):
+    table = write("user,movie,status\na,1,Completed\na,2,Dropped\na,3,Plan to Watch\n")
+    with pytest.raises(CommandError, match="'completed', 'dropped', 'plan to watch'"):
+        command("import_likes", table)

@@ -46,7 +46,7 @@ def test_an_outcome_whose_meaning_is_certain_is_read(load, header, worked, faile
     ("header", "cells"), [("status", [0, 1]), ("grpc_code", [0, 14]), ("x", ["true", "false"])]
 )
 def test_an_outcome_in_doubt_stops_the_import(load, header, cells):
-    with pytest.raises(CommandError, match=f"--column ok={header} if it is"):
+    with pytest.raises(CommandError, match=f"--column (ok|error)={header} if it is"):
         load(with_column(header, *cells))
     assert load(with_column(header, *cells), "--ignore-column", header) == [0.5, 0.5]
 
@@ -73,3 +73,17 @@ def test_a_response_time_in_doubt_is_asked_about(load, header):
 
 def test_a_row_of_units_is_followed(load):
     assert load("url,response_time\n,ms\ns,20\nTotal,20\n") == [0.02]
+
+
+def test_times_may_carry_their_own_units(load):
+    cells = ["120.5 ms", "1.5s", "250 µs", "４０ms", "77"]
+    stored = load("url,ping\n" + "".join(f"s,{cell}\n" for cell in cells))
+    assert stored == pytest.approx([0.1205, 1.5, 0.00025, 0.04])
+
+
+@pytest.mark.parametrize(
+    "column", [("message", "", "Connection refused"), ("rc", 0, 7), ("x", 0, 1)]
+)
+def test_a_column_that_may_mark_failures_is_offered_as_the_error(load, column):
+    with pytest.raises(CommandError, match=f"--column error={column[0]}"):
+        load(with_column(*column))

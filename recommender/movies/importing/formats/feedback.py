@@ -1,11 +1,11 @@
 """The words for what a user did, and which column of a table holds them, or the ratings."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 from recommender.movies.constants import VIEWING, Kind
+from recommender.movies.importing.formats.written_ratings import is_written
 from recsite.core.errors import UserError
-from recsite.core.importing.tables.columns import read_pairs, simplify
+from recsite.core.importing.tables.columns import read_pairs, simplify, words_of
 from recsite.core.importing.tables.reading import Table
 from recsite.core.importing.tables.unread import Doubt, UnreadColumn
 from recsite.core.importing.wording import listed, option
@@ -29,6 +29,12 @@ FLAGS: dict[str, int] = {
     **dict.fromkeys(("-1", "-1.0", "down", "👎"), Kind.DISLIKE),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), Kind.SEEN),
 }
+# Under a header such as `disliked`, yes is a dislike, and no leaves it to the rating.
+DISLIKE_FLAGS = {
+    flag: UNSTATED if kind == Kind.SEEN else Kind.DISLIKE
+    for flag, kind in FLAGS.items()
+    if flag not in ("up", "👍")
+}
 RATING_EVENTS = ("rate", "rated", "rating", "review", "reviewed")
 MEANINGS = {kind.word: int(kind) for kind in Kind} | {"view": VIEWING, "skip": SKIPPED}
 # Feedback whose worth only the owner knows.
@@ -36,6 +42,7 @@ OTHER_FEEDBACK = {
     *("click", "clicked", "buy", "bought", "purchase", "purchased", "transaction", "order"),
     *("cart", "addtocart", "pv", "fav", "impression", "skip", "skipped", "share", "bookmark"),
     *("watchlist", "wishlist", "unlike", "hide", "good", "bad", "great", "meh", "neutral"),
+    *("dropped", "abandoned", "onhold", "plantowatch", "towatch", "wanttowatch", "toread"),
 }
 
 RATING_WORDS = {
@@ -53,16 +60,20 @@ NO_VERDICT_WORDS = {
     *("average", "avg", "mean", "imdb", "tmdb", "critic", "critics", "count", "num"),
     *("mpaa", "age", "content", "parental", "id", "uuid", "time", "timestamp", "date", "at"),
 }
-STARS = re.compile(r"[★☆*½]+|\d+(\.\d)? ?(/ ?\d+|stars?|out of \d+)")
 HIGHEST_RATING = 100
 
 
 class Vocabulary:
     """The usual words for feedback, and those that the user has explained."""
 
-    def __init__(self, explained: Iterable[str] = (), has_ratings: bool = False) -> None:
+    def __init__(
+        self, explained: Iterable[str] = (), has_ratings: bool = False, heading: str = ""
+    ) -> None:
         rated = dict.fromkeys(RATING_EVENTS if has_ratings else (), UNSTATED)
         self._words = WORDS | rated
+        says_dislike = Kind.DISLIKE in map(WORDS.get, [simplify(heading), *words_of(heading)])
+        says_like = Kind.LIKE in map(WORDS.get, words_of(heading))
+        self._flags = DISLIKE_FLAGS if says_dislike and not says_like else FLAGS
         self._explained = _meanings(read_pairs("feedback", explained, "WORD=MEANING"))
 
     def __contains__(self, text: str) -> bool:
@@ -71,7 +82,11 @@ class Vocabulary:
     def parse(self, text: str) -> int:
         """Raises ValueError."""
         word = text.lower()
-        for meaning in self._explained.get(word), FLAGS.get(word), self._words.get(simplify(word)):
+        for meaning in (
+            self._explained.get(word),
+            self._flags.get(word),
+            self._words.get(simplify(word)),
+        ):
             if meaning is not None:
                 return meaning
         raise ValueError(text)
@@ -145,6 +160,6 @@ def _may_be(column: UnreadColumn) -> str:
         return "opinion"
     if column.numbers and (is_named or max(map(abs, column.numbers)) <= HIGHEST_RATING):
         return "rating"
-    if column.is_named(RATING_WORDS) or all(map(STARS.fullmatch, values)):
+    if column.is_named(RATING_WORDS) or all(map(is_written, values)):
         return "rating"
     return "opinion" if is_named else ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.importing.formats import feedback, movielens
+from recommender.movies.importing.formats import feedback, movielens, written_ratings
 from recommender.movies.importing.formats.catalogue import MOVIE
 from recommender.movies.importing.formats.feedback import UNSTATED
 from recsite.core.errors import UserError
@@ -46,6 +46,13 @@ class LikesBatch(NamedTuple):
     movies: Coded
     columns: dict[str, np.ndarray]
 
+    def unrated(self) -> int:
+        """The rows of a table of ratings that have neither a rating nor an opinion."""
+        if "ratings" not in self.columns:
+            return 0
+        is_unstated = self.columns.get("kinds", UNSTATED) == UNSTATED
+        return int(np.sum(np.isnan(self.columns["ratings"]) & is_unstated))
+
 
 @dataclass
 class LikesFile:
@@ -72,7 +79,8 @@ class LikesFile:
     def _optional_columns(self, batch: Batch) -> dict[str, np.ndarray]:
         columns = {}
         if "rating" in self.table:
-            columns["ratings"] = batch.numbers("rating").clip(-1e30, 1e30).astype(np.float32)
+            ratings = written_ratings.read(batch, self.scale)
+            columns["ratings"] = ratings.clip(-1e30, 1e30).astype(np.float32)
             columns["lines"] = batch.lines.astype(np.uint32)
         if "timestamp" in self.table:
             columns["times"] = batch.times("timestamp")
@@ -100,5 +108,8 @@ def open_likes(
         is_hint = True
     if user and "user" in table:
         raise UserError(f"{file.name} has a user column, so it does not take `--user`.")
-    vocabulary = feedback.Vocabulary(explained, has_ratings="rating" in table)
+    if stated := written_ratings.stated_scale(table):
+        scale, is_hint = stated, False
+    heading = table.heading("opinion") if "opinion" in table else ""
+    vocabulary = feedback.Vocabulary(explained, "rating" in table, heading)
     return LikesFile(table, name, scale, is_hint, user, vocabulary)

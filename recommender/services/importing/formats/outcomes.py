@@ -10,6 +10,7 @@ from recsite.core.importing.tables.batches import Batch
 from recsite.core.importing.tables.columns import Column, simplify
 from recsite.core.importing.tables.reading import Table
 from recsite.core.importing.tables.unread import Doubt, UnreadColumn
+from recsite.core.importing.wording import option
 
 COLUMNS = [
     Column("ok", ("ok", "success", "succeeded", "successful", "is_success", "is_ok")),
@@ -25,6 +26,7 @@ FAILED = (
 # curl writes 000 when no answer came, and JMeter says "Non HTTP response code".
 NO_ANSWER = re.compile(r"000?|-1|non http .*")
 STATUS = re.compile(r"(?:http\S* )?([1-5]\d\d)(?:\.0| [a-z][a-z -]*)?")
+ERROR_MESSAGE = re.compile(r"refused|timed? ?out|unreachable|reset|resolve|error|fail|exception")
 STATUSES_IN_USE = {*HTTPStatus, 499, *range(520, 531)}
 
 ERROR_WORDS = {
@@ -51,11 +53,16 @@ def settle(table: Table) -> None:
         # A call may end with no error of its own, and a status of 503.
         if "error" in table:
             candidates = [column for column in candidates if not column.is_named(ERROR_WORDS)]
-        doubts = [
-            Doubt(column, "error" if column.is_named(ERROR_WORDS) else "ok")
-            for column in filter(_may_be_an_outcome, candidates)
-        ]
+        doubts = list(map(_doubt, filter(_may_be_an_outcome, candidates)))
         table.ask_about(doubts, "a call's outcome")
+
+
+def _doubt(column: UnreadColumn) -> Doubt:
+    is_exit_code = 0 in column.numbers and 1 < max(column.numbers) < HTTPStatus.CONTINUE
+    if column.is_named(ERROR_WORDS) or is_exit_code or _holds_error_messages(column):
+        return Doubt(column, "error")
+    as_error = option("column", f"error={column.header}")
+    return Doubt(column, "ok", f"If it marks the calls that failed, give {as_error}.")
 
 
 def read(batch: Batch) -> np.ndarray:
@@ -113,12 +120,19 @@ def _certainly_holds_errors(column: UnreadColumn) -> bool:
     return simplify(column.header) in PLAIN_ERROR_HEADERS and set(column.numbers) <= {0, 1}
 
 
+def _holds_error_messages(column: UnreadColumn) -> bool:
+    """Such a column is empty for a call that worked."""
+    return column.has_gaps and _most(column.values, ERROR_MESSAGE.search)
+
+
 def _may_be_an_outcome(column: UnreadColumn) -> bool:
     # A state may be Ohio.
     if column.is_named(OUTCOME_WORDS - {"state"}):
         return bool(column.first_values)
     if column.is_descriptive or column.is_one_number:
         return False
+    if _holds_error_messages(column):
+        return True
     return _most(column.values, lambda value: value in YES + NO + WORKED + FAILED) or (
         "200" in column.values and _most(column.values, _is_a_status)
     )

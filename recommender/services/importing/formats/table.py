@@ -108,6 +108,7 @@ def _skip_other_samples(batch: Batch) -> None:
 
 
 def _values(batch: Batch, metric: str) -> np.ndarray:
-    values = batch.numbers(metric)
+    has_units = metric == RESPONSE_TIME and timings.has_units_in_cells(batch.table)
+    values = timings.read_with_units(batch) if has_units else batch.numbers(metric)
     batch.reject(impossible(values), lambda row: f"The {metric} is {values[row]:g}. {ABOUT_VALUES}")
     return values

@@ -1,8 +1,13 @@
 """Which column of a log is the response time, and its unit."""
 
+import re
+
+import numpy as np
+
 from recommender.services.constants import RESPONSE_TIME, SECONDS_IN, THROUGHPUT
 from recommender.services.importing.formats import headings
 from recsite.core.errors import UserError
+from recsite.core.importing.tables.batches import Batch
 from recsite.core.importing.tables.columns import simplify
 from recsite.core.importing.tables.reading import Table
 from recsite.core.importing.tables.unread import Doubt, UnreadColumn
@@ -22,6 +27,9 @@ LESSER_WORDS = {
 }
 # No call takes so long, even in microseconds, and no Unix time is so early.
 LEAST_UNIX_TIME = 1e8
+
+
+WITH_UNIT = re.compile(rf"(.*\d)\s*({'|'.join(headings.TIME_UNITS)})")
 
 
 def is_jmeter_log(table: Table) -> bool:
@@ -44,6 +52,8 @@ def seconds(table: Table, unit: str | None) -> float | None:
     """The size of the response times' unit. None if they should be seconds, but may not be."""
     if RESPONSE_TIME not in table:
         return None
+    if has_units_in_cells(table):
+        return 1.0
     heading, name = table.heading(RESPONSE_TIME), table.file.name
     stated = headings.seconds_named(table.unit(RESPONSE_TIME)) or headings.seconds_named(heading)
     given = SECONDS_IN[unit] if unit else None
@@ -56,6 +66,25 @@ def seconds(table: Table, unit: str | None) -> float | None:
     if simplify(heading) not in headings.WHOLE_CALL_HEADINGS:
         raise UserError(f"The column {heading!r} of {name} does not say its unit. {GIVE_UNIT}")
     return None
+
+
+def has_units_in_cells(table: Table) -> bool:
+    """As `ping` prints them: 23.4 ms."""
+    return RESPONSE_TIME in table and _has_units(table.look_at(table.places[RESPONSE_TIME]))
+
+
+def read_with_units(batch: Batch) -> np.ndarray:
+    """In seconds. Only the marks for a failed call and for no measurement need no unit."""
+
+    def parse(text: str) -> float:
+        if written := WITH_UNIT.fullmatch(text.casefold()):
+            number = batch.number_in(RESPONSE_TIME, written[1])
+            return number * headings.TIME_UNITS[written[2]] if number > 0 else number
+        if (number := float(text)) not in (-1, 0):
+            raise ValueError(text)
+        return number
+
+    return batch.parsed(RESPONSE_TIME, parse, np.nan, "a time with its unit, as the others are")
 
 
 def kbits(table: Table) -> float:
@@ -98,8 +127,11 @@ def _choose_among_rivals(table: Table) -> None:
 
 
 def _is_a_timing(column: UnreadColumn) -> bool:
-    return (
-        column.is_named(TIMING_WORDS | headings.TIME_HEADINGS.keys())
-        and bool(column.numbers)
-        and max(column.numbers) < LEAST_UNIX_TIME
+    return column.is_named(TIMING_WORDS | headings.TIME_HEADINGS.keys()) and (
+        _has_units(column) or max(column.numbers, default=LEAST_UNIX_TIME) < LEAST_UNIX_TIME
     )
+
+
+def _has_units(column: UnreadColumn) -> bool:
+    with_unit = sum(bool(WITH_UNIT.fullmatch(value.casefold())) for value in column.values)
+    return 2 * with_unit >= len(column.values) > 0

@@ -135,7 +135,7 @@ class Batch:
                 plain = self._columns[table.places[column]].cast(pa.float64()).to_numpy()
                 if np.isfinite(plain).all():
                     return plain.copy()
-        return self.parsed(column, partial(self._number, column), np.nan, "a number")
+        return self.parsed(column, partial(self.number_in, column), np.nan, "a number")
 
     def times(self, column: str) -> np.ndarray:
         """Microseconds since 1970, with NO_TIME for an empty cell."""
@@ -179,7 +179,8 @@ class Batch:
                 " They differ from the same ids without it."
             )
 
-    def _number(self, column: str, text: str) -> float:
+    def number_in(self, column: str, text: str) -> float:
+        """One number, read as the rest of its column suggests."""
         table = self.table
         mark = table.options.decimal
         if mark is None and numbers.EITHER_WAY.fullmatch(text):

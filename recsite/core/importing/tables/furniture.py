@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from recsite.core.importing.tables.blocks import Block
 from recsite.core.importing.tables.columns import simplify
 
-RULE = re.compile(r"[-=_`]{3,}")
+RULE = re.compile(r"[-=_`]{3,}|^[-–—\s]+$")
 TOTALS = (
     *("total", "totals", "grand total", "subtotal", "sum", "average", "avg", "mean", "median"),
     *("count", "summe", "gesamt", "totaal", "totale", "somme", "итого", "合计", "合計", "总计"),

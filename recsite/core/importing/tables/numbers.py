@@ -6,6 +6,8 @@ import re
 # One mark before three digits: 1,234 is over a thousand in London, and under two in Paris.
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 SPACING = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
+# A minus sign, and the full-width forms that East Asian keyboards type.
+PLAIN_SIGNS = str.maketrans("\u2212－＋．，０１２３４５６７８９", "--+.,0123456789")
 WRITTEN_WITH = {
     point: re.compile(
         rf"[-+]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{point}\d*)?(e[-+]?\d+)?", re.IGNORECASE
@@ -34,4 +36,4 @@ def parse_number(text: str, mark: str = ".") -> float:
 
 
 def _tidy(text: str) -> str:
-    return SPACING.sub("", text).replace("\u2212", "-")
+    return SPACING.sub("", text.translate(PLAIN_SIGNS))

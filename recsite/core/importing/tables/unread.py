@@ -80,6 +80,8 @@ class Doubt:
 
     column: UnreadColumn
     field: str
+    # A sentence on another way to read it.
+    otherwise: str = ""
 
 
 def question(file: str, lacks: str, doubts: Sequence[Doubt]) -> UserError:
@@ -91,6 +93,7 @@ def question(file: str, lacks: str, doubts: Sequence[Doubt]) -> UserError:
             f"The column {header!r} ({listed(values, VALUES_QUOTED)}) looks like one."
             f" Give {option('column', f'{doubt.field}={header}')} if it is,"
             f" or {option('ignore_column', header)} if it does not matter."
+            f" {doubt.otherwise}".rstrip()
         )
     return UserError(" ".join(sentences))
 
