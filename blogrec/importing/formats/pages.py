@@ -109,6 +109,8 @@ class Page:
             return False
         if self.article or self.meta("article:published_time"):
             return True
+        if self.soup.body and "single-post" in self.soup.body.get_attribute_list("class"):
+            return True  # WordPress's word for it, however short the post.
         body = self.soup.find("main") or self.soup
         teasers = [each for each in body.find_all("article") if each.select_one(":is(h1,h2,h3) a")]
         articles = len(body.find_all("article"))
