@@ -35,13 +35,12 @@ def make_post(
         body = Body("", "", [], "")
     ours = re.compile("|".join(map(re.escape, [address.host, *hosts])))
     links = [
-        (_text(href[:URL_LENGTH]), _text(words[:TITLE_LENGTH]))
+        (clean_text(href[:URL_LENGTH]), clean_text(words[:TITLE_LENGTH]))
         for href, words in body.links
         if not href.startswith("#") and ("//" not in href or ours.search(href))
     ]
-    body = Body(_text(body.text), _text(body.code), links[: limits.LINKS_PER_POST], body.image)
-    tags = dict.fromkeys(
-        tag for each in entry.tags if (tag := one_line(each)).lower() not in _DEFAULT_TAGS
+    body = Body(
+        clean_text(body.text), clean_text(body.code), links[: limits.LINKS_PER_POST], body.image
     )
     post = Post(
         blog=blog,
@@ -51,7 +50,7 @@ def make_post(
         date=entry.date and with_zone(entry.date),
         utc_offset=offset_of(entry),
         image=web_url(entry.image or body.image, entry.url),
-        tags=list(tags)[: limits.TAGS_PER_POST],
+        tags=tags_of(entry),
         language=_language(entry.language),
         locale=locale_of(entry),
         origin=origin,
@@ -60,6 +59,11 @@ def make_post(
         is_excerpt=entry.is_excerpt,
     )
     return post, body
+
+
+def tags_of(entry: Entry) -> list[str]:
+    tags = (tag for each in entry.tags if (tag := one_line(each)).lower() not in _DEFAULT_TAGS)
+    return list(dict.fromkeys(tags))[: limits.TAGS_PER_POST]
 
 
 def offset_of(entry: Entry) -> int:
@@ -79,7 +83,7 @@ def _language(stated: str) -> str:
     return "no" if language in ("nb", "nn") else language[:12]
 
 
-def _text(text: str) -> str:
+def clean_text(text: str) -> str:
     """Without NULs and broken characters, which a database cannot hold."""
     text = text[: limits.POST_CHARACTERS].replace("\0", "")
     if text.isascii():
@@ -88,4 +92,4 @@ def _text(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(_text(text[: 4 * TITLE_LENGTH]).split())[:TITLE_LENGTH]
+    return " ".join(clean_text(text[: 4 * TITLE_LENGTH]).split())[:TITLE_LENGTH]
