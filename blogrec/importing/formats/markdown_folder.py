@@ -9,8 +9,8 @@ from blogrec import limits
 from blogrec.importing.formats import front_matter, markdown
 from blogrec.importing.formats.dates import read_date
 from blogrec.importing.formats.front_matter import FrontMatterError, Settings
-from blogrec.importing.formats.paths import could_be_post
 from blogrec.importing.formats.records import Entry
+from blogrec.serving.paths import could_be_post
 from recsite.core.errors import TooLargeError, UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.limits import MB

@@ -1,7 +1,3 @@
-import io
-import shutil
-import subprocess
-import zipfile
 from datetime import timedelta
 
 import pytest
@@ -13,22 +9,6 @@ from blogrec.models import Blog, Post
 from blogrec.views import widget
 from tests.blogs import mock_blogs as mock
 from tests.real_site import wait_for
-
-WORDPRESS = """<?php
-define('ABSPATH', '/');
-function add_filter($name, $function) { $GLOBALS['filter'] = $function; }
-function apply_filters($name, $value) { return $value; }
-function is_singular() { return $GLOBALS['argv'][1] === 'post'; }
-function is_feed() { return false; }
-function doing_filter() { return false; }
-function post_password_required() { return false; }
-function get_the_ID() { return 1; }
-function get_queried_object_id() { return 1; }
-function get_permalink() { return 'https://b.example/a/'; }
-function wp_get_script_tag($attributes) { return implode(' ', $attributes); }
-require 'recsite/recsite.php';
-echo $filter('Text. ');
-"""
 
 
 def blog_page(page="change"):
@@ -90,19 +70,6 @@ def test_a_blog_is_given_a_file_changed_and_deleted(console, run_jobs):
     assert Blog.objects.get().aliases == "a.example b.example"
     console.post(blog_page("delete"), {"post": "yes"})
     assert not Post.objects.exists()
-
-
-@pytest.mark.skipif(not shutil.which("php"), reason="needs PHP")
-def test_the_plugin_adds_the_tag_under_posts_only(console, api, tmp_path):
-    api("POST", "blogs", {"blog": "it's\\"})
-    zipfile.ZipFile(io.BytesIO(console.get(blog_page("plugin")).content)).extractall(tmp_path)
-    (tmp_path / "wordpress.php").write_text(WORDPRESS)
-
-    def shown(kind):
-        return subprocess.check_output(["php", "wordpress.php", kind], cwd=tmp_path, text=True)
-
-    assert shown("post") == "Text. 1 http://testserver/widget.js it's\\ https://b.example/a/"
-    assert shown("home") == "Text. "
 
 
 def test_the_demo_blog_is_served_only_by_the_demo(command, client, settings):

@@ -1,0 +1,7 @@
+SITENAME = "Notes and queries"
+TIMEZONE = "America/Los_Angeles"
+WITH_FUTURE_DATES = False
+DEFAULT_PAGINATION = 10
+DELETE_OUTPUT_DIRECTORY = True
+THEME_TEMPLATES_OVERRIDES = ["."]
+TEMPLATE_PAGES = {"truth.json": "truth.json"}
