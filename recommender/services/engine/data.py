@@ -1,6 +1,6 @@
 """What every method learns from, and what it is asked about. Callers and services are indices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -53,6 +53,10 @@ class Cells(Columns):
         values = values[order].astype(float)
         callers, services = callers[order].astype(np.int32), services[order].astype(np.int32)
         return cls(callers, services, values, np.ones(len(order)), values)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def by_caller(self) -> Iterator[tuple[int, slice]]:
         for start, count in zip(*runs(self.callers), strict=True):

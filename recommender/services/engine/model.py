@@ -9,7 +9,7 @@ import numpy as np
 from recommender.services.engine.boosted import training
 from recommender.services.engine.boosted.method import Boosted
 from recommender.services.engine.boosted.scorer import BoostedScorer
-from recommender.services.engine.data import CallerRow, MetricData
+from recommender.services.engine.data import EVERYBODY, UNKNOWN, CallerRow, MetricData
 from recommender.services.engine.regionknn.method import RegionKNN
 from recommender.services.engine.regionknn.scorer import RegionScorer
 from recommender.services.engine.scorers import Scorer
@@ -73,6 +73,20 @@ class MetricModel(ArrayBundle):
             if is_familiar or not self.simple.geography.applies_to(caller):
                 return BoostedScorer(boosted.evidence, trees, nearby, self.sign, caller)
         return self.simple.scorer(caller)
+
+    def warm_up(self) -> None:
+        """Load the kernels of each method that this model has."""
+        services = np.flatnonzero(~np.isnan(self.regionknn.medians))
+        nowhere, no_cells = np.full(EVERYBODY + 1, UNKNOWN, np.int32), np.empty(0, np.int32)
+        caller = CallerRow(nowhere, np.zeros(3, np.float32), no_cells, np.empty(0))
+        nearby, boosted = self.simple.nearby, self.boosted
+        scorers = [self.simple.scorer(caller), RegionScorer(self.regionknn, nearby, caller)]
+        if boosted and (trees := boosted.warm or boosted.cold):
+            scorers.append(BoostedScorer(boosted.evidence, trees, nearby, self.sign, caller))
+        self.simple.geography.standpoint(caller)
+        for scorer in scorers:
+            scorer.estimates(services[:1])
+            scorer.bases(scorer.best(services, 1)[0])
 
     def scorer_of_the_present(self, caller: CallerRow) -> Scorer:
         """One that a caller's own old cells do not sway, as they do the trees and local medians."""

@@ -7,9 +7,12 @@ import numpy as np
 
 from recommender.services.engine.baselines import IPCC, UIPCC, UPCC, PerService, UserMean
 from recommender.services.engine.data import Cells, Method, MetricData, predict_cells
+from recommender.services.engine.geography import globe
 from recommender.services.engine.model import MetricModel
 from recsite.ml.bundles import Array
 
+# The baseline that picks the closest service. It ranks, but predicts no value.
+NEAREST = "nearest"
 _FOLDS = 5
 _ENOUGH_CELLS = 2_000
 _MOST_CALLERS = 500
@@ -17,8 +20,8 @@ _MOST_CALLERS = 500
 
 class Score(NamedTuple):
     method: str
-    mae: float
-    rmse: float
+    mae: float | None  # as is the next, for the methods that predict a value
+    rmse: float | None
     coverage: float | None  # of the 90% interval, for the methods that give one
     regret: float | None  # how much worse the top pick is than the best, for a mean caller
     cells: int
@@ -58,6 +61,8 @@ def run_trial(model: MetricModel, known: MetricData, truth: Cells) -> Trial:
         name: predict_cells(method, known, truth)[:, None]
         for name, method in baselines(known).items()
     }
+    if (km := _distances(known, truth)) is not None:
+        estimates[NEAREST] = known.sign * km[:, None]
     placed = model.regionknn.regions.place_all(known)
     for name in ("regionknn", "boosted"):
         estimates[name] = np.vstack(
@@ -69,13 +74,21 @@ def run_trial(model: MetricModel, known: MetricData, truth: Cells) -> Trial:
     return Trial(truth, estimates)
 
 
+def _distances(known: MetricData, truth: Cells) -> Array | None:
+    """An unknown one is further than any. None if all are."""
+    homes, hosts = globe.points(known.callers.positions), globe.points(known.services.positions)
+    if np.isnan(homes[:, 0]).all() or np.isnan(hosts[:, 0]).all():
+        return None
+    return np.nan_to_num(globe.distances(homes[truth.callers], hosts[truth.services]), nan=np.inf)
+
+
 def scores(trials: list[Trial], sign: int) -> list[Score]:
     values = np.concatenate([trial.truth.values for trial in trials])
     latest = np.concatenate([trial.truth.latest for trial in trials])
     results = []
     for name in trials[0].estimates:
         predictions, *bounds = np.vstack([trial.estimates[name] for trial in trials]).T
-        errors = predictions - values
+        errors = None if name == NEAREST else predictions - values
         regrets = [
             regret
             for truth, estimates in trials
@@ -84,8 +97,8 @@ def scores(trials: list[Trial], sign: int) -> list[Score]:
         results.append(
             Score(
                 name,
-                mae=float(np.abs(errors).mean()),
-                rmse=float(np.sqrt((errors**2).mean())),
+                mae=None if errors is None else float(np.abs(errors).mean()),
+                rmse=None if errors is None else float(np.sqrt((errors**2).mean())),
                 coverage=_coverage(latest, *bounds) if bounds else None,
                 regret=float(np.mean(regrets)) if regrets else None,
                 cells=len(values),

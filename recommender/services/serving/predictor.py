@@ -3,8 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
-from itertools import product
+from functools import cache, lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +11,6 @@ import numpy as np
 from recommender.services.constants import (
     BOOSTED,
     LEAST_AVAILABILITY,
-    METHODS,
     METRICS,
     RESPONSE_TIME,
 )
@@ -25,6 +23,7 @@ from recommender.services.serving.locations import Location
 from recommender.services.serving.profiles import CallerProfile
 from recommender.services.serving.questions import Question
 from recommender.services.serving.ranking import Ranking
+from recommender.services.serving.rehearsal import made_up_model
 from recommender.services.serving.results import Prediction, Recommendation
 from recommender.services.serving.router import Router
 from recommender.services.serving.service_index import ServiceIndex
@@ -138,11 +137,18 @@ class Predictor:
         )
 
     def warm_up(self) -> None:
-        """Load the compiled kernels, and decode the ids."""
-        profiles = [self.stranger(Location()), *map(self.caller, self.dataset.callers.ids[:1])]
-        metrics = filter(self.trained.model, METRICS)
-        for metric, method, profile in product(metrics, METHODS, filter(None, profiles)):
-            self.recommend(profile, None, metric, method, limit=1)
+        """Load every kernel that a request can reach, and decode the ids.
+
+        An empty site compiles those of every method, so that its first data finds them ready.
+        """
+        if not (len(self.dataset.callers) or len(self.dataset.services)):
+            _rehearse()
+        for model in filter(None, map(self.trained.model, METRICS)):
+            model.warm_up()
+        somewhere = self.stranger(Location(latitude=0, longitude=0))
+        self.predict(somewhere, [""])
+        self.recommend(somewhere, limit=1)
+        self.caller("")
 
     def _ranking(self, profile: CallerProfile, metric: str, method: str) -> Ranking:
         question = Question(self.services, profile, metric, method)
@@ -152,6 +158,11 @@ class Predictor:
         entities = self.dataset.callers
         index = entities.indices.get(record.id)
         return index if index is not None and entities.keys[index] == record.key else UNKNOWN
+
+
+@cache
+def _rehearse() -> None:
+    Predictor(made_up_model()).warm_up()
 
 
 def _from_snapshot(dataset: DataSet, index: int) -> CallerProfile:

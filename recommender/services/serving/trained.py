@@ -14,11 +14,11 @@ from recommender.services.engine.geography.method import Geography
 from recommender.services.engine.grouping import find
 from recommender.services.engine.history import Calls, PairSummaries, Table, extended
 from recommender.services.engine.model import MetricModel
-from recommender.services.serving.countries import world
+from recommender.services.serving.countries import Countries, world
 from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
 from recsite.ml.bundles import Array, ArrayBundle
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,13 @@ class DataSet(ArrayBundle):
         calls: Calls,
         last_call: int = 0,
         earlier: "DataSet | None" = None,
+        countries: Countries | None = None,
     ) -> Self:
         """`calls` follow those of `earlier`, and name callers and services by key.
 
         The calls of absent callers and services are dropped.
         """
-        countries = earlier.callers.countries if earlier else None
+        countries = earlier.callers.countries if earlier else countries
         countries = countries or (world() if callers or services else None)
         caller_index = EntityIndex.build(sorted(callers), countries)
         service_index = EntityIndex.build(sorted(services), countries)

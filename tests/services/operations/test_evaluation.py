@@ -55,7 +55,17 @@ def test_evaluate_compares_every_method_on_the_sites_data(command):
         command("evaluate", "services")
     demo.create()
     rows = {(row["metric"], row["method"]): row for row in command("evaluate", "services").rows}
-    methods = ["umean", "imean", "median", "upcc", "ipcc", "uipcc", "regionknn", "boosted"]
+    methods = [
+        "umean",
+        "imean",
+        "median",
+        "upcc",
+        "ipcc",
+        "uipcc",
+        "nearest",
+        "regionknn",
+        "boosted",
+    ]
     assert list(rows) == [(m, each) for m in ("response_time", "throughput") for each in methods]
     boosted, median = rows["response_time", "boosted"], rows["response_time", "median"]
     assert float(boosted["mae"]) < float(median["mae"]) / 2

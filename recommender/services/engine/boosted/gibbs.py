@@ -30,7 +30,7 @@ from recsite.ml.kernels import compiled
 
 DIMENSIONS = 16
 _SERVICE_LEVELS = [EVERYBODY, COUNTRY, AS, SUBNET, PROVIDER, HOST, SELF]
-_BURN_IN = 20
+_BURN_IN = 14
 _PRIOR_SQUARES = 0.04
 
 

@@ -1,106 +1,85 @@
-"""Growing quantile trees with scikit-learn. Only training imports this.
+"""Growing trees with XGBoost, and reading them out of its JSON. Only training imports this."""
 
-scikit-learn's weighted quantiles would take most of the time, so it is given features that are
-binned already, and a quicker way to set a leaf. That way, and reading the trees out, rest on its
-private names. Tests compare both with its public behaviour.
-"""
-
-from typing import Any, NamedTuple, Self
+import json
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn._loss.loss import PinballLoss
-from sklearn.ensemble import HistGradientBoostingRegressor
-from threadpoolctl import threadpool_limits
+import xgboost
 
 from recommender.services.engine.boosted.trees import TreeEnsemble
 from recsite.ml.bundles import Array
 
-_BINS = 63
+# One thread leaves room for requests, and OpenMP's threads stall on busy cores.
+_OPTIONS = {"nthread": 1, "max_bin": 64, "colsample_bytree": 0.5}
+_PATIENCE = 20
+_LEAST_SOFTNESS = 1e-3
 
 
-class Binned(NamedTuple):
-    """A feature's code is at most c just when its value is at most edge c."""
+class Sample(NamedTuple):
+    features: Array
+    targets: Array
+    weights: Array
 
-    codes: Array  # (rows, features)
-    edges: Array  # (features, _BINS - 1)
-
-    @classmethod
-    def of(cls, features: Array) -> Self:
-        edges = np.array([_edges(np.sort(column)) for column in features.T])
-        codes = list(map(np.searchsorted, edges, features.T))
-        return cls(np.array(codes, np.uint8).T, edges)
+    def rows(self, chosen: Array) -> "Sample":
+        return Sample(*(column[chosen] for column in self))
 
 
-def _edges(values: Array) -> Array:
-    """The least value, which may stand for a missing one, has a bin of its own."""
-    others = values[min(values.searchsorted(values[0], side="right"), len(values) - 1) :]
-    return np.r_[values[:1], others[np.arange(1, _BINS - 1) * len(others) // (_BINS - 1)]]
+def grow_median(taught: Sample, held: Sample, count: int, depth: int) -> TreeEnsemble:
+    """Up to `count` trees: as many as do best on `held`."""
+    # An absolute loss with its corner rounded needs no sort for each leaf, which halves the time.
+    targets, weights = taught.targets.astype(np.float32), taught.weights.astype(np.float32)
+    softness = max(float(np.median(np.abs(targets))) / 2, _LEAST_SOFTNESS)
+
+    def slopes_and_curvatures(predictions: Array, _: Any) -> tuple[Array, Array]:
+        errors = predictions - targets
+        curvatures = weights / np.sqrt(1 + np.square(errors / softness))
+        return errors * curvatures, curvatures
+
+    options = {"eta": 0.2, "min_child_weight": 10, "eval_metric": "mae"}
+    return _grow(taught, held, count, depth, options, obj=slopes_and_curvatures)
 
 
-class QuantileLoss(PinballLoss):
-    def fit_intercept_only(self, y_true: Array, sample_weight: Array) -> float:
-        order = y_true.argsort()
-        running = sample_weight[order].cumsum()
-        return y_true[order[running.searchsorted(self.closs.quantile * running[-1])]]
+def grow_quantile(taught: Sample, held: Sample, share: float) -> TreeEnsemble:
+    options = {"objective": "reg:quantileerror", "quantile_alpha": share}
+    return _grow(taught, held, 30, 4, options | {"eta": 0.25, "min_child_weight": 100})
 
 
-def grow(
-    features: Binned,
-    targets: Array,
-    weights: Array,
-    rows: Array,
-    held: Array,
-    quantile: float,
-    **options: Any,
+def _grow(
+    taught: Sample, held: Sample, count: int, depth: int, options: dict[str, Any], **more: Any
 ) -> TreeEnsemble:
-    """TreeEnsemble that learn from `rows`, and as many of them as do best on `held`."""
-    booster = HistGradientBoostingRegressor(
-        loss=QuantileLoss(weights, quantile),
-        max_depth=9,
-        max_features=0.3,
-        max_bins=_BINS,
-        early_stopping=True,
-        n_iter_no_change=25,
-        random_state=0,
-        **options,
+    def matrix(sample: Sample, like: Any = None) -> Any:
+        features, targets, weights = sample
+        binning = {name: _OPTIONS[name] for name in ("nthread", "max_bin")}
+        return xgboost.QuantileDMatrix(features, targets, weight=weights, ref=like, **binning)
+
+    # Trees learn slowly where everything is, so they start from there.
+    start = float(np.quantile(taught.targets, options.get("quantile_alpha", 0.5)))
+    learning = matrix(taught)
+    booster = xgboost.train(
+        _OPTIONS | options | {"max_depth": depth, "base_score": start},
+        learning,
+        count,
+        evals=[(matrix(held, learning), "held")],
+        early_stopping_rounds=_PATIENCE,
+        verbose_eval=False,
+        **more,
     )
-    # One thread leaves room for requests, and OpenMP's threads stall on busy cores.
-    with threadpool_limits(1):
-        booster.fit(
-            features.codes[rows],
-            targets[rows],
-            weights[rows],
-            X_val=features.codes[held],
-            y_val=targets[held],
-            sample_weight_val=weights[held],
-        )
-    return read_out(booster, int(np.argmax(booster.validation_score_)), features.edges)
+    return read_out(booster[: booster.best_iteration + 1], start, depth)
 
 
-def read_out(booster: Any, count: int, edges: Array) -> TreeEnsemble:
-    """The first trees of a booster that was fitted to codes, for features as they come."""
-    roots, depths = [], []
-    rows: list[tuple[float, ...]] = []
-    for (tree,) in booster._predictors[:count]:
-        root, queue = len(rows), [0]
-        roots.append(root)
-        depths.append(tree.get_max_depth())
-        for number in queue:
-            node = tree.nodes[number]
-            if node["is_leaf"]:
-                rows.append((0, np.inf, len(rows), node["value"]))
-            else:
-                column = node["feature_idx"]
-                edge = edges[column, int(node["num_threshold"])]
-                rows.append((column, edge, root + len(queue), 0))
-                queue += [node["left"], node["right"]]
-    columns, thresholds, children, leaves = np.array(rows, float).reshape(-1, 4).T
-    return TreeEnsemble(
-        booster._baseline_prediction.item(),
-        np.array(roots, np.uint32),
-        np.array(depths, np.uint32),
-        columns.astype(np.uint16),
-        thresholds.astype(np.float32),
-        children.astype(np.uint32),
-        leaves.astype(np.float32),
-    )
+def read_out(booster: xgboost.Booster, start: float, depth: int) -> TreeEnsemble:
+    trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    columns = np.zeros((len(trees), 2**depth), np.uint8)
+    values = np.zeros((len(trees), 2 ** (depth + 1)), np.float32)
+    for row, tree in enumerate(trees):
+        tested, conditions = np.array(tree["split_indices"]), np.array(tree["split_conditions"])
+        children = np.column_stack([tree["left_children"], tree["right_children"]])
+        # A leaf's condition is its value. It is both of its own children, down to the last level.
+        children = np.where(children < 0, np.arange(len(children))[:, None], children)
+        nodes = np.zeros(1, int)
+        for level in range(depth):
+            slots = row, slice(2**level, 2 ** (level + 1))
+            columns[slots], values[slots] = tested[nodes], conditions[nodes]
+            nodes = children[nodes].ravel()
+        values[row, 2**depth :] = conditions[nodes]
+    return TreeEnsemble(start, depth, columns, values)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recommender.services.engine.boosted.features import Evidence
+from recommender.services.engine.boosted.evidence import Evidence
 from recommender.services.engine.boosted.trees import TreeEnsemble
 from recommender.services.engine.data import CallerRow
 from recsite.ml.bundles import Array, ArrayBundle

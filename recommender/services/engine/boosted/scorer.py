@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender.services.engine.boosted.features import Evidence
+from recommender.services.engine.boosted.evidence import Evidence
 from recommender.services.engine.boosted.method import BoostedTrees
 from recommender.services.engine.data import REGION, CallerRow
 from recommender.services.engine.grouping import least
@@ -10,10 +10,9 @@ from recommender.services.engine.nearby import Nearby
 from recommender.services.engine.scorers import FROM_MODEL, FROM_REGION, best_of
 from recsite.ml.bundles import Array
 
-# The boosted shortlist narrows three times. Each keeps a base, and so many for each place asked.
-_SHORTLISTS = (240, 10), (70, 5), (25, 3)
+# The boosted shortlist narrows twice. Each keeps a base, and so many for each place asked.
+_SHORTLISTS = (240, 10), (70, 5)
 _PULL_OF_LIKELIEST = 0.5
-_FIRST_TREES = 96
 
 
 class BoostedScorer:
@@ -28,15 +27,12 @@ class BoostedScorer:
         return self.trees.estimates(features, self.trees.logs(features))
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
-        long, short, final = (base + each * count for base, each in _SHORTLISTS)
+        long, short = (base + each * count for base, each in _SHORTLISTS)
         if len(services) <= short:
             return best_of(services, self.estimates(services), self.sign, count)
         services = self._shortlist(services, long, short)
         features = self.evidence.features(self.nearby, self.view, services)
-        logs = features[:, 0] + self.trees.median.predict(features, slice(_FIRST_TREES))
-        rows = least(self.sign * logs, final)
-        services, features, logs = services[rows], features[rows], logs[rows]
-        logs += self.trees.median.predict(features, slice(_FIRST_TREES, None))
+        logs = self.trees.logs(features)
         rows = least(self.sign * logs, count)
         return services[rows], self.trees.estimates(features[rows], logs[rows])
 

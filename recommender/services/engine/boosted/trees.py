@@ -1,4 +1,4 @@
-"""Boosted trees as they serve: from flat arrays, without scikit-learn."""
+"""Boosted trees as they serve: from flat arrays, without the library that grew them."""
 
 from dataclasses import dataclass
 
@@ -11,45 +11,33 @@ _BLOCK = 64
 
 
 @compiled
-def _sum_leaves(
-    roots: Array,
-    depths: Array,
-    columns: Array,
-    thresholds: Array,
-    children: Array,
-    leaves: Array,
-    features: Array,
-) -> Array:
+def _sum_leaves(depth: int, columns: Array, values: Array, features: Array) -> Array:
     # A block of rows descends in step, with no branch, so the processor overlaps their loads.
     sums = np.zeros(len(features))
     nodes = np.empty(_BLOCK, np.uint32)
     for start in range(0, len(features), _BLOCK):
         block, block_sums = features[start : start + _BLOCK], sums[start : start + _BLOCK]
-        for tree in range(len(roots)):
-            nodes[:] = roots[tree]
-            for _ in range(depths[tree]):
+        for tree in range(len(values)):
+            tested, limits = columns[tree], values[tree]
+            for row in range(len(block)):
+                nodes[row] = 1
+            for _ in range(depth):
                 for row in range(len(block)):
                     node = nodes[row]
-                    nodes[row] = children[node] + (block[row, columns[node]] > thresholds[node])
+                    nodes[row] = 2 * node + (block[row, tested[node]] >= limits[node])
             for row in range(len(block)):
-                block_sums[row] += leaves[nodes[row]]
+                block_sums[row] += limits[nodes[row]]
     return sums
 
 
 @dataclass(frozen=True)
 class TreeEnsemble(ArrayBundle):
-    """A node's children are adjacent. A leaf is its own left child, and never goes right."""
+    """Complete trees, a row each. The root is node 1, and node n has children 2n and 2n + 1."""
 
     start: float
-    roots: Array
-    depths: Array
-    columns: Array
-    thresholds: Array
-    children: Array
-    leaves: Array
+    depth: int
+    columns: Array  # (trees, 2 ** depth) uint8: the feature that each inner node tests
+    values: Array  # (trees, 2 ** (depth + 1)) float32: the thresholds, and then the leaves
 
-    def predict(self, features: Array, part: slice = slice(None)) -> Array:
-        """The sum over the trees, or over a part of them. The first part includes `start`."""
-        nodes = self.columns, self.thresholds, self.children, self.leaves
-        sums = _sum_leaves(self.roots[part], self.depths[part], *nodes, features)
-        return sums if part.start else sums + self.start
+    def predict(self, features: Array) -> Array:
+        return _sum_leaves(self.depth, self.columns, self.values, features) + self.start
