@@ -71,12 +71,16 @@ class Snapshot(models.Model):
         return self.file
 
 
+# Without the first test, `exclude` would also drop the jobs that lack the key.
+IS_PREVIEW = models.Q(arguments__has_key="dry_run", arguments__dry_run=True)
+
+
 class JobQuerySet(models.QuerySet["Job"]):
     UPLOAD_AWAITS_ANSWER = timedelta(hours=2)
 
     def keeping_upload(self) -> "JobQuerySet":
         """The console's previews and failed imports, which can go on without a second upload."""
-        previewed = models.Q(state=Job.State.DONE, arguments__has_key="dry_run")
+        previewed = IS_PREVIEW & models.Q(state=Job.State.DONE)
         return self.exclude(upload="").filter(
             previewed | models.Q(state=Job.State.FAILED),
             requested_by__isnull=False,

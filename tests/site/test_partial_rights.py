@@ -1,13 +1,18 @@
 """Staff with some rights are offered only what they may do, and can change nothing else."""
 
+from urllib.parse import urljoin, urlsplit
+
+import lxml.html
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import resolve, reverse
 
 from blogrec.models import Blog
 from recommender.services import tasks
+from recsite.core.admin.access import may_open
 from recsite.core.admin.forms import FORMS
 from recsite.core.models import Job
 from tests.site.test_access import ADMIN, OPEN_TO_ANY_STAFF, example_of
@@ -88,3 +93,29 @@ def test_a_viewer_changes_nothing_by_posting_to_any_page(stocked):
         url = example_of(route).replace("/1/", f"/{row.pk}/" if row else "/1/")
         viewer.post(url, {"post": "yes", "public_id": "new", "domain": "movies", "name": "new"})
     assert data() == before
+
+
+@pytest.mark.slow
+def test_no_link_or_button_leads_to_a_refusal(stocked):
+    ours = views().filter(content_type__app_label__in=["movies", "services", "blogrec", "core"])
+    refusals = set()
+    for permissions in [views(), *([each] for each in ours)]:
+        client, waiting, seen = staff_with(permissions), [("/admin/", "")], set()
+        while waiting:
+            url, source = waiting.pop()
+            if (route := resolve(urlsplit(url).path).route) in seen:
+                continue
+            seen.add(route)
+            response = client.get(url, follow=True)
+            if response.status_code != 200:
+                refusals.add((source, url))
+            if "html" not in response["Content-Type"]:
+                continue
+            page = lxml.html.fromstring(response.text)
+            for action in page.xpath("//form[@method='post'][.//button]/@action|//@formaction"):
+                path = urlsplit(urljoin(url, action)).path
+                if not may_open(response.wsgi_request, path):
+                    refusals.add((url, action))
+            links = (urljoin(url, link) for link in page.xpath("//a/@href"))
+            waiting += [(link, url) for link in links if link.startswith(reverse("admin:index"))]
+    assert refusals == set()

@@ -10,7 +10,7 @@ from recsite.core import domains, jobs
 from recsite.core.admin.access import open_pages
 from recsite.core.admin.jobs import visible_jobs
 from recsite.core.domains import Domain
-from recsite.core.models import Job
+from recsite.core.models import IS_PREVIEW, Job
 from recsite.core.snapshots import changes, published
 
 # Counting a larger table would slow the page, so its figure comes from the snapshot.
@@ -35,7 +35,7 @@ def _card(request: HttpRequest, domain: Domain[Any]) -> dict[str, Any]:
     waiting = changes.waiting(domain.name, snapshot.position if snapshot else 0)
     is_behind = bool(waiting.size or waiting.rebuild_asked)
     its_jobs = visible_jobs(request).filter(domain=domain.name).order_by("-created")
-    its_jobs = its_jobs.exclude(arguments__has_key="dry_run")
+    its_jobs = its_jobs.exclude(IS_PREVIEW)
     failed = its_jobs.filter(
         state=Job.State.FAILED, finished__gt=timezone.now() - FAILURES_SHOWN_FOR
     )

@@ -20,15 +20,15 @@ from recsite.core.admin.base import WATCHED, SiteAdmin, watch
 from recsite.core.admin.forms import FORMS, UploadForm, stated
 from recsite.core.admin.job_reports import Link, ShownReport
 from recsite.core.admin.once import acts_once
-from recsite.core.admin.preview import PreviewForm
+from recsite.core.admin.preview import PreviewForm, can_be_answered
 from recsite.core.admin.wording import for_console, options_used
 from recsite.core.errors import ConflictError, NotFoundError
 from recsite.core.jobs.kinds import CONTINUED
-from recsite.core.models import Job
+from recsite.core.models import IS_PREVIEW, Job
 from recsite.core.snapshots import rebuilds
 from recsite.core.storage import stored_files
 
-PREVIEWED, UNANSWERED = "previewed", "needs an answer"
+PREVIEWED, UNANSWERED, REFUSED = "previewed", "needs an answer", "refused"
 STATE_COLOURS = {
     "queued": "info",
     "running": "warning",
@@ -37,6 +37,7 @@ STATE_COLOURS = {
     "cancelled": "",
     PREVIEWED: "info",
     UNANSWERED: "warning",
+    REFUSED: "danger",
 }
 
 
@@ -63,7 +64,9 @@ class JobAdmin(SiteAdmin):
     def status(self, job: Job) -> str:
         if not job.is_preview:
             return job.state
-        return {"done": PREVIEWED, "failed": UNANSWERED}.get(job.state, job.state)
+        if job.state == Job.State.FAILED:
+            return UNANSWERED if can_be_answered(job) else REFUSED
+        return PREVIEWED if job.state == Job.State.DONE else job.state
 
     @display(description="Uploaded by")
     def requester(self, job: Job) -> Any:
@@ -71,8 +74,7 @@ class JobAdmin(SiteAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         """A preview that has been answered is only a step on the way to its import."""
-        answered = Q(arguments__has_key="dry_run", report__has_key=CONTINUED)
-        return visible_jobs(request).exclude(answered)
+        return visible_jobs(request).exclude(IS_PREVIEW, report__has_key=CONTINUED)
 
     def has_view_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
         return super().has_view_permission(request) or _own_jobs(request).exists()

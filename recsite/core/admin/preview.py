@@ -30,11 +30,19 @@ class Menu(NamedTuple):
         return self.field.form.cleaned_data[self.field.name]
 
 
+def can_be_answered(job: Job) -> bool:
+    """False for a refusal that no choice is likely to mend, such as that of a picture."""
+    return bool(job.report.get("tables") or options_named(job.error))
+
+
 class PreviewForm:
     def __init__(self, job: Job, form_class: type[UploadForm], data: QueryDict | None) -> None:
         self.job = job
         self.options = form_class(data, initial=job.arguments)
         del self.options.fields["file"]
+        self.is_hopeless = job.is_preview and bool(job.error) and not can_be_answered(job)
+        if self.is_hopeless:
+            self.options.in_view = set()
         self.options.in_view |= options_named(" ".join([job.error, *job.report.get("notes", ())]))
         self.columns = forms.Form(data)
         self.menus = list(self._menus())

@@ -11,7 +11,7 @@ from recsite.core.errors import ConflictError
 from recsite.core.jobs import attempts, kinds
 from recsite.core.jobs.kinds import UNFINISHED, JobKind
 from recsite.core.jobs.leases import LEASE
-from recsite.core.models import Job
+from recsite.core.models import IS_PREVIEW, Job
 
 MOST_ATTEMPTS = 5
 LONGEST_PATIENCE = timedelta(minutes=5)
@@ -79,7 +79,10 @@ def delete_old() -> int:
     """Failures stay for weeks, but not their details if those may name somebody who was erased."""
     now = timezone.now()
     old = Job.objects.filter(finished__lt=now - JOBS_KEPT)
-    deleted, _ = old.exclude(state=Job.State.FAILED, finished__gt=now - FAILURES_KEPT).delete()
+    # A preview's question is no failure.
+    deleted, _ = old.exclude(
+        ~IS_PREVIEW, state=Job.State.FAILED, finished__gt=now - FAILURES_KEPT
+    ).delete()
     for job in old.filter(may_name_erased=True):
         old.filter(pk=job.pk).update(
             title=job.kind.rpartition(".")[2].replace("_", " ").capitalize(),

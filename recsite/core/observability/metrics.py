@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 
 from recsite.core import domains
 from recsite.core.jobs.records import JOBS_KEPT
-from recsite.core.models import Job
+from recsite.core.models import IS_PREVIEW, Job
 from recsite.core.snapshots import changes, published
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
@@ -72,7 +72,7 @@ class SiteState(Collector):
 
         jobs = gauge("jobs", "Jobs of about the last day.", "kind", "domain", "state")
         # Failures are kept for weeks, and would keep an alert ringing for as long.
-        recent = Job.objects.exclude(finished__lt=timezone.now() - JOBS_KEPT)
+        recent = Job.objects.exclude(finished__lt=timezone.now() - JOBS_KEPT).exclude(IS_PREVIEW)
         counts: Any = recent.values_list("kind", "domain", "state").annotate(Count("pk"))
         for kind, domain_name, state, count in counts:
             jobs.add_metric([kind.rpartition(".")[2], domain_name, state], count)

@@ -10,6 +10,7 @@ from blogrec.models import Blog, Post
 from recommender.movies.models import Movie, Opinion
 from recommender.services.models import Measurement
 from recsite.core import tasks
+from recsite.core.jobs import records
 from recsite.core.models import Job
 from recsite.core.storage import data_folder, stored_files
 
@@ -130,3 +131,11 @@ def test_a_file_can_be_discarded_at_once(visit, console):
     visit.upload(reverse("admin:movies_import"), GRADES)
     console.post(reverse("admin:core_job_discard", args=[Job.objects.get().pk]))
     assert uploads() == []
+
+
+def test_a_picture_is_refused_as_one_and_is_no_failure_of_the_site(visit, console):
+    refusal = visit.upload(reverse("admin:movies_import"), "GIF89a", name="cat.gif")
+    assert "refused cat.gif is a picture" in refusal
+    assert "cat.gif" not in console.get("/admin/").text
+    Job.objects.update(finished=timezone.now() - timedelta(days=1))
+    assert records.delete_old() == 1

@@ -38,15 +38,15 @@ COLUMNS = [
 def open_calls(file: SourceFile, user: str | None, options: ReadOptions) -> Table:
     """Raises NoHeaderError if no row names a service column."""
     table = open_table(file, COLUMNS, options)
+    timings.settle(table)
+    outcomes.settle(table)
     if user is None and "user" not in table:
         raise UserError(
             f"{file.name} has no user column. Say whose it is with `--user`,"
-            " or give `--column user=HEADER` if one of its columns says so."
+            " or give `--column user=HEADER` if the file says so."
         )
     if user is not None and "user" in table:
         raise UserError(f"{file.name} has a user column, so it does not take `--user`.")
-    timings.settle(table)
-    outcomes.settle(table)
     if not any(column in table for column in (*METRICS, "ok", "error")):
         raise UserError(table.lacking([RESPONSE_TIME], named=" or ".join(METRICS)))
     return table
