@@ -183,6 +183,9 @@ class Rule(models.Model):
     other = models.ForeignKey(Post, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
 
+    post_id: int
+    other_id: int
+
     class Meta:
         constraints = [models.UniqueConstraint("post", "other", name="one_rule_per_pair")]
 

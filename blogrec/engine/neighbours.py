@@ -194,7 +194,7 @@ def _compare(
             own = table[find_slot(table, columns, title_columns[entry])]
             own_title[own - first] = title_weights[entry]
         for place in range(candidates.shape[1]):
-            other, sums, count = candidates[query, place], measures[query, place], 0
+            other, sums, count = candidates[query, place], measures[query, place], np.int64(0)
             if other < 0:
                 continue
             for entry in range(starts[other], starts[other + 1]):

@@ -135,7 +135,7 @@ def _follow_moves(intake: Intake, blog: Blog, listing: Listing, newest_known: in
     if listing.forwarded:
         stored = blog.public_posts.values_list("pk", "url")
         keys = {Address.of(url).page: (pk, url) for pk, url in stored}
-        addresses = {}
+        addresses: dict[int, str] = {}
         for old, new in listing.forwarded.items():
             was, now = (keys.get(Address.of(url).page) for url in (old, new))
             # A page that leads to an older post has been given up for it, and has not moved.

@@ -67,6 +67,7 @@ def find_site_move(blog: Blog, listed: Collection[str]) -> SiteMove | None:
     by_title = {title: url for title, url in here if uses[title] == 1}
     others = Counter(host for _, _, title, host in stored if title and host not in hosts)
     for old_host, size in others.most_common():
+        left: dict[int, tuple[str, str]]
         left = {pk: (url, title) for pk, url, title, host in stored if host == old_host}
         copies = {
             pk: copy
