@@ -1,12 +1,15 @@
 """Related posts: ranking against the peer, growth with size, one new post, and the public route.
 
-python -m benchmarks.blogs_speed [ranking] [growth] [update] [route]
+python -m benchmarks.blogs_speed [ranking] [compiling] [growth] [update] [route]
 """
 
 import argparse
 import json
+import os
 import resource
+import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +21,7 @@ from blogrec import limits
 from blogrec.engine import hybrid
 from blogrec.engine.index import Index
 
+PARTS = ["ranking", "compiling", "growth", "update", "route"]
 # Run inside the site, to time both ways with no process start and no wait for the queue.
 TIME_UPDATES = """
 import json, statistics, time
@@ -40,6 +44,14 @@ first, *posts = json.load(open("new.json"))
 add(first)
 print(timed(rebuilds.rebuild, BLOGS, Progress()), statistics.median(timed(add, p) for p in posts))
 """
+TIME_FIRST_RANKING = """
+import time
+from benchmarks.blogs_speed import our_lists, read_posts
+
+posts, start = read_posts("go"), time.process_time()
+our_lists(posts)
+print(time.process_time() - start)
+"""
 
 
 def our_lists(posts):
@@ -61,14 +73,22 @@ def read_file(count):
 
 
 def ranking(size):
-    show("From HTML to lists", "Peer", "Recsite", "Ratio")
+    show("From HTML to lists", "Peer", "Recsite", "Ratio", "Target")
     blogs = {name: read_posts(name) for name in NAMES}
     blogs |= {f"{count:,} generated": read_file(count) for count in (size // 10, size)}
     for warm_up in (our_lists, peer_lists):
         warm_up(blogs["go"][:20])
     for name, posts in blogs.items():
         theirs, ours = (seconds(partial(rank, posts)) for rank in (peer_lists, our_lists))
-        show(name, f"{theirs:.2f} s", f"{ours:.2f} s", f"{theirs / ours:.1f}×")
+        target = "3×" if "generated" in name else ""
+        show(name, f"{theirs:.2f} s", f"{ours:.2f} s", f"{theirs / ours:.1f}×", target)
+
+
+def compiling(_):
+    with tempfile.TemporaryDirectory() as empty:
+        variables = os.environ | {"NUMBA_CACHE_DIR": empty}
+        taken = subprocess.check_output([sys.executable, "-c", TIME_FIRST_RANKING], env=variables)
+    show("The first ranking of go, with an empty cache", f"{float(taken):.1f} s of processor time")
 
 
 def growth(size):
@@ -108,15 +128,15 @@ def route(site, size):
     site.serve("--only", "web")
     wrk(site.url, paths[:20], duration=3)
     load = wrk(site.url, paths, duration=4)
-    show("Floor", lowest, "Related", load, f"{load.rate / lowest.rate:.2f}")
+    show("Floor", lowest, "Related", load, f"{load.rate / lowest.rate:.2f}", "Target 0.6")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["ranking", "growth", "update", "route"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--posts", type=int, default=10_000, help="growth goes to ten times this")
     options = parser.parse_args()
-    for part in (ranking, growth):
+    for part in (ranking, compiling, growth):
         if part.__name__ in options.parts:
             part(options.posts)
     if {"update", "route"} & set(options.parts):

@@ -25,7 +25,7 @@ EVALUATION_AGE = timedelta(days=1)
 TURN_SECONDS = 30
 CLAIM_TIME = timedelta(seconds=5)
 # How long a fetch waits for the job that updates its lists, by that job's state.
-PATIENCE_SECONDS: dict[str, float] = {Job.State.QUEUED: 3, Job.State.RUNNING: 30}
+PATIENCE_SECONDS: dict[str, float] = {Job.State.QUEUED: 15, Job.State.RUNNING: 60}
 
 
 @import_job("blogs.import_posts", "Import {file} into {blog}", BLOGS)

@@ -12,7 +12,7 @@ from blogrec.operations import blogs, posts
 from blogrec.serving.addresses import web_url
 from recsite.core.api.fields import PageQuery, SearchQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
-from recsite.core.limits import ROWS_PER_REQUEST, URL_LENGTH
+from recsite.core.limits import ID_LENGTH, ROWS_PER_REQUEST, URL_LENGTH
 
 
 def url_field(**options: Any) -> serializers.CharField:
@@ -36,6 +36,11 @@ class ShownTimeField(serializers.DateTimeField):
 
 
 class NewPostSerializer(StrictSerializer):
+    id = serializers.CharField(
+        required=False,
+        max_length=ID_LENGTH // 2,
+        help_text="Your own id for it, by which it is followed to a new `url`.",
+    )
     url = url_field()
     title = serializers.CharField(allow_blank=True)
     html = _optional_text()

@@ -20,6 +20,7 @@ from blogrec.importing.intake import SENT, STAYS_WITHDRAWN, Intake
 from blogrec.models import Blog, Post
 from blogrec.operations import blogs, moves
 from blogrec.serving.addresses import Address, blog_hosts, host_of, off_localhost
+from blogrec.serving.source_ids import of_sender
 from recsite.core.ids import check_id
 from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import open_source
@@ -86,7 +87,10 @@ def import_posts(
 def publish(name: str, records: Sequence[Mapping[str, Any]]) -> ImportReport:
     """Store posts that a CMS has sent."""
     intake = Intake(name)
-    entries = (replace(read_record(record), date=record.get("date")) for record in records)
+    entries = (
+        replace(read_record(sent), date=sent.get("date"), source_id=of_sender(sent.get("id", "")))
+        for sent in records
+    )
     intake.take(entries, SENT, "the request")
     intake.finish()
     return intake.report

@@ -14,6 +14,10 @@ def of_ghost(key: str) -> str:
     return key and f"ghost:{key}"
 
 
+def of_sender(key: str) -> str:
+    return key and f"sent:{key}"
+
+
 def of_feed(url: str, guid: str) -> str:
     return guid and f"feed:{host_of(url)}:{guid}"
 

@@ -16,6 +16,7 @@ from blogrec.serving.paths import could_be_post
 
 # What these libraries say of other people's markup is nothing that our user could act on.
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
+warnings.filterwarnings("ignore", module="urllib3.contrib.socks")  # trafilatura imports it.
 for _library in ("bs4", "trafilatura", "htmldate", "courlan"):
     logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
 

@@ -126,3 +126,14 @@ def test_deleting_a_blog_leaves_nothing(notes, api):
     api("PUT", "blogs/notes/rules", {"url": URLS[0], "related_url": URLS[1], "rule": "pin"})
     assert api("DELETE", "blogs/notes").status_code == 204
     assert not any(model.objects.exists() for model in (Post, Content, Suggestion))
+
+
+def test_a_post_that_is_sent_with_its_id_is_followed_to_a_new_address(api, listed):
+    post = {"id": 42, "url": URLS[0], "title": "Bees", "date": "2024-03-01T20:30:00-08:00"}
+    api("POST", "blogs/notes/posts", post)
+    api("PATCH", "blogs/notes/posts", {"hidden": True}, url=URLS[0])
+    api("POST", "blogs/notes/posts", post | {"url": URLS[1]})
+    [stored] = api.results("blogs/notes/posts")
+    assert (stored["url"], stored["hidden"], stored["date"]) == (URLS[1], True, post["date"])
+    api("POST", "blogs/notes/posts", post | {"url": URLS[2], "status": "draft"})
+    assert listed() == []

@@ -1,0 +1,26 @@
+"""What shows only in a process of its own."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+ANSWER = """
+import sys
+from django.test import Client
+asked = "/api/v1/blogs/notes/related?url=https://b.example/a.html"
+print(len(Client(headers={"Host": "localhost"}).get(asked).json()["results"]))
+print(*{"numpy", "scipy", "numba", "lxml"} & sys.modules.keys())
+"""
+
+
+def test_an_import_shows_no_librarys_warning_and_an_answer_loads_no_heavy_one(real_site, write):
+    pages = {
+        "a.html": '<?xml version="1.0"?><title>A</title><p>' + "Bees make honey in a hive. " * 9,
+        "b.html": "<meta charset=unknown><title>B</title><p>" + "A hive of bees has honey. " * 9,
+        "index.html": "https://b.example/",
+    }
+    for name, text in pages.items():
+        folder = write(text, f"built/{name}").parent
+    said = real_site.run("import_posts", "notes", folder, "--site-url", "https://b.example").stderr
+    assert "2 stored" in said and "warn" not in said.lower()
+    assert real_site.run("shell", "-v0", "-c", ANSWER).stdout.split() == ["1"]
