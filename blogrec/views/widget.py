@@ -1,6 +1,7 @@
 """Getting the widget onto a blog: the script, its tag, and the WordPress plugin."""
 
 import io
+import re
 import zipfile
 from functools import cache
 from importlib.resources import files
@@ -30,7 +31,9 @@ def script(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _source() -> bytes:
-    return files("blogrec").joinpath("static/blogrec/widget.js").read_bytes()
+    """Without its lines of comment, which every reader would else download."""
+    source = files("blogrec").joinpath("static/blogrec/widget.js").read_bytes()
+    return re.sub(rb"(?m)^ *// .*\n", b"", source)
 
 
 def script_url(request: HttpRequest) -> str:

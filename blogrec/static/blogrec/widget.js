@@ -1,4 +1,4 @@
-/* Recsite's related posts. One request, no cookies, and nothing shown if anything fails. */
+/* Recsite's related posts. No cookies, and nothing shown if anything fails. */
 (() => {
   const script = document.currentScript;
   if (!script) return;
@@ -12,7 +12,7 @@
 .recsite .recsite-posts li::before{content:none}
 :where(.recsite) h2{font-size:1.2em;margin:0 0 .7em}
 :where(.recsite) time{display:block;font-size:.8em;opacity:.8}
-.recsite-cards ul.recsite-posts{gap:1em;grid-template-columns:repeat(auto-fill,minmax(8.5em,1fr))}
+.recsite-cards ul.recsite-posts{gap:1em;grid-template-columns:repeat(auto-fill,minmax(min(8.5em,150px),1fr))}
 .recsite-cards .recsite-posts a{display:block;box-sizing:border-box;height:100%;padding:.7em;
 overflow:hidden;color:inherit;line-height:1.3;text-decoration:none;box-shadow:none;
 border:1px solid #8886;border-radius:.5em}
@@ -87,29 +87,37 @@ aspect-ratio:16/10;font-size:2.5em;line-height:1;background:#8884;opacity:.55}`;
     }
   }
 
-  function postAddress(options) {
+  // A canonical link to another host may credit the site where the post first appeared, so the
+  // page's own address is tried after it.
+  function postAddresses(options) {
     const canonical = document.querySelector("link[rel~=canonical][href]")?.href;
     const link = Object.assign(document.createElement("a"), {
       href: options.url || canonical || location.href,
     });
-    if (!options.url && !link.hash) link.hash = location.hash;
-    return link.href;
+    if (options.url) return [link.href];
+    link.hash ||= location.hash;
+    return link.host === location.host ? [link.href] : [link.href, location.href];
+  }
+
+  function ask(address) {
+    const settings = { credentials: "omit", referrerPolicy: "no-referrer" };
+    if (!answers.has(address)) {
+      answers.set(address, fetch(address, settings).then((answer) => answer.json()));
+    }
+    return answers.get(address);
   }
 
   async function fill(place, tag) {
     const options = { ...tag.dataset, ...place.dataset };
-    const request = new URL(`api/v1/blogs/${encodeURIComponent(options.blog)}/related`, tag.src);
-    request.search = new URLSearchParams({ url: postAddress(options), limit: options.limit || 5 });
-    const address = request.href;
-    if (!options.blog || shown.get(place) === address) return;
-    shown.set(place, address);
+    const route = new URL(`api/v1/blogs/${encodeURIComponent(options.blog)}/related`, tag.src);
+    const [first, second] = postAddresses(options).map(
+      (url) => `${route}?${new URLSearchParams({ url, limit: options.limit || 5 })}`,
+    );
+    if (!options.blog || shown.get(place) === first) return;
+    shown.set(place, first);
     place.replaceChildren();
-    if (!answers.has(address)) {
-      const settings = { credentials: "omit", referrerPolicy: "no-referrer" };
-      answers.set(address, fetch(address, settings).then((answer) => answer.json()));
-    }
-    const { results } = await answers.get(address);
-    if (shown.get(place) === address) draw(place, results, options);
+    const posts = (await ask(first)).results ?? (await ask(second ?? first)).results;
+    if (shown.get(place) === first) draw(place, posts, options);
   }
 
   // Outside .gh-content, a Ghost theme's article is as wide as the window.
@@ -128,7 +136,7 @@ aspect-ratio:16/10;font-size:2.5em;line-height:1;background:#8884;opacity:.55}`;
   // The same tag twice, or the plugin's beside a pasted one, is a slip. Tags for different posts
   // are not. The reader's own fragment, such as #comments, does not make another post.
   function postOf(tag) {
-    const address = postAddress(tag.dataset);
+    const address = postAddresses(tag.dataset).pop();
     return `${tag.dataset.blog} ${tag.dataset.url ? address : address.split("#")[0]}`;
   }
 

@@ -159,3 +159,11 @@ def test_a_card_has_a_tile_in_place_of_a_picture_only_beside_cards_with_one(
     web.routes["/picture"] = Reply(status=404)
     page.reload(wait_until="networkidle")
     assert max(offsets_of_titles()) < 20
+
+
+def test_a_post_that_credits_another_site_is_found_by_its_own_address(page, show, recsite, web):
+    found, credited = recsite.routes[ROUTE], "https://magazine.example/first/"
+    unknown = Reply('{"detail": "No such post"}', 404, CORS)
+    recsite.routes[ROUTE] = lambda query: unknown if query["url"] == credited else found
+    show(f"<link rel=canonical href={credited}>{recsite.tag}")
+    assert [each["url"] for each in recsite.asked()] == [[credited], [f"{web.url}/post"]]
