@@ -1,6 +1,7 @@
 """The post on a web page: its title, date, tags, picture and text."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,16 +34,25 @@ _TAG_LABELS = (
 )
 
 
-def read_article(page: Page, site_keywords: str = "") -> Entry:
-    """This takes the page apart, so call it last. `site_keywords` are the home page's."""
+def site_defaults(home: Page) -> dict[str, str]:
+    """The keywords and picture that a theme gives to each post that has none of its own."""
+    return {name: home.meta(name) for name in ("keywords", "og:image", "twitter:image")}
+
+
+def read_article(page: Page, defaults: Mapping[str, str] | None = None) -> Entry:
+    """This takes the page apart, so call it last."""
+    own = {
+        name: "" if value == dig(defaults, name) else value
+        for name, value in site_defaults(page).items()
+    }
     declared = str(page.soup.html.get("lang", "")) if page.soup.html else ""
     is_paid = dig_text(page.article, "isAccessibleForFree").lower() == "false"
     return Entry(
         page.url,
         _title(page),
         date=_date(page),
-        tags=_tags(page, site_keywords),
-        image=_picture(page),
+        tags=_tags(page, own["keywords"]),
+        image=_picture(page, own["og:image"], own["twitter:image"]),
         # Themes leave `lang` at their default, but a site with translations sets it.
         language=declared if page.soup.find("link", hreflang=True) else "",
         locale=declared or page.meta("og:locale"),
@@ -81,7 +91,7 @@ def _date(page: Page) -> datetime | None:
     return as_shown(*(next(filter(None, map(read_date, some)), None) for some in (stated, shown)))
 
 
-def _tags(page: Page, site_keywords: str) -> list[str]:
+def _tags(page: Page, own_keywords: str) -> list[str]:
     """From the surest place that has any."""
     keywords = dig(page.article, "keywords")
     places = [
@@ -90,14 +100,14 @@ def _tags(page: Page, site_keywords: str) -> list[str]:
         [dig_text([each], 0) for each in dig_list([keywords], 0)],
         dig_text([keywords], 0).split(","),
         ",".join(page.metas("tags")).split(","),
-        page.meta("keywords").split(",") if page.meta("keywords") != site_keywords else [],
+        own_keywords.split(","),
     ]
     return next(([tag.strip() for tag in tags] for tags in places if any(tags)), [])
 
 
-def _picture(page: Page) -> str:
+def _picture(page: Page, *stated: str) -> str:
     featured = [each.get("data-src") or each.get("src") for each in _own(page, "img.wp-post-image")]
-    found = [page.meta("og:image"), page.meta("twitter:image"), *map(str, filter(None, featured))]
+    found = [*stated, *map(str, filter(None, featured))]
     # Jetpack names a white square where a post has no picture.
     return next((each for each in found if each and not each.endswith("/i/blank.jpg")), "")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from blogrec.importing.formats.articles import read_article
+from blogrec.importing.formats.articles import read_article, site_defaults
 from blogrec.importing.formats.pages import Page
 from blogrec.importing.formats.records import BUILT_SITE, NEEDS_SITE_URL, Entry, Listing
 from blogrec.importing.formats.site_contents import Contents, name_of
@@ -20,12 +20,12 @@ def read_pages(files: Iterable[tuple[str, bytes]], contents: Contents, site_url:
     """`files` has each page's path within the site and its bytes, with the home page first."""
     listing = Listing(BUILT_SITE, [], site_url=site_url, complete=True)
     found: dict[str, Entry] = {}
-    keywords = ""
+    defaults: dict[str, str] = {}
     for path, data in files:
         name, within = name_of(path), quote(path.removesuffix("index.html"))
         page = Page(data, f"{(site_url or contents.site_url).rstrip('/')}/{within}")
         if not name:
-            listing.title, keywords = page.name, page.meta("keywords")
+            listing.title, defaults = page.name, site_defaults(page)
         if _ARCHIVE.fullmatch(name):
             contents.read_archive(page, path)
         if page.forwards_to and web_url(page.url):
@@ -33,7 +33,7 @@ def read_pages(files: Iterable[tuple[str, bytes]], contents: Contents, site_url:
         is_listed = name in contents.in_feeds and not page.forwards_to
         if is_listed or (could_be_post(f"//site/{within}") and page.is_post()):
             page.url = _address(page, site_url)
-            found[name] = read_article(page, keywords)
+            found[name] = read_article(page, defaults)
         else:
             listing.others["other page"] += 1
     listing.entries = _published(found, contents, listing.others)

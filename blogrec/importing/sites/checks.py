@@ -46,12 +46,12 @@ def check_post(
         visit.memory.setdefault(as_checked(url), {})["republished"] = page.is_republished
         return Finding(is_republished=page.is_republished)
     if source_ids.agree(source_id, page.source_id):
-        return Finding(moved=read_article(page, visit.keywords))
+        return Finding(moved=read_article(page, visit.defaults))
     # In maintenance, every page may lead to one.
     if not visit.pages_work():
         return Finding()
     if _could_be_same(page, source_id, hosts, other_posts):
-        return Finding(moved=read_article(page, visit.keywords))
+        return Finding(moved=read_article(page, visit.defaults))
     return Finding(LEADS_AWAY)
 
 

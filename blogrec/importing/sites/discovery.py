@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 
 from blogrec import limits
 from blogrec.importing.formats import blogger, ghost, sitemaps, wordpress, xml
+from blogrec.importing.formats.articles import site_defaults
 from blogrec.importing.formats.detection import first_character, read_document
 from blogrec.importing.formats.pages import Page
 from blogrec.importing.formats.records import Entry, Listing, PrivateBlogError
@@ -31,7 +32,7 @@ def read_site(visit: Visit, address: str, ghost_key: str = "") -> Iterator[Entry
         plan = _make_plan(visit, address, ghost_key)
     visit.memory["plan"] = plan = dict(plan)
     visit.site_url, visit.title = visit.site_url or plan["site_url"], plan["title"]
-    visit.keywords = plan.get("keywords", "")
+    visit.defaults = plan.get("defaults", {})
     if plan["walk"]:
         for entry in WALKS[plan["walk"]](visit, plan["url"]):
             visit.site_url = visit.site_url or urljoin(entry.url or address, "/")
@@ -89,7 +90,7 @@ def _make_plan(visit: Visit, address: str, ghost_key: str) -> Memo:
     if home != page.url:
         response = visit.fetcher.get(home).require_ok()
         page = Page(response.body[: limits.PAGE_BYTES], response.url, response.charset)
-    return _plan_from_home(visit, page, response) | found | {"keywords": page.meta("keywords")}
+    return _plan_from_home(visit, page, response) | found | {"defaults": site_defaults(page)}
 
 
 def _home_of(page: Page, response: Response) -> str:

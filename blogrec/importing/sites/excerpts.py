@@ -36,7 +36,7 @@ def fill_out(visit: Visit, entry: Entry) -> Entry | None:
             return entry
         visit.forget_sheets_with(entry.url)
         return None if is_known else entry
-    article = read_article(page, visit.keywords)
+    article = read_article(page, visit.defaults)
     visit.memory.setdefault(entry.url, {}).update(dated=bool(article.date), entry=digest)
     return _completed(entry, article)
 

@@ -94,7 +94,7 @@ def _read_listed(visit: Visit, url: str, lastmod: str, again: bool) -> Entry | N
     is_copy = could_be_post(page.canonical) and not page.is_republished
     is_itself = same_place(page.canonical if is_copy else page.url, url)
     entry = (
-        read_article(page, visit.keywords)
+        read_article(page, visit.defaults)
         if is_itself and (page.has_password or page.is_post())
         else None
     )

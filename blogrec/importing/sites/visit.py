@@ -53,7 +53,7 @@ class Visit:
     format: str = ""
     title: str = ""
     site_url: str = ""
-    keywords: str = ""  # The home page's, which a theme may repeat on every post.
+    defaults: dict[str, str] = field(default_factory=dict)  # The home page's `site_defaults`.
     listed: set[str] = field(default_factory=set)  # All that the blog says is public.
     complete: bool = False  # `listed` is the whole blog.
     unlisted: set[str] = field(default_factory=set)  # Was in the sitemap, and no longer is.

@@ -8,7 +8,7 @@ from blogrec.importing.formats.pages import Page
 
 def read(head="", body="", site_keywords=""):
     html = f"<html><head>{head}</head><body><article><h1>T</h1>{body}</article></body></html>"
-    return read_article(Page(html.encode(), "https://b.example/post/"), site_keywords)
+    return read_article(Page(html.encode(), "https://b.example/post/"), {"keywords": site_keywords})
 
 
 def json_ld(fields):
