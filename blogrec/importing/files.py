@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -181,20 +181,22 @@ def _withdraw_missing(intake: Intake, listing: Listing) -> None:
 
 
 def _sampled(entries: Iterable[Entry], understanding: Understanding) -> Iterator[Entry]:
-    """The same entries, once the first few have been noted for a preview."""
+    """The same entries. The first few are noted for a preview, as the intake has left them."""
     rest = iter(entries)
     first = list(islice(rest, ROWS_SHOWN))
+    yield from first
     understanding.add_rows(
         {
             "address": entry.url,
             "title": entry.title,
             "date": entry.date and f"{entry.date:%Y-%m-%d}",
             "tags": ", ".join(entry.tags),
-            "status": entry.withheld or "public",
+            "status": entry.withheld
+            or ("public" if entry.url and not entry.problem else "rejected"),
         }
         for entry in first
     )
-    return chain(first, rest)
+    yield from rest
 
 
 def _counted(entries: Iterable[Entry], progress: Progress) -> Iterator[Entry]:

@@ -73,19 +73,7 @@ class Snapshot(models.Model):
 
 # Without the first test, `exclude` would also drop the jobs that lack the key.
 IS_PREVIEW = models.Q(arguments__has_key="dry_run", arguments__dry_run=True)
-
-
-class JobQuerySet(models.QuerySet["Job"]):
-    UPLOAD_AWAITS_ANSWER = timedelta(hours=2)
-
-    def keeping_upload(self) -> "JobQuerySet":
-        """The console's previews and failed imports, which can go on without a second upload."""
-        previewed = IS_PREVIEW & models.Q(state=Job.State.DONE)
-        return self.exclude(upload="").filter(
-            previewed | models.Q(state=Job.State.FAILED),
-            requested_by__isnull=False,
-            finished__gt=timezone.now() - self.UPLOAD_AWAITS_ANSWER,
-        )
+UPLOAD_AWAITS_ANSWER = timedelta(hours=2)
 
 
 class Job(models.Model):
@@ -123,8 +111,6 @@ class Job(models.Model):
     # Somebody has been erased since the job was asked for.
     may_name_erased = models.BooleanField(default=False)
 
-    objects = JobQuerySet.as_manager()
-
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -136,6 +122,15 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @classmethod
+    def keeping_upload(cls) -> models.QuerySet["Job"]:
+        """The console's previews and failed imports, which can go on without a second upload."""
+        return cls.objects.exclude(upload="").filter(
+            IS_PREVIEW & models.Q(state=cls.State.DONE) | models.Q(state=cls.State.FAILED),
+            requested_by__isnull=False,
+            finished__gt=timezone.now() - UPLOAD_AWAITS_ANSWER,
+        )
 
     @property
     def public_state(self) -> str:

@@ -50,7 +50,7 @@ def clean_up(progress: Progress) -> jobs.Report:
 
 
 def _files_in_use() -> dict[str, set[str]]:
-    holders = Job.objects.filter(state__in=jobs.UNFINISHED) | Job.objects.keeping_upload()
+    holders = Job.objects.filter(state__in=jobs.UNFINISHED) | Job.keeping_upload()
     return {
         uploads.FOLDER: set(holders.values_list("upload", flat=True)),
         published.FOLDER: published.files_in_use(),

@@ -81,7 +81,7 @@ def test_other_people_s_jobs_are_hidden_and_cannot_be_steered(site, run_jobs):
         page.replace("change", action) for action in ("change", "cancel", "discard", "retry")
     ]
     assert {viewer.post(url, {"holds": "callers"}).status_code for url in actions} == {403}
-    assert Job.objects.keeping_upload().count() == 1
+    assert Job.keeping_upload().count() == 1
 
 
 @pytest.mark.slow

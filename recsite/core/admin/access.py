@@ -18,6 +18,12 @@ MODEL_PAGES = {
 }
 
 
+def has_rights(request: HttpRequest, *permissions: str) -> bool:
+    """Each is named in full, as "auth.change_user"."""
+    account: Any = request.user
+    return account.has_perms(permissions)
+
+
 def may_open(request: HttpRequest, url: str) -> bool:
     """For a path on this site. It asks the check that the page itself makes."""
     match = resolve(urlsplit(url).path)

@@ -43,8 +43,8 @@ class AccountAdmin(auth_admin.UserAdmin, ModelAdmin):
     form = AccountForm
     add_form = NewAccountForm
     change_password_form = unfold_forms.AdminPasswordChangeForm
-    list_display = ["username", "role_name", "is_active", "last_login"]  # type: ignore[assignment]
-    list_filter = ["is_active"]  # type: ignore[assignment]
+    list_display = ["username", "role_name", "is_active", "last_login"]
+    list_filter = ["is_active"]
     actions = None
     add_fieldsets = ((None, {"fields": ["username", "role", "password1", "password2"]}),)
 

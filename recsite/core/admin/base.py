@@ -12,6 +12,7 @@ from django.urls import URLPattern, path
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
+from recsite.core.admin.access import has_rights
 from recsite.core.admin.forms import StyledForm, UploadForm, stated
 from recsite.core.errors import NotFoundError
 from recsite.core.models import Job
@@ -48,7 +49,7 @@ class SiteAdmin(ModelAdmin):
 
         def permits(request: HttpRequest) -> bool:
             has_permission = getattr(self, f"has_{permission}_permission")
-            return has_permission(request) and request.user.has_perms(also)
+            return has_permission(request) and has_rights(request, *also)
 
         def permitted(request: HttpRequest, **arguments: Any) -> HttpResponse:
             if not permits(request):

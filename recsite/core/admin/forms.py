@@ -9,6 +9,7 @@ from django.urls import reverse
 from unfold import widgets
 
 from recsite.core import limits
+from recsite.core.admin.access import has_rights
 from recsite.core.jobs import JobKind
 
 WIDGETS: list[tuple[Any, type[forms.Widget]]] = [
@@ -86,7 +87,7 @@ class UploadForm(StyledForm):
 
     @classmethod
     def permits(cls, request: HttpRequest) -> bool:
-        return request.user.has_perms(cls.rights)
+        return has_rights(request, *cls.rights)
 
     @classmethod
     def url(cls, arguments: Mapping[str, Any]) -> str:

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from recsite.core import domains, jobs
-from recsite.core.admin.access import open_pages
+from recsite.core.admin.access import has_rights, open_pages
 from recsite.core.admin.base import WATCHED, SiteAdmin, watch
 from recsite.core.admin.forms import FORMS, UploadForm, stated
 from recsite.core.admin.job_reports import Link, ShownReport
@@ -43,7 +43,7 @@ STATE_COLOURS = {
 
 def visible_jobs(request: HttpRequest) -> QuerySet[Job]:
     """Staff with no right to see all jobs see their own."""
-    if request.user.has_perm("core.view_job") or request.user.has_perm("core.change_job"):
+    if has_rights(request, "core.view_job") or has_rights(request, "core.change_job"):
         return Job.objects.all()
     return _own_jobs(request)
 
@@ -119,7 +119,7 @@ class JobAdmin(SiteAdmin):
         job = self._job(request, key)
         if not (form_class := _form_for(request, job)):
             raise PermissionDenied
-        if Job.objects.keeping_upload().filter(pk=key).update(upload=""):
+        if Job.keeping_upload().filter(pk=key).update(upload=""):
             stored_files.delete(job.upload)
             self.message_user(request, f"The upload {job.file_name} has been deleted.")
         return redirect(form_class.url(job.arguments))
@@ -135,7 +135,7 @@ class JobAdmin(SiteAdmin):
         form_class, form = _form_for(request, job), None
         if request.method == "POST" and not form_class:
             raise PermissionDenied
-        if form_class and Job.objects.keeping_upload().filter(pk=job.pk).exists():
+        if form_class and Job.keeping_upload().filter(pk=job.pk).exists():
             form = PreviewForm(job, form_class, request.POST if request.method == "POST" else None)
             if form.is_valid():
                 return self._answer(request, job, form)

@@ -39,7 +39,7 @@ def attempt(job: Job, function: Callable[..., Report], within: Progress | None =
         raise
     except Exception as error:
         recorded = lease.row.values_list("report", flat=True).first() or {}
-        found = error.findings if isinstance(error, UserError) else {}
+        found = dict(error.findings) if isinstance(error, UserError) else {}
         finish(job, lease.row, Job.State.FAILED, error=_explain(error), report=recorded | found)
         raise
     finish(job, lease.row, Job.State.DONE, report=report, progress=1.0, error="")
@@ -49,7 +49,7 @@ def attempt(job: Job, function: Callable[..., Report], within: Progress | None =
 def finish(job: Job, row: QuerySet[Job], state: str, **outcome: Any) -> bool:
     """End a job, unless `row` no longer finds it."""
     ended = row.update(state=state, step="", finished=timezone.now(), **_storable(outcome)) > 0
-    if ended and job.upload and not Job.objects.keeping_upload().filter(pk=job.pk).exists():
+    if ended and job.upload and not Job.keeping_upload().filter(pk=job.pk).exists():
         stored_files.delete(job.upload)
     return ended
 

@@ -64,11 +64,7 @@ class JobKind:
         job.requested_by = requested_by
         report = earlier.report | {CONTINUED: str(job.pk)}
         with transaction.atomic():
-            if (
-                not Job.objects.keeping_upload()
-                .filter(pk=earlier.pk)
-                .update(upload="", report=report)
-            ):
+            if not Job.keeping_upload().filter(pk=earlier.pk).update(upload="", report=report):
                 raise ConflictError("The file is no longer kept. Upload it again.")
             job.save(force_insert=True)
         transaction.on_commit(partial(send, job))

@@ -102,7 +102,8 @@ def test_an_import_that_failed_is_mended_too_and_leads_back_to_its_blog(visit, c
         console.post(reverse("admin:blogrec_blog_import", args=[blog.pk]), {"file": file})
     )
     assert "the field “Site URL”" in failed
-    visit.press("preview", site_url="https://b.test")
+    preview = visit.press("preview", site_url="https://b.test")
+    assert "https://b.test/a A public" in preview
     assert "Go to bees" in visit.press("import")
     assert Post.objects.get().url == "https://b.test/a"
 

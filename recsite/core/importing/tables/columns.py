@@ -73,11 +73,12 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         if headers.count(header) > 1 or header in ignored:
             raise UserError(f"The column {header!r} is given two meanings. Give it one.")
     return ReadOptions(
-        *(given.get(name) or None for name in ("encoding", "date_order", "decimal")),
+        encoding=given.get("encoding") or None,
+        date_order=given.get("date_order") or None,
+        decimal=given.get("decimal") or None,
         columns={name.lower().replace("-", "_"): header for name, header in columns.items()},
         ignored=ignored,
         dry_run=bool(given.get("dry_run")),
-        understanding=given.get("understanding") or Understanding(),
     )
 
 
