@@ -29,7 +29,7 @@ MOVIE = {
     "released": "2021-05-14",
 }
 BODIES: dict[str, Any] = {
-    "create_user": {"user": "ann"},
+    "create_user": {"user": "bo"},
     "add_opinions": [
         {"user": "ann", "movie": "film-002"},
         {"user": "ann", "movie": "film-003", "opinion": "view", "timestamp": "2024-05-01T20:00Z"},
