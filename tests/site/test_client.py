@@ -15,17 +15,19 @@ pytestmark = pytest.mark.slow
 METHODS = ["get", "post", "put", "patch", "delete"]
 
 
-@pytest.fixture
-def demo(real_site):
+def test_the_demo_answers_a_generated_client_and_every_example(real_site, tmp_path, monkeypatch):
     real_site.env["RECSITE_DEMO"] = "1"
     # With no worker, no job runs, so no made-up address is ever fetched.
-    return real_site.serve("--demo", "--only", "web", "--workers", 1)
+    demo = real_site.serve("--demo", "--only", "web", "--workers", 1)
+    monkeypatch.syspath_prepend(tmp_path)
+    drive_a_generated_client(demo, tmp_path)
+    send_every_example(demo)
 
 
 def examples(schema):
-    """Each request that Swagger's page fills in whole, the longest paths first."""
+    """Each request that Swagger's page fills in whole, with a path after those below it."""
     for method in METHODS:
-        for path in sorted(schema["paths"], key=len, reverse=True):
+        for path in sorted(schema["paths"], reverse=True):
             operation = schema["paths"][path].get(method)
             if not operation or operation["operationId"] in ("get_job", "refresh_blog"):
                 continue
@@ -40,7 +42,7 @@ def examples(schema):
             yield method, path.format(**given["path"]), given["query"], body
 
 
-def test_the_demo_answers_every_example(demo):
+def send_every_example(demo):
     asked = list(examples(requests.get(f"{demo.url}/api/schema").json()))
     assert len(asked) > 50
     for method, path, query, body in asked:
@@ -51,13 +53,13 @@ def test_the_demo_answers_every_example(demo):
             assert answer.json()["results"], path
 
 
-def test_a_generated_client_drives_each_recommender(demo, tmp_path, monkeypatch):
+def drive_a_generated_client(demo, tmp_path):
     generate = [sys.executable, "-m", "openapi_python_client", "generate", "--fail-on-warning"]
     generate += ["--url", f"{demo.url}/api/schema", "--meta", "none"]
     (tmp_path / "config.json").write_text('{"post_hooks": []}')
     generate += ["--config", "config.json", "--output-path", "recsite_client"]
     subprocess.run(generate, cwd=tmp_path, check=True)
-    monkeypatch.syspath_prepend(tmp_path)
+    importlib.invalidate_caches()
     package, models, types = (
         importlib.import_module(f"recsite_client{part}") for part in ("", ".models", ".types")
     )

@@ -4,11 +4,13 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
+from unfold.widgets import UnfoldAdminSelect2MultipleWidget, UnfoldAdminTextareaWidget
 
 from recommender.movies import limits
 from recommender.movies.models import Movie
 from recommender.movies.operations import catalogue, details, labels, search
 from recsite.core.admin.base import StyledForm
+from recsite.core.admin.forms import LinesField
 from recsite.core.errors import UnavailableError
 from recsite.core.ids import validate_id
 from recsite.core.limits import ID_LENGTH
@@ -18,15 +20,46 @@ MOST_SORTED = 500
 GENRES_IN_MENU = 300
 
 
+class GenresField(forms.MultipleChoiceField):
+    """A menu of the catalogue's genres, into which a new one can be typed."""
+
+    widget = UnfoldAdminSelect2MultipleWidget({"data-tags": "true"})
+
+    def valid_value(self, value: str) -> bool:
+        return True
+
+    def clean(self, value: Any) -> str:
+        return "|".join(super().clean(value))
+
+
+class TagsField(LinesField):
+    widget = UnfoldAdminTextareaWidget({"rows": 5})
+
+    def clean(self, value: Any) -> Any:
+        return "|".join(super().clean(value))
+
+
 class MovieForm(forms.ModelForm):
+    genres = GenresField(required=False, help_text="Choose from the menu, or type a new one.")
+    tags = TagsField(
+        required=False, help_text="One on each line: any labels, such as a director or region:de."
+    )
+
     class Meta:
         help_texts = {
             "year": "If empty, it comes from the release date or the title.",
-            "genres": "With | or commas between them.",
-            "tags": "Any labels, such as cast, director or region:de, with | between them.",
             "available": "If off, it is in no ranked answer or chart, and keeps its likes.",
             "image": "The address of its poster.",
         }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        own = self.instance.genre_list
+        self.initial |= {"genres": own, "tags": self.instance.tag_list}
+        if isinstance(field := self.fields.get("genres"), GenresField):
+            sent = field.widget.value_from_datadict(self.data, self.files, "genres") or []
+            names = dict.fromkeys([*own, *sent, *(name for name, _ in genre_menu())])
+            field.choices = [(name, name) for name in names]
 
     def clean(self) -> dict[str, Any]:
         given = {name: value for name, value in self.cleaned_data.items() if value is not None}

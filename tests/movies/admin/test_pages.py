@@ -113,7 +113,11 @@ def test_a_users_dislikes_and_viewings_are_listed(console, api):
 
 def test_genres_are_chosen_from_a_menu(console, api):
     api("PUT", "movies/1", {"genres": ["War", "Drama"]})
-    assert '<option value="War"' in console.get(reverse("admin:movies_pick")).text
+    for page in reverse("admin:movies_pick"), url(Movie, "add"):
+        assert '<option value="War"' in console.get(page).text
+    console.post(url(Movie, "change", "3"), {"genres": ["Drama", "Noir"], "tags": "a, b\r\nc"})
+    stored = api("GET", "movies/3").json()
+    assert (stored["genres"], stored["tags"]) == (["Drama", "Noir"], ["a, b", "c"])
     found = console.get(url(Movie, "changelist"), {"genre": "War"}).context["cl"].result_list
     assert list(map(str, found)) == ["1"]
 
