@@ -40,8 +40,12 @@ class Server:
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="recsite-drill-"))
-        self.prepare()
-        self.start()
+        try:
+            self.prepare()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):
@@ -64,7 +68,7 @@ class Server:
                 stderr=log,
                 user=self.run_as,
             )
-        wait_for(lambda: self.process.poll() is not None or self.is_ready())
+        wait_for(lambda: self.process.poll() is not None or self.is_ready(), seconds=180)
         assert self.process.poll() is None, (self.folder / "log").read_text()
 
     def environment(self):

@@ -82,8 +82,8 @@ def test_an_import_is_killed_halfway(drill, victim):
             site.serve("--workers", 2)
         drill.wait_for_job(job)
     report = site.api("GET", f"jobs/{job}").json()["report"]
-    assert report["unchanged"] > 0
-    assert report["stored"] + report["unchanged"] == 500_000
+    assert drill.shell(f"print(Job.objects.get(pk='{job}').attempt)") == "2"
+    assert (report["stored"], report["unchanged"]) == (500_000, 0)
 
 
 @pytest.mark.parametrize("unstarted", ["postgres"], indirect=True)
