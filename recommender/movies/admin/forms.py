@@ -55,7 +55,7 @@ class MovieForm(forms.ModelForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         own = self.instance.genre_list
-        self.initial |= {"genres": own, "tags": self.instance.tag_list}
+        self.initial.update(genres=own, tags=self.instance.tag_list)
         if isinstance(field := self.fields.get("genres"), GenresField):
             sent = field.widget.value_from_datadict(self.data, self.files, "genres") or []
             names = dict.fromkeys([*own, *sent, *(name for name, _ in genre_menu())])

@@ -93,7 +93,7 @@ class MovieAdmin(Showcase):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
     ) -> HttpResponse:
         if movie := options.get("obj"):
-            context |= {"recommended": None, "merged_ids": _merged_ids(movie)}
+            context |= {"recommended": None, "merged_ids": catalogue.merged_ids(movie)}
             with suppress(NotFoundError, UnavailableError):
                 context["recommended"] = shown(recommendations.like_movie(movie.public_id))
         return super().render_change_form(request, context, *args, **options)
@@ -129,11 +129,7 @@ class MovieAdmin(Showcase):
             likes = self.likes(obj)
             phrases = ["its likes" if likes is None else counted(likes, "like")]
             phrases.append("its dislikes and viewings")
-        return phrases + [f"the merged id {old}" for old in _merged_ids(obj)]
+        return phrases + [f"the merged id {old}" for old in catalogue.merged_ids(obj)]
 
     def delete_model(self, request: HttpRequest, obj: Movie) -> None:
         catalogue.delete(obj.public_id)
-
-
-def _merged_ids(movie: Movie) -> list[str]:
-    return list(movie.alias_set.order_by("public_id").values_list("public_id", flat=True))

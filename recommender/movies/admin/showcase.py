@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 
 from recommender.movies import limits
 from recommender.movies.admin.forms import FiltersForm, SearchForm, ViewerForm
@@ -12,6 +12,7 @@ from recommender.movies.admin.results import shown
 from recommender.movies.constants import CHARTS
 from recommender.movies.models import Movie, User
 from recommender.movies.operations import recommendations
+from recsite.core.admin.access import may_open
 from recsite.core.admin.base import SiteAdmin
 from recsite.core.ids import check_id
 
@@ -85,7 +86,7 @@ class Showcase(SiteAdmin):
 def _viewer_form(request: HttpRequest) -> tuple[ViewerForm, dict[str, Any]]:
     """A user's lists give their history away, so they need the right to see users."""
     form, users = ViewerForm(request.GET), User.objects.none()
-    if request.user.has_perm("movies.view_user") or request.user.has_perm("movies.change_user"):
+    if may_open(request, reverse("admin:movies_user_changelist")):
         users = User.objects.order_by("pk")
     elif request.GET.get("user"):
         raise PermissionDenied

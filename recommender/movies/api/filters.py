@@ -26,18 +26,21 @@ BETWEEN_TAGS = ",(?! )"
 class QueryListField(serializers.ListField):
     """An option that may be repeated, or hold several values with commas between them."""
 
-    def __init__(self, meaning: str, separator: str = ",", **options: Any) -> None:
+    def __init__(self, name: str, **options: Any) -> None:
         child = serializers.CharField(trim_whitespace=False)
-        super().__init__(child=child, required=False, help_text=meaning, **options)
-        self.separator = separator
+        super().__init__(child=child, required=False, help_text=MEANINGS[name], **options)
+        self.name = name
 
     def to_internal_value(self, data: Any) -> list[str]:
         texts = super().to_internal_value(data)
-        return [value for text in texts for value in re.split(self.separator, text)]
+        separator = BETWEEN_TAGS if self.name.endswith("tags") else ","
+        values = [value for text in texts for value in re.split(separator, text)]
+        # Where any value may match, the whole text can stand for one that holds a comma.
+        return values if self.name == "tags" else list(dict.fromkeys(values + texts))
 
 
-def _in_query(name: str, separator: str = ",") -> QueryListField:
-    return QueryListField(MEANINGS[name], separator, source=name, max_length=limits.FILTER_NAMES)
+def _in_query(name: str) -> QueryListField:
+    return QueryListField(name, source=name, max_length=limits.FILTER_NAMES)
 
 
 def _in_body(name: str) -> serializers.ListField:
@@ -62,9 +65,9 @@ class Years(StrictSerializer):
 class FiltersQuery(Years):
     genre = _in_query("genres")
     exclude_genre = _in_query("exclude_genres")
-    tag = _in_query("tags", BETWEEN_TAGS)
-    exclude_tag = _in_query("exclude_tags", BETWEEN_TAGS)
-    exclude = QueryListField(MEANINGS["exclude"])
+    tag = _in_query("tags")
+    exclude_tag = _in_query("exclude_tags")
+    exclude = QueryListField("exclude")
 
 
 class Window(StrictSerializer):

@@ -72,7 +72,7 @@ class UserRecommendationsView(RecommendingView):
         responses=RANKED,
     )
     def post(self, request: Request, user: str) -> Response:
-        """The same, for filters that are too long for a query or hold commas. Stores nothing."""
+        """The same, for filters that are too long for a query. Stores nothing."""
         options = self.options_with(RankingSerializer)
         return answer(recommendations.for_user(user, self.state, **options))
 

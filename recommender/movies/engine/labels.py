@@ -30,7 +30,8 @@ class LabelIndex(ArrayBundle):
         """Movie i has the distinct labels `rows[i]`. Each label takes its commonest spelling."""
         uses = Counter(chain.from_iterable(rows))
         numbers: dict[str, int] = {}
-        by_spelling, names = {}, []
+        by_spelling: dict[str, int] = {}
+        names: list[str] = []
         for name in sorted(uses, key=lambda name: (-uses[name], name)):
             by_spelling[name] = numbers.setdefault(label_key(name), len(numbers))
             if len(numbers) > len(names):

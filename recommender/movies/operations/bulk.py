@@ -33,7 +33,7 @@ class Opinions(NamedTuple):
     precedences: np.ndarray | None = None
 
     def take(self, rows: np.ndarray | slice) -> "Opinions":
-        return self._make(None if column is None else column[rows] for column in self)
+        return Opinions._make([None if column is None else column[rows] for column in self])
 
     def in_key_order(self) -> "Opinions":
         """Sorted, which loads several times faster, and without the rows that cannot count.

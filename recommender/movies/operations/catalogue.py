@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from recommender.movies import limits
 from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES
-from recommender.movies.models import Movie, Opinion, User
+from recommender.movies.models import Alias, Movie, Opinion, User
 from recommender.movies.operations import folding
 from recommender.movies.operations.details import PARSERS
 from recsite.core import db, jobs
@@ -50,6 +50,11 @@ def merged_into(movies: Iterable[str]) -> dict[str, str]:
             [values],
         )
     )
+
+
+def merged_ids(movie: Movie) -> list[str]:
+    """The ids that were merged into it."""
+    return sorted(Alias.objects.filter(movie=movie).values_list("public_id", flat=True))
 
 
 def keys_for(movies: Sequence[str]) -> list[int]:
@@ -127,7 +132,7 @@ def delete(movie: str) -> Job | None:
                 " To delete that movie and its likes, name it by that id."
             )
         # Those being merged into it go too, or they would be movies of their own again.
-        unfinished = Movie.objects.filter(public_id__in=found.alias_set.values("public_id"))
+        unfinished = Movie.objects.filter(public_id__in=merged_ids(found))
         for each in [*unfinished, found]:
             job = sweep.enqueue(movie=each.public_id, key=each.pk)
             entry.touch(DELETED_MOVIES, [each.public_id])

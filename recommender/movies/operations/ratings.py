@@ -54,7 +54,7 @@ class ScaleEvidence:
     def add(self, ratings: np.ndarray) -> None:
         ratings = ratings[~np.isnan(ratings)]
         self.count += len(ratings)
-        self.zeros += len(ratings) - np.count_nonzero(ratings)
+        self.zeros += len(ratings) - int(np.count_nonzero(ratings))
         self.lowest, self.highest = (
             ratings.min(initial=self.lowest),
             ratings.max(initial=self.highest),

@@ -36,9 +36,12 @@ def test_the_list_takes_the_filters_of_ranked_answers(api):
     api("PUT", "movies/1", {"genres": ["War", "Drama"], "tags": ["a", "b"], "year": 1990})
     api("PUT", "movies/3", {"genres": ["War"], "tags": ["a"], "year": 2000})
     api("PUT", "movies/4", {"genres": ["Crime"]})
+    api("PUT", "movies/x,y", {"genres": ["Cops, Robbers"]})
     for query, wanted in [
         ({"genre": ["war", "Crime"]}, {"1", "3", "4"}),
         ({"genre": "War,Crime", "exclude_genre": "drama", "exclude": ["4", "5"]}, {"3"}),
+        ({"genre": "Cops, Robbers"}, {"x,y"}),
+        ({"genre": ["Cops, Robbers", "Crime"], "exclude": "x,y"}, {"4"}),
         ({"tag": ["A", "b"]}, {"1"}),
         ({"exclude_tag": "b", "year_from": 1980}, {"3"}),
     ]:
