@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS, Kind
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS
 from recommender.movies.limits import QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
@@ -11,7 +11,6 @@ from recsite.core.progress import Progress
 
 if TYPE_CHECKING:
     import numpy as np
-    from django.db.models import QuerySet
 
     from recommender.movies.operations.overlay import Update
     from recommender.movies.serving.recommender import Recommender
@@ -77,16 +76,7 @@ class Movies(Domain["Recommender"]):
         if not self.has_data():
             return Overview()
         sizes = {name.title(): summary.get(name, 0) for name in ("users", "movies", "likes")}
-        quality = "nDCG@20 of {model:.3f} on hidden likes, against {popular:.3f} for most popular"
-        validation = summary.get("validation")
-        return Overview(sizes, quality.format(**validation) if validation else "")
-
-    def counted(self) -> Mapping[str, QuerySet[Any]]:
-        from recommender.movies.models import Movie, Opinion, User
-
-        movies = Movie.objects.all()
-        likes = Opinion.objects.filter(kind=Kind.LIKE, movie__in=movies)
-        return {"Users": User.objects.all(), "Movies": movies, "Likes": likes}
+        return Overview(sizes, _quality(summary.get("validation") or {}))
 
     def create_demo(self, progress: Progress) -> None:
         from recommender.movies.importing import demo
@@ -94,17 +84,30 @@ class Movies(Domain["Recommender"]):
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from recommender.movies.operations import evaluation, snapshots
+        from recommender.movies.operations import evaluation, overlay, snapshots
 
-        rows = list(evaluation.compare(*snapshots.read_dated_likes(progress), progress.step))
+        movies = overlay.stored_details()
+        _, histories = snapshots.read_histories([movie.key for movie in movies], progress)
+        details = [movie.details._replace(merged_ids=(), available=True) for movie in movies]
+        rows = list(evaluation.compare(histories, details, progress.step))
         if not rows:
-            raise UserError("There are too few likes to hide some and look for them again.")
+            raise UserError("There are too few likes to hold some out and look for them again.")
         return Listing(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
         from recommender.movies.operations import exports
 
         return {"movies": exports.movies, "likes": exports.likes}
+
+
+def _quality(scores: Mapping[str, float]) -> str:
+    if "trending" in scores:
+        return (
+            "nDCG@10 of {model:.3f} on what users liked next,"
+            " against {trending:.3f} for trending and {popular:.3f} for most popular"
+        ).format(**scores)
+    on_random = "nDCG@10 of {model:.3f} on held-out likes, against {popular:.3f} for most popular"
+    return on_random.format(**scores) if scores else ""
 
 
 register(Movies())

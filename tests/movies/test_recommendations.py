@@ -1,23 +1,13 @@
 """What `Recommender` recommends, and why."""
 
-import csv
 import random
 
-import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy.sparse import coo_matrix, csr_array
+from scipy.sparse import coo_matrix
 
 from recommender import Recommender, UnknownMovieError, UnknownUserError
-from recommender.movies.engine.item_model import training
-from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix
-from recommender.movies.engine.item_model.links import Model, Penalty
-from recommender.movies.engine.item_model.tilt import factor
-from recommender.movies.engine.item_model.weights import ease_rows, invert
-from recommender.movies.operations import evaluation
+from recommender.movies.engine.item_model import parts
 
-TUNED_EASE = 0.264
 GENRES = ("Horror", "Comedy", "Western")
 
 
@@ -49,48 +39,6 @@ def arrays():
 @pytest.fixture
 def recommender(arrays):
     return Recommender.from_arrays(arrays)
-
-
-def test_the_weights_are_each_movies_ridge_regression_on_the_others():
-    likes = np.random.default_rng(0).random((80, 12)) < 0.3
-    pairs, chosen = Pairs.from_matrix(csr_array(likes)), Penalty(ridge=3, dropout=0.5)
-    weights = ease_rows(invert(gram_matrix(pairs, 12), chosen), 0, 12)
-    scaled = likes * np.sqrt(pairs.user_weights)[:, None]
-    for movie in range(12):
-        others = np.delete(scaled, movie, axis=1)
-        penalty = np.diag(chosen.of((others**2).sum(axis=0)))
-        expected = np.linalg.solve(others.T @ others + penalty, others.T @ scaled[:, movie])
-        np.testing.assert_allclose(np.delete(weights[:, movie], movie), expected, atol=1e-5)
-
-
-@settings(max_examples=60)
-@given(seed=st.integers(0, 2**32), limit=st.integers(1, 70), slope=st.sampled_from([0, 0.1]))
-def test_scores_and_reasons_equal_the_sum_of_the_links(arrays, seed, limit, slope):
-    tilt = np.array([[1, 0], [-1, 2], [0.5, 0]], np.float32) * np.float32(slope)
-    recommender = Recommender.from_arrays(arrays | {"model_tilt": tilt.ravel()})
-    ids = movies_of(recommender.recommend_for_likes([], 100))
-    links = csr_array(Model.from_arrays(arrays).links[::-1], (len(ids), len(ids))).toarray()
-    rng = np.random.default_rng(seed)
-    liked, excluded = (rng.permutation(len(ids))[: rng.integers(1, 9)] for _ in range(2))
-
-    features = Model.from_arrays(arrays).features
-    user = [1, np.log(len(liked)), features[0, liked].mean()]
-    expected = links[liked].sum(axis=0) * factor(user @ tilt @ features)
-    expected[liked] = expected[excluded] = 0
-
-    found = recommender.recommend_for_likes(
-        [ids[movie] for movie in liked], limit, exclude=[ids[movie] for movie in excluded]
-    )
-    linked = [each for each in found if each.basis == "likes"]
-    best = np.sort(expected[expected > 0])[::-1][:limit]
-    assert [each.score for each in linked] == pytest.approx(best, abs=1e-5)
-    for each in linked:
-        column = links[:, ids.index(each.movie)]
-        assert each.score == pytest.approx(expected[ids.index(each.movie)], abs=1e-5)
-        shares = sorted((share for share in column[liked] if share > 0), reverse=True)
-        assert [column[ids.index(like)] for like in each.because] == shares[:3]
-    assert len(set(movies_of(found))) == min(limit, len(ids) - len({*liked, *excluded}))
-    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
 
 
 def test_a_user_gets_their_own_taste_with_their_own_likes_as_reasons(recommender):
@@ -163,7 +111,7 @@ def test_a_movie_that_is_liked_after_training_gets_links_at_once(recommender):
 
 
 def test_somebody_who_likes_only_obscure_films_gets_obscure_ones(monkeypatch):
-    monkeypatch.setattr(training, "HEAD_MOVIES", 40)
+    monkeypatch.setattr(parts, "HEAD_MOVIES", 40)
     rare = [f"rare{number}" for number in range(5)]
     likes = [(f"u{user}", movie) for user in range(3) for movie in rare] + [("me", "rare0")]
     recommender = Recommender.from_likes(*zip(*three_tastes(), *likes, strict=True))
@@ -220,27 +168,3 @@ def test_mistakes_are_named(recommender):
         recommender.recommend_movies("u0", genre="Horror")
     with pytest.raises(ValueError, match="year"):
         recommender.describe_movie("hit0", year=-1)
-
-
-def test_the_scores_follow_their_definitions():
-    hidden = csr_array(np.array([[0, 1, 1, 0], [1, 0, 0, 0]], bool))
-    scores = evaluation.score(lambda user: [[3, 1], [3]][user], np.arange(2), hidden)
-    second = 1 / np.log2(3)
-    assert scores == pytest.approx((2, second / (1 + second) / 2, 0.25, 0.5))
-
-
-def test_the_time_split_hides_only_what_came_later():
-    likes = csr_array(np.ones((2, 5), bool))
-    known, hidden = evaluation.time_split(likes, np.array([3, 9, 1, 2, 4, 7, 7, 7, 7, 7]))
-    assert (list(zip(*hidden.nonzero(), strict=True)), known.nnz) == ([(0, 1)], 9)
-
-
-def test_it_beats_tuned_ease_on_movielens(datasets):
-    def matrix(name):
-        with (datasets / "movies" / name).open() as lines:
-            users, movies = np.array(list(csv.reader(lines))[1:], int).T
-        return csr_array((np.ones(len(users), bool), (users, movies)), (700, 200_000))
-
-    known, hidden = matrix("small_train.csv"), matrix("small_test.csv")
-    _, model = next(evaluation.methods(known))
-    assert evaluation.score(model, evaluation.judged_users(known, hidden), hidden).ndcg > TUNED_EASE

@@ -87,6 +87,16 @@ class Labels:
         sizes[list(self._changed)] = list(map(len, self._changed.values()))
         return sizes
 
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each use of a label: the movies, and the labels."""
+        sizes = np.diff(self.index.movie_starts)
+        current = self._is_current.repeat(sizes)
+        changed = np.array(list(self._changed), int).repeat(list(map(len, self._changed.values())))
+        return (
+            np.concatenate([np.arange(len(sizes)).repeat(sizes)[current], changed]),
+            np.concatenate([self.index.labels[current], *self._changed.values()]),
+        )
+
     def counts(self, counted: np.ndarray) -> np.ndarray:
         """For each label, how many movies have it among those whose flag is set."""
         indexed = counted[: len(self._is_current)] & self._is_current

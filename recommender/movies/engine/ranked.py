@@ -1,18 +1,10 @@
-"""What goes into a ranking and what comes out of one. Movies are numbers."""
+"""What comes out of a ranking. Movies are numbers."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from recommender.movies.engine.user_knn.overlay import NO_MOVIES
-
-
-class History(NamedTuple):
-    """Somebody's movies, oldest first where that is known. None is in two of the arrays."""
-
-    likes: np.ndarray = NO_MOVIES
-    dislikes: np.ndarray = NO_MOVIES
-    seen: np.ndarray = NO_MOVIES
 
 
 class RankedList(NamedTuple):

@@ -55,7 +55,7 @@ class Rows(NamedTuple):
         indptr = np.concatenate([[0], self.sizes.cumsum()])
         packed = np.empty(indptr[-1], np.int32)
         # Users of one size form a matrix, which NumPy sorts far faster than row by row.
-        for users, size in self._by_size():
+        for users, size in self.by_size():
             places = np.arange(size)
             matrix = renumbered.take(self.movies.take(self.starts[users, None] + places))
             matrix.sort()
@@ -67,7 +67,7 @@ class Rows(NamedTuple):
             return indptr - dropped.searchsorted(indptr), np.delete(packed, dropped)
         return indptr, packed
 
-    def _by_size(self) -> Iterator[tuple[np.ndarray, int]]:
+    def by_size(self) -> Iterator[tuple[np.ndarray, int]]:
         users = np.argsort(-self.sizes, kind="stable")
         sizes = self.sizes[users]
         for first, end in pairwise([*np.flatnonzero(np.diff(sizes, prepend=-1)), len(sizes)]):

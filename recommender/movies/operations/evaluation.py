@@ -1,21 +1,24 @@
-"""How well each method finds likes that were hidden from it. Knows nothing of Django."""
+"""How well each method finds likes that were held out. Knows nothing of Django."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from recommender.movies.engine.history import LIKE, Histories
+from recommender.movies.engine.item_model.activity import undated_moments
+from recommender.movies.engine.item_model.splits import latest_events
 from recommender.movies.engine.ranked import highest
+from recommender.movies.serving.details import MovieDetails
 from recommender.movies.serving.recommender import Recommender
 from recsite.ml.quality import ndcg, recall
 
 DEPTH = 10
-HIDDEN_SHARE = 0.2
+LATEST_SHARE, RANDOM_SHARE = 0.1, 0.2
 NEIGHBOURS = 50
 MOST_JUDGED_USERS = 5_000
 
-# A user's row to the columns of their best movies.
+# A user's number to the numbers of their best movies.
 Method = Callable[[int], Any]
 
 
@@ -26,86 +29,83 @@ class Scores(NamedTuple):
     coverage: float  # the share of the catalogue that is in somebody's list
 
 
-def random_split(likes: Any, seed: int = 0) -> tuple[Any, Any]:
-    """Two matrices: the likes to learn from, and the hidden ones."""
-    return _split(likes, np.random.default_rng(seed).random(likes.nnz, np.float32) < HIDDEN_SHARE)
+class Split(NamedTuple):
+    known: Histories
+    held_out: Histories  # only likes
+
+    def judged_users(self) -> np.ndarray:
+        """Those with events on both sides, or a sample of them."""
+        users = np.flatnonzero(
+            (np.diff(self.known.starts) > 0) & (np.diff(self.held_out.starts) > 0)
+        )
+        return np.sort(np.random.default_rng(0).permutation(users)[:MOST_JUDGED_USERS])
 
 
-def time_split(likes: Any, times: np.ndarray) -> tuple[Any, Any]:
-    """Hides each user's newest likes. Those of one moment stay together, as they have no order."""
-    hide = np.zeros(likes.nnz, np.bool_)
-    for start, end in zip(likes.indptr[:-1].tolist(), likes.indptr[1:].tolist(), strict=True):
-        if end - start > 1:
-            last_known = end - start - 1 - max(1, round((end - start) * HIDDEN_SHARE))
-            hide[start:end] = (
-                times[start:end] > np.partition(times[start:end], last_known)[last_known]
-            )
-    return _split(likes, hide)
+def time_split(histories: Histories) -> Split:
+    """Holds out the latest events by the calendar, so that nothing is learned from the future."""
+    _, kinds, times = histories.events
+    late = latest_events(times, undated_moments(histories), LATEST_SHARE)
+    return Split(histories.where(~late), histories.where(late & (kinds == LIKE)))
 
 
-def _split(likes: Any, hide: np.ndarray) -> tuple[Any, Any]:
-    known, hidden = likes.astype(np.bool_), likes.astype(np.bool_)
-    known.data, hidden.data = ~hide, hide.copy()
-    known.eliminate_zeros()
-    hidden.eliminate_zeros()
-    return known, hidden
+def random_split(histories: Histories, seed: int = 0) -> Split:
+    """The times are left out. With them the model would look for later likes, and not for these."""
+    movies, kinds, times = histories.events
+    undated = histories._replace(events=histories.events._replace(times=np.zeros_like(times)))
+    draws = np.random.default_rng(seed).random(len(movies), np.float32)
+    chosen = (draws < RANDOM_SHARE) & (kinds == LIKE)
+    return Split(undated.where(~chosen), undated.where(chosen))
 
 
-def judged_users(known: Any, hidden: Any) -> np.ndarray:
-    """Those with likes on both sides, or a sample of them."""
-    users = np.flatnonzero((np.diff(known.indptr) > 0) & (np.diff(hidden.indptr) > 0))
-    return np.sort(np.random.default_rng(0).permutation(users)[:MOST_JUDGED_USERS])
-
-
-def score(method: Method, users: np.ndarray, hidden: Any) -> Scores:
+def score(method: Method, users: np.ndarray, held_out: Histories, movie_count: int) -> Scores:
     hits, shown = np.zeros((len(users), DEPTH), np.bool_), set()
     for row, user in enumerate(users.tolist()):
         movies = list(map(int, method(user)))
-        wanted = set(_row(hidden, user).tolist())
+        wanted = set(held_out.of(user).movies.tolist())
         hits[row, : len(movies)] = [movie in wanted for movie in movies]
         shown.update(movies)
-    counts = np.diff(hidden.indptr)[users]
+    counts = np.diff(held_out.starts)[users]
     means = (float(measure(hits, counts).mean()) for measure in (ndcg, recall))
-    return Scores(len(users), next(means), next(means), len(shown) / hidden.shape[1])
+    return Scores(len(users), next(means), next(means), len(shown) / movie_count)
 
 
-def methods(known: Any) -> Iterator[tuple[str, Method]]:
+def methods(known: Histories, details: Sequence[MovieDetails]) -> Iterator[tuple[str, Method]]:
     """Recsite's model and the baselines, learned from `known`."""
-    recommender = Recommender.from_matrix(known)
+    users, movies = (list(map(str, range(n))) for n in (len(known.starts) - 1, len(details)))
+    recommender = Recommender.from_histories(users, movies, known, details)
 
     def model(user: int) -> list[str]:
-        return [each.movie for each in recommender.recommend_movies(str(user), DEPTH)]
+        return [each.movie for each in recommender.recommend_movies(users[user], DEPTH)]
+
+    def chart(name: str) -> Method:
+        return lambda user: [
+            each.movie for each in recommender.chart(name, DEPTH, user=users[user])
+        ]
 
     def nearest_users(user: int) -> list[int]:
-        matches = recommender.find_similar_users(str(user), NEIGHBOURS, "cosine")
-        rows = [_row(known, int(match.user)) for match in matches]
+        matches = recommender.find_similar_users(users[user], NEIGHBOURS, "cosine")
+        rows = [known.of(int(match.user)).movies_of(LIKE) for match in matches]
         if not rows:
             return []
         weights = np.repeat([match.score for match in matches], list(map(len, rows)))
-        votes = np.bincount(np.concatenate(rows), weights, known.shape[1])
-        votes[_row(known, user)] = 0
+        votes = np.bincount(np.concatenate(rows), weights, len(movies))
+        votes[known.of(user).movies] = 0
         return highest(votes, votes > 0, DEPTH).tolist()
 
-    def most_popular(user: int) -> list[str]:
-        own = _row(known, user).tolist()
-        return [each.movie for each in recommender.recommend_for_likes([], DEPTH, exclude=own)]
-
     yield "recsite", model
+    if known.events.times.any():
+        yield "trending", chart("trending")
+    yield "most popular", chart("popular")
     yield "nearest users", nearest_users
-    yield "most popular", most_popular
 
 
 def compare(
-    likes: Any, times: np.ndarray, announce: Callable[[str], None]
+    histories: Histories, details: Sequence[MovieDetails], announce: Callable[[str], None]
 ) -> Iterator[tuple[Any, ...]]:
     """A method, a split and the `Scores`. A split that leaves nobody to judge has no rows."""
-    for name, split in ("random", random_split), ("time", partial(time_split, times=times)):
+    for name, divide in ("time", time_split), ("random", random_split):
         announce(f"Scoring the {name} split")
-        known, hidden = split(likes)
-        if len(users := judged_users(known, hidden)):
-            for label, method in methods(known):
-                yield label, name, *score(method, users, hidden)
-
-
-def _row(matrix: Any, user: int) -> np.ndarray:
-    return matrix.indices[matrix.indptr[user] : matrix.indptr[user + 1]]
+        split = divide(histories)
+        if len(users := split.judged_users()):
+            for label, method in methods(split.known, details):
+                yield label, name, *score(method, users, split.held_out, len(details))

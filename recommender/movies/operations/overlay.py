@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, OPINIONS, USERS, Kind
 from recommender.movies.models import Alias, Movie
 from recommender.movies.serving.details import MovieDetails
+from recommender.movies.serving.edits import Event
 from recommender.movies.serving.recommender import Recommender
 from recsite.core import db
 from recsite.core.domains import Changes
 
 USERS_PER_REREAD = 100
+MICROSECONDS = 1e6
 
 
 class StoredMovie(NamedTuple):
@@ -20,20 +22,16 @@ class StoredMovie(NamedTuple):
     details: MovieDetails
 
 
-class StoredUser(NamedTuple):
-    liked: list[str]
-    hidden: list[str]
-
-
 class Update(NamedTuple):
     opinions: list[dict[str, Any]]
     deleted_movies: Collection[str]
     movies: list[StoredMovie]
-    users: dict[str, StoredUser | None]  # None for one who was erased
+    users: dict[str, list[Event] | None]  # None for one who was erased
 
     def apply(self, recommender: Recommender) -> None:
         for each in self.opinions:
-            recommender.set_opinion(each["user"], each["movie"], each["kind"] == Kind.LIKE)
+            event = Event(each["movie"], each["kind"], each["time"] / MICROSECONDS)
+            recommender.add_event(each["user"], event)
         for movie in self.deleted_movies:
             recommender.remove_movie(movie, quickly=True)
         for stored in self.movies:
@@ -42,8 +40,7 @@ class Update(NamedTuple):
             if opinions is None:
                 recommender.remove_user(user)
             else:
-                recommender.set_likes(user, opinions.liked)
-                recommender.set_hidden(user, opinions.hidden)
+                recommender.set_events(user, opinions)
 
 
 def read(changes: Changes) -> Update:
@@ -80,19 +77,21 @@ def stored_details(ids: Collection[str] | None = None) -> list[StoredMovie]:
     return found
 
 
-def _stored_users(users: list[str]) -> dict[str, StoredUser]:
+def _stored_users(users: list[str]) -> dict[str, list[Event]]:
     given, values = db.text_rows(users)
     # Movie ids cannot hold a slash.
     # With a join in place of the look-up, Postgres may choose to read the whole catalogue.
     movie = "(SELECT m.public_id FROM movies_movie m WHERE m.id = o.movie_id)"
-    movies = f"SELECT {db.joined(movie, '/')} FROM movies_opinion o WHERE o.user_id = u.id"
+    opinion = f"({movie} || '/' || o.kind || '/' || o.time)"
     found = db.fetch(
-        f"SELECT public_id, ({movies} AND o.kind = {Kind.LIKE}),"
-        f" ({movies} AND o.kind IN ({Kind.DISLIKE}, {Kind.SEEN}))"
+        f"SELECT public_id, (SELECT {db.joined(opinion, '/')} FROM movies_opinion o"
+        f" WHERE o.user_id = u.id AND o.kind <> {Kind.NONE})"
         f" FROM {given} JOIN movies_user u ON public_id = value",
         [values],
     )
-    return {
-        user: StoredUser(*(ids.split("/") if ids else [] for ids in lists))
-        for user, *lists in found
-    }
+    return {user: _events(text.split("/") if text else []) for user, text in found}
+
+
+def _events(fields: list[str]) -> list[Event]:
+    rows = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+    return [Event(movie, int(kind), int(time) / MICROSECONDS) for movie, kind, time in rows]

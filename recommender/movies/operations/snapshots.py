@@ -1,82 +1,56 @@
 """From the database to a `Recommender`, and from that to a snapshot."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
 import numpy as np
 from django.utils import timezone
 
 from recommender.movies.constants import Kind
+from recommender.movies.engine.history import Histories, History
 from recommender.movies.limits import ERASURE_DELAY
 from recommender.movies.models import User
-from recommender.movies.operations.overlay import stored_details
+from recommender.movies.operations.overlay import MICROSECONDS, stored_details
 from recommender.movies.serving.recommender import Recommender
 from recsite.core import db
+from recsite.core.db.columns import read_columns
 from recsite.core.domains import Built, Summary
 from recsite.core.progress import Progress
 
 USERS_PER_QUERY = 2_000
-
-
-class Chunk(NamedTuple):
-    """Some users, and the numbers that were read for them. `ends` marks each user's last."""
-
-    users: list[str]
-    numbers: np.ndarray
-    ends: np.ndarray
-
-
-class RowCollector:
-    """Builds the rows of a sparse matrix, a chunk of users at a time."""
-
-    def __init__(self) -> None:
-        self._counts, self._columns = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
-
-    def add(self, columns: np.ndarray, wanted: np.ndarray, ends: np.ndarray) -> None:
-        self._counts.append(np.diff(np.cumsum(wanted)[ends], prepend=0))
-        self._columns.append(columns[wanted])
-
-    def finish(self) -> tuple[np.ndarray, np.ndarray]:
-        self._columns = [np.concatenate(self._columns)]
-        return np.concatenate(self._counts).cumsum(), self._columns[0]
+USERS = "SELECT id, public_id FROM movies_user WHERE id > %s AND id <= %s ORDER BY id"
+OPINIONS = f"movies_opinion WHERE user_id > %s AND user_id <= %s AND kind <> {Kind.NONE}"
+# The movie and the kind travel as one number, since each column costs the database as much again.
+KINDS = len(Kind)
+COLUMNS = ["user_id", f"(movie_id * {KINDS} + kind)", "time"]
 
 
 def read_everything(progress: Progress) -> Recommender:
     movies = stored_details()
-    column_of = _columns_by_key([movie.key for movie in movies])
-    user_ids: list[str] = []
-    likes, hidden = RowCollector(), RowCollector()
-    signed_key = f"CASE kind WHEN {Kind.LIKE} THEN movie_id ELSE -movie_id END"
-    for users, keys, ends in _chunks(f"({signed_key})", f"kind <> {Kind.NONE}", progress):
-        user_ids += users
-        columns = column_of.take(np.abs(keys), mode="clip")
-        likes.add(columns, (columns >= 0) & (keys > 0), ends)
-        hidden.add(columns, (columns >= 0) & (keys < 0), ends)
-
+    user_ids, histories = read_histories([movie.key for movie in movies], progress)
     progress.step("Indexing likes")
-    return Recommender.from_rows(
-        user_ids,
-        [movie.id for movie in movies],
-        *likes.finish(),
-        hidden=hidden.finish(),
-        details=[movie.details for movie in movies],
-    )
+    movie_ids, details = [movie.id for movie in movies], [movie.details for movie in movies]
+    return Recommender.from_histories(user_ids, movie_ids, histories, details)
 
 
-def read_dated_likes(progress: Progress) -> tuple[Any, np.ndarray]:
-    """A sparse matrix of users and movies, and the time of each of its entries."""
-    from scipy.sparse import csr_array
-
-    keys = [key for (key,) in db.fetch("SELECT id FROM movies_movie ORDER BY id")]
-    column_of, likes, times = _columns_by_key(keys), RowCollector(), [np.zeros(0, np.int64)]
-    pair = "(movie_id || ',' || time)"
-    for _, numbers, ends in _chunks(pair, f"kind = {Kind.LIKE}", progress, width=2):
-        columns = column_of.take(numbers[::2], mode="clip")
-        likes.add(columns, columns >= 0, ends)
-        times.append(numbers[1::2][columns >= 0])
-    indptr, columns = likes.finish()
-    entries = np.ones(len(columns), np.bool_), columns, indptr
-    return csr_array(entries, (len(indptr) - 1, len(keys))), np.concatenate(times)
+def read_histories(movie_keys: list[int], progress: Progress) -> tuple[list[str], Histories]:
+    """Every user's id and events. A movie's number is its position among the keys."""
+    number_of = _numbers_by_key(movie_keys)
+    user_ids: list[str] = []
+    sizes, columns = [np.zeros(1, np.int64)], [[column] for column in History()]
+    for span in db.key_ranges(User, USERS_PER_QUERY, progress, "Reading likes"):
+        users = db.fetch(USERS, span)
+        keys, coded, times = read_columns(COLUMNS, OPINIONS, span)
+        user_keys = np.array([key for key, _ in users], np.int64)
+        movies, kinds = number_of.take(coded // KINDS, mode="clip"), coded % KINDS
+        # A user or movie that came or went during the read is left to the log of writes.
+        kept = (movies >= 0) & np.isin(keys, user_keys)
+        events = History(movies, kinds.astype(np.int8), times / MICROSECONDS).at(kept)
+        chunk = Histories.grouped(user_keys.searchsorted(keys[kept]), events, len(users))
+        user_ids += [user for _, user in users]
+        sizes.append(np.diff(chunk.starts))
+        for column, values in zip(columns, chunk.events, strict=True):
+            column.append(values)
+    # Each column's chunks are freed before the next is joined.
+    events = History(*(np.concatenate(columns.pop(0)) for _ in History._fields))
+    return user_ids, Histories(np.concatenate(sizes).cumsum(), events)
 
 
 def pack(recommender: Recommender, last: Summary, progress: Progress) -> Built:
@@ -97,26 +71,8 @@ def pack(recommender: Recommender, last: Summary, progress: Progress) -> Built:
     return Built(recommender.to_arrays(), summary | ({"erased": erased} if erased else {}))
 
 
-def _columns_by_key(keys: list[int]) -> np.ndarray:
+def _numbers_by_key(keys: list[int]) -> np.ndarray:
     """-1 for no movie. The last entry stands for every movie that was created after this point."""
-    column_of = np.full(max(keys, default=0) + 2, -1, np.int32)
-    column_of[keys] = np.arange(len(keys))
-    return column_of
-
-
-def _chunks(value: str, condition: str, progress: Progress, width: int = 1) -> Iterator[Chunk]:
-    """`width` numbers for each opinion, starting with its movie's key.
-
-    They come as one string for each user: a Python row for each opinion is five times slower.
-    """
-    # A 0, which is no movie's key, ends each user's opinions.
-    end = "0," * width
-    query = (
-        f"SELECT public_id, (SELECT {db.joined(value, ',')} FROM movies_opinion"
-        f" WHERE user_id = u.id AND {condition}) FROM movies_user u WHERE id > %s AND id <= %s"
-    )
-    for span in db.key_ranges(User, USERS_PER_QUERY, progress, "Reading likes"):
-        rows = db.fetch(query, span)
-        text = "".join(f"{opinions},{end}" if opinions else end for _, opinions in rows)
-        numbers = np.fromstring(text, np.int64, sep=",")
-        yield Chunk([user for user, _ in rows], numbers, numbers[::width] == 0)
+    number_of = np.full(max(keys, default=0) + 2, -1, np.int32)
+    number_of[keys] = np.arange(len(keys))
+    return number_of

@@ -5,16 +5,15 @@ from datetime import UTC, datetime
 import numpy as np
 
 from recommender.movies.constants import CHARTS
+from recommender.movies.engine.item_model.features import DAYS_PER_YEAR
+from recommender.movies.engine.item_model.pipeline import Pipeline
 from recommender.movies.engine.ranked import RankedList, highest
 from recommender.movies.serving.movie_table import MovieTable
-from recommender.movies.serving.scorer import Scorer
-
-DAYS_PER_YEAR = 365.2425
 
 
 def chart(
     name: str,
-    scorer: Scorer,
+    pipeline: Pipeline,
     movies: MovieTable,
     excluded: np.ndarray,
     allowed: np.ndarray,
@@ -28,7 +27,7 @@ def chart(
         scores = _release_years(movies, datetime.now(UTC).toordinal())
         eligible &= scores > 0
     else:
-        scores = scorer.trend() if name == "trending" else scorer.popularity()
+        scores = (pipeline.trend if name == "trending" else pipeline.popularity)(movies.end)
     best = highest(scores, eligible, count)
     no_reasons = np.empty((len(best), 0), np.int32)
     return RankedList(best, scores[best].astype(float), no_reasons, [name] * len(best))

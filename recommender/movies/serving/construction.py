@@ -5,17 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from recommender.movies.engine.rows import Rows, count_movies
+from recommender.movies.engine.history import EXCLUDED, LIKE, Histories, History
+from recommender.movies.engine.rows import Rows
 from recommender.movies.serving.contents import Contents
 from recommender.movies.serving.details import MovieDetails, checked_details
 from recommender.movies.serving.ids import as_ids, number_column
 from recommender.movies.serving.store import Store
+from recommender.movies.serving.times import as_seconds
 
 
 class Constructors(Store):
     @classmethod
-    def from_likes(cls, users: Any, movies: Any) -> Self:
-        """`users[i]` likes `movies[i]`. Each is a sequence, array or data frame column."""
+    def from_likes(cls, users: Any, movies: Any, times: Any = None) -> Self:
+        """`users[i]` liked `movies[i]` at `times[i]`. Each is a sequence, array or frame column.
+
+        A time is a date, or a number of seconds since 1970. Of repeated likes, the latest counts.
+        """
         from scipy.sparse import csr_array
 
         user_ids, rows = number_column(users, "users")
@@ -24,8 +29,19 @@ class Constructors(Store):
             raise ValueError(f"There are {len(rows):,} users but {len(columns):,} movies.")
         shape = len(user_ids), len(movie_ids)
         matrix = csr_array((np.ones(len(rows), np.bool_), (rows, columns)), shape)
-        del rows, columns
-        return cls.from_rows(user_ids, movie_ids, matrix.indptr, matrix.indices)
+        if times is None:
+            del rows, columns
+            return cls.from_rows(user_ids, movie_ids, matrix.indptr, matrix.indices)
+
+        seconds, has_repeats = as_seconds(times), matrix.nnz < len(rows)
+        if len(seconds) != len(rows):
+            raise ValueError(f"There are {len(rows):,} likes but {len(seconds):,} times.")
+        events = History(columns, np.full(len(rows), LIKE, np.int8), seconds)
+        del matrix, columns, seconds
+        histories = Histories.grouped(rows, events, len(user_ids))
+        del rows, events
+        histories = histories.distinct(len(movie_ids)) if has_repeats else histories
+        return cls.from_histories(user_ids, movie_ids, histories)
 
     @classmethod
     def from_matrix(cls, user_movies: Any, user_ids: Any = None, movie_ids: Any = None) -> Self:
@@ -61,18 +77,22 @@ class Constructors(Store):
         `describe_movie`, in order.
         """
         shape = len(user_ids), len(movie_ids)
-        likes = Rows.checked(indptr, movie_columns, *shape)
-        hidden_starts, hidden_columns = hidden or (np.zeros(len(user_ids) + 1), [])
+        Rows.checked(indptr, movie_columns, *shape)
+        histories = Histories.undated(indptr, movie_columns, LIKE)
+        if hidden:
+            Rows.checked(*hidden, *shape)
+            histories = histories.with_others(Histories.undated(*hidden, EXCLUDED), shape[1])
+        return cls.from_histories(user_ids, movie_ids, histories, details)
+
+    @classmethod
+    def from_histories(
+        cls,
+        user_ids: Sequence[str],
+        movie_ids: Sequence[str],
+        histories: Histories,
+        details: Iterable[Sequence[Any]] | None = None,
+    ) -> Self:
+        """Each user's events may be in any order, and name no movie twice."""
         described = [checked_details(*movie) for movie in details or ()]
-        contents = Contents(
-            user_ids,
-            range(len(user_ids)),
-            movie_ids,
-            range(len(movie_ids)),
-            described or [MovieDetails()] * len(movie_ids),
-            likes,
-            count_movies(likes.movies, len(movie_ids)),
-            Rows.checked(hidden_starts, hidden_columns, *shape),
-            model=None,
-        )
-        return cls(contents.pack(cls.layout))
+        described = described or [MovieDetails()] * len(movie_ids)
+        return cls(Contents.of(user_ids, movie_ids, described, histories).pack(cls.layout))

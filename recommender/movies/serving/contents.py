@@ -1,20 +1,23 @@
 """Turns ids, likes and details into the flat arrays that a `Recommender` reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.item_model.links import Model
-from recommender.movies.engine.rows import Rows
+from recommender.movies.engine.history import Histories, History
+from recommender.movies.engine.item_model.model import Model
+from recommender.movies.engine.rows import Rows, count_movies
 from recommender.movies.engine.user_knn.index import Layout, build_index
 from recommender.movies.serving.details import MovieDetails
 from recommender.movies.serving.ids import pack_ids
 from recommender.movies.serving.movie_table import pack_movies
+from recsite.ml import bundles
 
 # Raise it with any change to what the arrays hold. Snapshots of another version are rebuilt.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
+HISTORIES = "histories."
 
 
 class Contents(NamedTuple):
@@ -27,8 +30,24 @@ class Contents(NamedTuple):
     details: Sequence[MovieDetails]
     likes: Rows
     popularity: np.ndarray
-    hidden: Rows
+    histories: Histories
+    changed_histories: Mapping[int, History]
     model: Model | None
+
+    @classmethod
+    def of(
+        cls,
+        user_ids: Sequence[str],
+        movie_ids: Sequence[str],
+        details: Sequence[MovieDetails],
+        histories: Histories,
+    ) -> "Contents":
+        likes = Rows.checked(*histories.likes(), len(user_ids), len(movie_ids))
+        users, movies = range(len(user_ids)), range(len(movie_ids))
+        popularity = count_movies(likes.movies, len(movie_ids))
+        return cls(
+            user_ids, users, movie_ids, movies, details, likes, popularity, histories, {}, None
+        )
 
     def pack(self, layout: Layout) -> dict[str, np.ndarray]:
         movies = _ranked(self.movie_ids, self.movies, self.popularity)
@@ -40,9 +59,10 @@ class Contents(NamedTuple):
         users = _ranked(self.user_ids, self.users, sizes)
         likes = self.likes.of(users).packed(renumbered)
         arrays = build_index(*likes, self.popularity[movies], layout).to_arrays()
-        arrays["hidden_starts"], arrays["hidden_movies"] = self.hidden.of(users).packed(renumbered)
+        histories = self.histories.packed(self.changed_histories, users, renumbered)
+        arrays |= bundles.pack(histories, HISTORIES)
         if self.model:
-            arrays |= self.model.renumbered(movies, self.popularity).to_arrays()
+            arrays |= self.model.renumbered(movies).to_arrays()
         arrays |= pack_ids([self.user_ids[user] for user in users.tolist()], "user")
         ids, details = [self.movie_ids[m] for m in movies], [self.details[m] for m in movies]
         return arrays | pack_movies(ids, details) | {"format_version": np.array([FORMAT_VERSION])}

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from recommender.movies.engine.ranked import History, RankedList
+from recommender.movies.engine.history import LIKE, SEEN, History
+from recommender.movies.engine.item_model.pipeline import Pipeline
+from recommender.movies.engine.ranked import RankedList
 from recommender.movies.engine.user_knn.overlay import NO_MOVIES
 from recommender.movies.serving.charts import chart
 from recommender.movies.serving.movie_table import MovieTable
 from recommender.movies.serving.results import HomeRow, described
-from recommender.movies.serving.scorer import Scorer
 from recsite.ml.arrays import frozen
 
 # A favourite genre is judged by this many of the latest movies.
@@ -20,7 +21,7 @@ Ranking = Callable[[np.ndarray, np.ndarray, int], RankedList]
 
 
 def front_page(
-    scorer: Scorer,
+    pipeline: Pipeline,
     movies: MovieTable,
     history: History,
     excluded: np.ndarray,
@@ -29,7 +30,7 @@ def front_page(
 ) -> list[HomeRow]:
     """Each row takes the best of what the rows above it have left. An empty row is left out."""
     free, rows = allowed.copy(), []
-    free[np.concatenate([excluded, *history])] = False
+    free[np.concatenate([excluded, history.movies])] = False
 
     def add(row: str, title: str, rank: Ranking, eligible: np.ndarray = free) -> None:
         ranked = rank(NO_MOVIES, frozen(eligible), limit)
@@ -37,20 +38,20 @@ def front_page(
         if len(ranked.movies):
             rows.append(HomeRow(row, title, described(ranked, movies)))
 
-    personal = partial(scorer.recommend, history)
-    watched = (history.likes if len(history.likes) else history.seen)[-RECENT_MOVIES:].tolist()
-    if watched := [movie for movie in watched if movies.find(movies[movie]) == movie]:
+    personal = partial(pipeline.recommend, history)
+    liked = history.movies_of(LIKE)
+    if watched := (liked if len(liked) else history.movies_of(SEEN))[-RECENT_MOVIES:].tolist():
         add("for_you", "For you", personal)
         title = movies.details(watched[-1]).title or movies[watched[-1]]
-        add("because", f"Because you watched {title}", partial(scorer.similar, watched[-1]))
-    add("trending", "Trending", partial(chart, "trending", scorer, movies))
-    add("new", "New", partial(chart, "new", scorer, movies))
+        add("because", f"Because you watched {title}", partial(pipeline.similar, watched[-1]))
+    add("trending", "Trending", partial(chart, "trending", pipeline, movies))
+    add("new", "New", partial(chart, "new", pipeline, movies))
     if (genre := _favourite_genre(movies, watched, free, limit)) is not None:
         of_genre = np.zeros_like(free)
         of_genre[movies.genres.movies_with(genre)] = True
         name = movies.genres.names[genre]
         add("genre", f"{name} for you" if watched else name, personal, free & of_genre)
-    add("popular", "Popular", partial(chart, "popular", scorer, movies))
+    add("popular", "Popular", partial(chart, "popular", pipeline, movies))
     return rows
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from recommender.movies.engine.history import DISLIKE, LIKE, SEEN, History
 from recommender.movies.engine.labels import Labels
-from recommender.movies.engine.ranked import History
 from recommender.movies.engine.user_knn.overlay import NO_MOVIES
 from recommender.movies.engine.user_knn.ranking import OVERLAP
 from recommender.movies.serving import charts
 from recommender.movies.serving.construction import Constructors
+from recommender.movies.serving.edits import Edits
 from recommender.movies.serving.filters import NO_FILTERS, checked_filters
 from recommender.movies.serving.home import front_page
 from recommender.movies.serving.ids import as_ids
@@ -25,7 +26,7 @@ from recommender.movies.serving.similar_users import SimilarUsers
 from recsite.ml.arrays import frozen
 
 
-class Recommender(Constructors, SimilarUsers):
+class Recommender(Constructors, Edits, SimilarUsers):
     """Finds similar users and recommends movies, and follows changes as they are made.
 
     Ids are text; a whole number stands for its digits. Threads may share one, and take turns.
@@ -40,9 +41,9 @@ class Recommender(Constructors, SimilarUsers):
         """The best movies that the user has not liked, disliked or seen."""
         depth = depth_of(limit, offset)
         with self._lock:
-            scorer, history = self._trained(), self._history(self._number_of(user))
+            pipeline, history = self._trained(), self._history(self._number_of(user))
             excluded, allowed = self._scope(filters)
-            ranked = scorer.recommend(history, excluded, allowed, depth)
+            ranked = pipeline.recommend(history, excluded, allowed, depth)
             return described(ranked, self._movies, offset)
 
     def recommend_for_likes(
@@ -61,11 +62,11 @@ class Recommender(Constructors, SimilarUsers):
         """
         depth = depth_of(limit, offset)
         with self._lock:
-            scorer, disliked = self._trained(), self._find_movies(dislikes)
+            pipeline, disliked = self._trained(), self._find_movies(dislikes)
             liked = self._find_movies(movies, but=disliked)
             watched = self._find_movies(seen, but=np.concatenate([liked, disliked]))
-            history = History(liked, disliked, watched)
-            ranked = scorer.recommend(history, *self._scope(filters), depth)
+            history = History.of_lists({LIKE: liked, DISLIKE: disliked, SEEN: watched})
+            ranked = pipeline.recommend(history, *self._scope(filters), depth)
             return described(ranked, self._movies, offset)
 
     def find_similar_movies(
@@ -80,10 +81,10 @@ class Recommender(Constructors, SimilarUsers):
         """More like this one, without what `user` has liked, disliked or seen."""
         depth = depth_of(limit, offset)
         with self._lock:
-            scorer, number = self._trained(), self._movies.named(movie)
+            pipeline, number = self._trained(), self._movies.named(movie)
             if number is None:
                 raise UnknownMovieError(movie)
-            ranked = scorer.similar(number, *self._scope(filters, user), depth)
+            ranked = pipeline.similar(number, *self._scope(filters, user), depth)
             return described(ranked, self._movies, offset)
 
     def chart(
@@ -98,16 +99,16 @@ class Recommender(Constructors, SimilarUsers):
         """The `trending`, `popular` or `new` movies, without those that `user` knows."""
         depth = depth_of(limit, offset)
         with self._lock:
-            scorer = self._trained()
-            ranked = charts.chart(name, scorer, self._movies, *self._scope(filters, user), depth)
+            pipeline = self._trained()
+            ranked = charts.chart(name, pipeline, self._movies, *self._scope(filters, user), depth)
             return described(ranked, self._movies, offset)
 
     def home(self, user: str | None = None, limit: int = 10, **filters: Any) -> list[HomeRow]:
         """A front page, with `limit` movies in a row and none twice. The user may be unknown."""
         limit = checked_limit(limit)
         with self._lock:
-            scorer, history = self._trained(), self._history_if_known(user)
-            return front_page(scorer, self._movies, history, *self._scope(filters), limit)
+            pipeline, history = self._trained(), self._history_if_known(user)
+            return front_page(pipeline, self._movies, history, *self._scope(filters), limit)
 
     def genre_counts(self) -> dict[str, int]:
         """How many available movies have each genre, the most used first."""
@@ -122,7 +123,7 @@ class Recommender(Constructors, SimilarUsers):
         """Compile or load the kernels, so that the first query does not wait for them."""
         with self._lock:
             self._likes.nearest(self._users.end, OVERLAP, 1)
-            if self._scorer:
+            if self._pipeline:
                 self._movies.add_all([])
                 self.recommend_for_likes([], 1)
 
@@ -133,7 +134,7 @@ class Recommender(Constructors, SimilarUsers):
         exclude = filters.pop("exclude", None)
         excluded = NO_MOVIES if exclude is None else self._find_movies(exclude)
         if user is not None:
-            excluded = frozen(np.concatenate([excluded, *self._history_if_known(user)]))
+            excluded = frozen(np.concatenate([excluded, self._history_if_known(user).movies]))
         chosen = checked_filters(**filters) if filters else NO_FILTERS
         return excluded, chosen.allowed(self._movies)
 

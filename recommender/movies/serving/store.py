@@ -1,24 +1,24 @@
 """What a recommender holds: a snapshot's arrays, and the changes that were made since."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from threading import RLock
 from typing import Any, Self
 
 import numpy as np
 
-from recommender.movies import limits
-from recommender.movies.engine.hidden import HiddenMovies
-from recommender.movies.engine.item_model.links import PARTS, Model
-from recommender.movies.engine.ranked import History
+from recommender.movies.engine.history import Histories, History
+from recommender.movies.engine.item_model.features import ItemFeatures
+from recommender.movies.engine.item_model.model import Model
+from recommender.movies.engine.item_model.pipeline import Pipeline
 from recommender.movies.engine.user_knn.index import Index, Layout
 from recommender.movies.engine.user_knn.likes import LiveLikes
-from recommender.movies.engine.user_knn.overlay import NO_MOVIES
-from recommender.movies.serving.contents import FORMAT_VERSION, Contents
-from recommender.movies.serving.details import checked_details
-from recommender.movies.serving.ids import IdTable, Names, as_id, as_ids
+from recommender.movies.serving.contents import FORMAT_VERSION, HISTORIES, Contents
+from recommender.movies.serving.formats import in_current_format
+from recommender.movies.serving.ids import IdTable, Names
 from recommender.movies.serving.movie_table import MovieTable
 from recommender.movies.serving.results import UnknownUserError
-from recommender.movies.serving.scorer import Scorer
+from recsite.ml import bundles
 from recsite.ml.arrays import frozen
 
 
@@ -35,22 +35,26 @@ class Store:
         self._users, self._movies = IdTable(arrays, "user"), MovieTable(arrays)
         self._likes = LiveLikes(Index.from_arrays(arrays), self.layout)
         self._names = Names(self._users.__getitem__)
-        self._hidden = HiddenMovies(arrays)
-        # Removed movies whose likes are still in the index.
+        self._histories = bundles.unpack(Histories, arrays, HISTORIES)
+        self._changed_histories: dict[int, History] = {}
+        # Removed movies stay in the histories, and the withdrawn ones in the index too.
+        self._removed: list[int] = []
         self._withdrawn: list[int] = []
         model = Model.from_arrays(arrays)
-        self._scorer = model and Scorer(model, self._likes, self._movies)
+        self._pipeline = model and Pipeline(model, self._likes, partial(_features, self._movies))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         """Open what `to_arrays` gave. The arrays are neither copied nor written to."""
-        return cls(arrays)
+        return cls(in_current_format(arrays, cls.layout))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        """Flat numeric arrays, with every change folded in. The model is kept as it was learned."""
+        """Flat numeric arrays, with every change included. The model is kept as it was learned."""
         with self._lock:
-            users, movies, likes, hidden = self._users, self._movies, self._likes, self._hidden
-            if not (likes.overlay.slots or users.changed or movies.changed or hidden.changed):
+            users, movies, likes = self._users, self._movies, self._likes
+            if not (
+                likes.overlay.slots or users.changed or movies.changed or self._changed_histories
+            ):
                 return dict(self._arrays)
             return Contents(
                 users.all(),
@@ -60,8 +64,9 @@ class Store:
                 list(map(movies.details, range(movies.end))),
                 likes.rows(users.end),
                 likes.popularity[: movies.end],
-                hidden.rows(users.end),
-                self._scorer.model if self._scorer else None,
+                self._histories,
+                self._changed_histories,
+                self._model(),
             ).pack(self.layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,85 +78,41 @@ class Store:
 
         with self._lock:
             arrays = self.to_arrays()
-            self._open(arrays | train(Index.from_arrays(arrays)).to_arrays())
+            histories = bundles.unpack(Histories, arrays, HISTORIES)
+            learned = train(histories, _features(MovieTable(arrays))).to_arrays()
+            self._open(Model.without(arrays) | learned)
 
     @property
     def needs_training(self) -> bool:
         """Whether there is no model, or the likes have changed enough to be worth a new one."""
         with self._lock:
-            return not self._scorer or self._scorer.model.outdated(self._likes.popularity)
+            model = self._model()
+            return not model or model.outdated()
 
     @property
     def settings(self) -> dict[str, float]:
         """What validation chose. Empty until there is a model."""
-        if not self._scorer:
-            return {}
-        chosen = self._scorer.model.settings
-        return chosen.penalty._asdict() | dict(zip(PARTS, chosen.blend.tolist(), strict=True))
+        with self._lock:
+            model = self._model()
+            return model.blend.named() if model else {}
 
     @property
     def validation(self) -> dict[str, float]:
-        """The nDCG@20 on hidden likes of the model and of popularity. Empty with too few likes."""
-        scores = self._scorer.model.settings.validation.tolist() if self._scorer else []
-        return dict(zip(("model", "popular"), scores, strict=False))
+        """nDCG@10 on held-out likes: of the `model`, and of the `popular` chart.
+
+        Where those were the latest likes, also of the `trending` chart. Empty with too few likes.
+        """
+        with self._lock:
+            model = self._model()
+        if not (model and (scores := model.validation)):
+            return {}
+        trending = {"trending": scores.trending} if scores.by_time else {}
+        return {"model": scores.model, **trending, "popular": scores.popular}
 
     @property
     def has_removed_users(self) -> bool:
         """Whether any were, since this was opened. Only `train` takes them out of the model."""
         return len(self._users) < self._users.end
-
-    def set_likes(self, user: str, movies: Iterable[str]) -> None:
-        """Replace all of a user's likes. The user and the movies may be new."""
-        user, liked = as_id(user), as_ids(movies)
-        with self._lock:
-            self._likes.set_movies(self._users.add(user), self._add_movies(liked))
-
-    def set_hidden(self, user: str, movies: Iterable[str]) -> None:
-        """Replace the movies that a user has disliked or seen, and is never recommended."""
-        user, hidden = as_id(user), as_ids(movies)
-        with self._lock:
-            self._hidden.set(self._users.add(user), self._add_movies(hidden))
-
-    def set_opinion(self, user: str, movie: str, liked: bool) -> None:
-        """Make one movie liked, or else hidden. The user's other opinions stay."""
-        user, movie = as_id(user), as_id(movie)
-        with self._lock:
-            number, [which] = self._users.add(user), self._add_movies([movie]).tolist()
-            self._likes.set_movies(number, _with(self._likes.movies_of(number), which, liked))
-            self._hidden.set(number, _with(self._hidden.of(number), which, not liked))
-
-    def describe_movie(self, movie: str, *details: Any, **more: Any) -> None:
-        """Replace what answers show and filters test. The movie may be new.
-
-        The details are `title`, `year`, `genres`, `tags`, `released`, `available`, `url`, `image`.
-        """
-        checked = checked_details(*details, **more)
-        with self._lock:
-            self._movies.describe(int(self._add_movies([as_id(movie)])[0]), checked)
-
-    def remove_user(self, user: str) -> None:
-        with self._lock:
-            number = self._users.find(user)
-            if number is not None:
-                self._likes.set_movies(number, NO_MOVIES)
-                self._users.remove(number)
-
-    def remove_movie(self, movie: str, *, quickly: bool = False) -> None:
-        """Takes time in proportion to the movie's likes.
-
-        `quickly` bounds that. The likes of a popular movie then stay in other users' sizes, which
-        similar users are scored by, until `to_arrays`.
-        """
-        with self._lock:
-            number = self._movies.find(movie)
-            if number is None:
-                return
-            self._movies.remove(number)
-            if quickly and self._likes.popularity[number] > limits.MOST_OVERLAID:
-                self._withdrawn.append(number)
-            else:
-                for user in self._likes.users_of(number):
-                    self._likes.set_movies(user, _with(self._likes.movies_of(user), number, False))
 
     def __contains__(self, user: str) -> bool:
         return self._users.find(user) is not None
@@ -188,12 +149,15 @@ class Store:
             number = self._movies.named(movie)
             return 0 if number is None else int(self._likes.popularity[number])
 
-    def _trained(self) -> Scorer:
+    def _trained(self) -> Pipeline:
         """Training renumbers users and movies, so this comes before any look-up."""
-        if not self._scorer:
+        if not self._pipeline:
             self.train()
-        assert self._scorer
-        return self._scorer
+        assert self._pipeline
+        return self._pipeline
+
+    def _model(self) -> Model | None:
+        return self._pipeline.model(self._movies.end) if self._pipeline else None
 
     def _number_of(self, user: str) -> int:
         """Every question about a user begins here, so that none counts a withdrawn movie."""
@@ -206,17 +170,14 @@ class Store:
         return number
 
     def _history(self, user: int) -> History:
-        return History(self._likes.movies_of(user), seen=self._hidden.of(user))
-
-    def _add_movies(self, movies: list[str]) -> np.ndarray:
-        row = _row(self._movies.add_all(movies))
-        self._likes.make_room(self._movies.end)
-        return row
+        history = self._changed_histories.get(user) or self._histories.of(user)
+        if self._removed:
+            return history.at(~np.isin(history.movies, self._removed))
+        return history
 
 
-def _row(movies: Iterable[int]) -> np.ndarray:
-    return frozen(np.array(sorted(set(movies)), np.int32))
-
-
-def _with(row: np.ndarray, movie: int, included: bool) -> np.ndarray:
-    return _row([*row.tolist(), movie]) if included else frozen(row[row != movie])
+def _features(movies: MovieTable) -> ItemFeatures:
+    if ItemFeatures not in movies.derived:
+        columns = movies.genres, movies.tags, movies.years, movies.released
+        movies.derived[ItemFeatures] = ItemFeatures.of(*columns)
+    return movies.derived[ItemFeatures]

@@ -94,7 +94,7 @@ def test_a_visitor_needs_only_a_read_key_and_leaves_nothing(api):
     popular = reader("POST", "recommendations", {"likes": []}).json()["results"]
     api("PUT", "users/newcomer")
     assert api.results("users/newcomer/recommendations") == popular
-    assert {row["basis"] for row in popular} == {"popular"}
+    assert {row["basis"] for row in popular} == {"trending"}
 
 
 def test_mistakes_are_named(api):
@@ -117,15 +117,19 @@ def test_the_command_gives_the_routes_answers(api, command):
     assert [row["movie"] for row in printed.rows] == movies(api, genre="Crime", limit=3)
     api("PUT", "users/newcomer")
     printed = command("recommend_movies", "--all", "--limit", 1, "--reasons")
-    assert [row["basis"] for row in printed.rows] == ["likes"] * 40 + ["popular"]
+    *regulars, newcomer = [row["basis"] for row in printed.rows]
+    assert (len(regulars), "trending" in regulars, newcomer) == (40, False, "trending")
     assert "popular" in printed.err
     with pytest.raises(CommandError, match="no user"):
         command("recommend_movies", "nobody")
 
 
-def test_evaluate_compares_the_model_with_baselines_on_both_splits(command):
+def test_evaluate_compares_the_model_with_baselines_on_both_splits(command, monkeypatch):
+    monkeypatch.setattr(demo, "USER_COUNT", 400)
+    demo.create()
     scores = {(row["method"], row["split"]): row for row in command("evaluate", "movies").rows}
-    assert len(scores) == 6
+    assert list(scores)[:3] == [(name, "time") for name in ("recsite", "trending", "most popular")]
+    assert len(scores) == 7
     for split in ("random", "time"):
         ours, popular = scores["recsite", split], scores["most popular", split]
         assert float(ours["ndcg@10"]) > float(popular["ndcg@10"]) > 0

@@ -1,4 +1,4 @@
-"""Counts how often two movies are liked by the same user, which is most of the work of training."""
+"""Counts how often two movies have the same user, which is most of the work of training."""
 
 import os
 from collections.abc import Callable
@@ -6,20 +6,30 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from recommender.movies.engine.item_model.links import keep_best
-from recommender.movies.engine.item_model.tilt import movie_features
+from recommender.movies.engine.item_model.weights import strongest
 from recsite.ml.arrays import frozen
-from recsite.ml.kernels import compiled, step
+from recsite.ml.kernels import compiled
 from recsite.ml.simd import address, prefetch
 
 # Users ahead whose movies are fetched while the present one is counted.
 LOOK_AHEAD = 4
-LEAST_EXCESS = 0.05
+
+
+def processors() -> int:
+    return min(os.cpu_count() or 1, 8)
+
+
+def as_matrix(starts: np.ndarray, columns: np.ndarray, width: int, values: Any = None) -> Any:
+    values = np.ones(len(columns), np.bool_) if values is None else values
+    # SciPy would widen the columns to match 64-bit starts.
+    starts = starts.astype(sparse.get_index_dtype(maxval=len(columns)))
+    return sparse.csr_array((values, columns, starts), (len(starts) - 1, width))
 
 
 class Pairs(NamedTuple):
-    """Likes by user and by movie. Movies are numbered by falling popularity, and rows ascend."""
+    """Events by user and by movie. Indices are unsigned, which numba's loops are quicker with."""
 
     user_starts: np.ndarray
     movies: np.ndarray
@@ -28,102 +38,124 @@ class Pairs(NamedTuple):
     user_weights: np.ndarray
 
     @classmethod
-    def from_matrix(cls, user_movies: Any) -> "Pairs":
-        by_movie, sizes = user_movies.tocsc(), np.diff(user_movies.indptr)
-        weights = user_weights(sizes)
-        weights *= sizes.sum() / max(1.0, weights @ sizes)
-        return cls(*_unsigned(user_movies), *_unsigned(by_movie), weights)
-
-    def movie_features(self, count: int) -> np.ndarray:
-        return movie_features(self.movie_starts[: count + 1], self.users, np.diff(self.user_starts))
+    def of(cls, user_movies: Any, movie_users: Any, weights: np.ndarray) -> "Pairs":
+        return cls(*_unsigned(user_movies), *_unsigned(movie_users), weights.astype(np.float32))
 
 
 def _unsigned(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
-    """numba tests each signed index for being negative, which slows the inner loops."""
     indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
     return matrix.indptr.astype(np.int64), frozen(indices)
-
-
-def user_weights(sizes: np.ndarray) -> np.ndarray:
-    """A pair of likes says less when it comes from someone who likes everything."""
-    return np.maximum(sizes, 1).astype(np.float32) ** -0.5
-
-
-@step
-def beyond_chance(count: Any, expected: Any) -> Any:
-    """Never quite nothing, so that a handful of users, among whom all is chance, get links."""
-    return np.maximum(count - expected, LEAST_EXCESS * count)
-
-
-def _share_out(progress: Callable[..., None], *arguments: Any) -> None:
-    """Run `work(part, parts, ...)` on each processor."""
-    parts = min(os.cpu_count() or 1, 8)
-    with ThreadPoolExecutor(parts) as pool:
-        list(pool.map(lambda part: progress(part, parts, *arguments), range(parts)))
 
 
 def gram_matrix(pairs: Pairs, head: int) -> np.ndarray:
     """The weighted count of users who like both of two movies, for the first `head` movies.
 
-    Only the lower triangle is filled.
+    Each user's movies must ascend. Only the lower triangle is filled.
     """
-    gram = np.zeros((head, head), np.float32)
-    _share_out(_count_head, pairs, gram)
+    gram, parts = np.zeros((head, head), np.float32), processors()
+
+    def count_part(part: int) -> None:
+        for movie in range(part, head, parts):
+            # Single precision would round a hit's millionth like away.
+            counts = np.zeros(movie + 1)
+            _count_earlier(pairs, movie, counts)
+            gram[movie, : movie + 1] = counts
+
+    with ThreadPoolExecutor(parts) as pool:
+        list(pool.map(count_part, range(parts)))
     return gram
 
 
 @compiled
-def _count_head(part: int, parts: int, pairs: Pairs, gram: np.ndarray) -> None:
-    for movie in range(part, len(gram), parts):
-        # Single precision would round a hit's millionth like away.
-        counts = np.zeros(movie + 1, np.float64)
-        users = pairs.users[pairs.movie_starts[movie] : pairs.movie_starts[movie + 1]]
-        for position, user in enumerate(users):
-            ahead = pairs.user_starts[users[min(position + LOOK_AHEAD, len(users) - 1)]]
-            for line in range(4):
-                prefetch(address(pairs.movies, ahead + 16 * line))
-            weight = np.float64(pairs.user_weights[user])
-            for like in range(np.uint64(pairs.user_starts[user]), np.uint64(len(pairs.movies))):
-                other = pairs.movies[like]
-                counts[other] += weight
-                if other == movie:
-                    break
-        for other in range(movie + 1):
-            gram[movie, other] = counts[other]
+def _count_earlier(pairs: Pairs, movie: int, counts: np.ndarray) -> None:
+    end = pairs.movie_starts[movie + 1]
+    for fan in range(pairs.movie_starts[movie], end):
+        ahead = pairs.user_starts[pairs.users[min(fan + LOOK_AHEAD, end - 1)]]
+        for line in range(4):
+            prefetch(address(pairs.movies, ahead + 16 * line))
+        user = pairs.users[fan]
+        weight = np.float64(pairs.user_weights[user])
+        for like in range(np.uint64(pairs.user_starts[user]), np.uint64(len(pairs.movies))):
+            other = pairs.movies[like]
+            counts[other] += weight
+            if other == movie:
+                break
 
 
-def tail_excess(pairs: Pairs, head: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each movie after the head, the `width` that its fans like most beyond what chance gives.
+class Window(NamedTuple):
+    """Which of a user's events count as near to one of them, and for how much."""
 
-    Returns those movies and the weighted excess of likes, which is zero in unused places.
+    positions: np.ndarray  # beside `Pairs.users`: where the event is in `Pairs.movies`
+    first_gap: int  # in places
+    gap_weights: np.ndarray  # from that gap on
+    event_weights: np.ndarray  # beside `Pairs.movies`
+
+    @classmethod
+    def whole(cls) -> "Window":
+        """All of them, equally."""
+        return cls(np.zeros(0, np.int32), 0, *np.zeros((2, 0), np.float32))
+
+
+def neighbours(
+    pairs: Pairs,
+    window: Window,
+    first: int,
+    width: int,
+    weigh: Callable[[int, np.ndarray, np.ndarray], np.ndarray],
+) -> Any:
+    """A sparse matrix with the `width` strongest neighbours of each movie from `first` on.
+
+    `weigh(movie, others, counts)` turns counts of nearby events into weights.
     """
-    popularity = np.diff(pairs.movie_starts)
-    shares = (popularity / max(1, popularity.sum())).astype(np.float32)
-    movies = np.zeros((len(popularity) - head, width), np.int32)
-    excess = np.zeros(movies.shape, np.float32)
-    _share_out(_count_tail, pairs, shares, movies, excess)
-    return movies, excess
+    movie_count = len(pairs.movie_starts) - 1
+    counts, met = np.zeros(movie_count, np.float32), np.zeros(movie_count + 1, np.int32)
+    sizes, columns, values = np.zeros(movie_count, np.int64), [met[:0]], [counts[:0]]
+    for movie in (first + np.flatnonzero(np.diff(pairs.movie_starts[first:]))).tolist():
+        others = met[: _count_near(*pairs, *window, movie, counts, met)]
+        weights = weigh(movie, others, counts.take(others)) * (others != movie)
+        counts[others] = 0
+        kept = strongest(weights, width)
+        columns.append(others[kept].copy())
+        values.append(weights[kept].astype(np.float32))
+        sizes[movie] = len(columns[-1])
+    starts = np.r_[0, sizes.cumsum()]
+    matrix = as_matrix(starts, np.concatenate(columns), movie_count, np.concatenate(values))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 @compiled
-def _count_tail(
-    part: int, parts: int, pairs: Pairs, shares: np.ndarray, movies: np.ndarray, excess: np.ndarray
-) -> None:
-    counts = np.zeros(len(shares), np.float32)
-    met = np.zeros(len(shares) + 1, np.uint32)
-    for row in range(part, len(movies), parts):
-        movie = len(shares) - len(movies) + row
-        met_count, all_likes = np.uint64(0), 0.0
-        for user in pairs.users[pairs.movie_starts[movie] : pairs.movie_starts[movie + 1]]:
-            liked = pairs.movies[pairs.user_starts[user] : pairs.user_starts[user + 1]]
-            weight = pairs.user_weights[user]
-            all_likes += weight * len(liked)
-            for other in liked:
-                met[met_count] = other
-                met_count += np.uint64(counts[other] == 0)
-                counts[other] += weight
-        for other in met[:met_count]:
-            beyond = beyond_chance(counts[other], all_likes * shares[other])
-            counts[other] = 0
-            if beyond > excess[row, -1] and other != movie:
-                keep_best(movies[row], excess[row], other, beyond)
+def _count_near(
+    user_starts: np.ndarray,
+    movies: np.ndarray,
+    movie_starts: np.ndarray,
+    users: np.ndarray,
+    user_weights: np.ndarray,
+    positions: np.ndarray,
+    first_gap: int,
+    gap_weights: np.ndarray,
+    event_weights: np.ndarray,
+    movie: int,
+    counts: np.ndarray,
+    met: np.ndarray,
+) -> int:
+    """Add to `counts`, and list in `met` the movies that were counted. Says how many they are."""
+    met_count, last = np.uint64(0), movie_starts[movie + 1] - 1
+    for own in range(movie_starts[movie], last + 1):
+        user, ahead = users[own], min(own + LOOK_AHEAD, last)
+        start, end, origin = user_starts[user], user_starts[user + 1], 0
+        if len(positions):
+            prefetch(address(movies, positions[ahead] + first_gap))
+            prefetch(address(event_weights, positions[ahead] + first_gap))
+            origin = positions[own] + first_gap
+            start, end = max(start, origin), max(0, min(end, origin + len(gap_weights)))
+        else:
+            prefetch(address(movies, user_starts[users[ahead]]))
+        for event in range(np.uint64(start), np.uint64(end)):
+            other, weight = movies[event], user_weights[user]
+            if len(positions):
+                weight *= gap_weights[np.int64(event) - origin] * event_weights[event]
+            met[met_count] = other
+            met_count += np.uint64(counts[other] == 0)
+            counts[other] += weight
+    return np.int64(met_count)

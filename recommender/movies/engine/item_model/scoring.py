@@ -1,158 +1,259 @@
-"""The kernel that adds up the links of some likes, and finds the best movies and the reasons."""
+"""The kernel that scores every movie for one history, and finds the best and their reasons."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.item_model.links import CORE_MOVIES, Links, keep_best, outgrown
-from recommender.movies.engine.item_model.tilt import APPETITE, FAME, factor, user_features
-from recsite.ml.arrays import aligned_zeros
-from recsite.ml.kernels import kernel, step
-from recsite.ml.simd import (
-    VECTOR_FLOATS,
-    VECTOR_WORDS,
-    address,
-    any_above,
-    load,
-    prefetch,
-    repeat,
-    store,
+from recommender.movies.constants import BASES
+from recommender.movies.engine.history import DISLIKE, LIKE
+from recommender.movies.engine.item_model.blend import CONTENT, ORDER, TOGETHER
+from recommender.movies.engine.item_model.evidence import (
+    add_rows,
+    era_of,
+    set_content,
+    similarities,
+    span,
 )
+from recommender.movies.engine.item_model.features import ItemFeatures
+from recommender.movies.engine.item_model.priors import BLOCK, Priors
+from recommender.movies.engine.item_model.weights import ItemWeights
+from recsite.ml.kernels import kernel, step
+from recsite.ml.simd import VECTOR_FLOATS, address, any_above, load, repeat, store
+from recsite.ml.top_k import keep_best
 
 REASONS = 3
+BY_LIKES, BY_VIEWINGS, BY_CONTENT = map(BASES.index, ("likes", "viewings", "genres"))
+NO_BASIS = -1
+# Evidence under this has hardly moved a movie, and is not given as its reason.
+LEAST_EVIDENCE = 0.02
+# Content is the basis when it gives this many times as much as the item weights.
+CONTENT_MARGIN = 3
+# A movie whose strongest weight is less than this has uncertain neighbours.
+SURE_WEIGHT = 0.5
+LOWEST = np.float32(-1e30)
 
 
-class Sheet(NamedTuple):
-    """Working memory, and the result."""
+class Query(NamedTuple):
+    movies: np.ndarray  # by event
+    kinds: np.ndarray
+    factors: np.ndarray  # (sources, events): what each event counts for
+    extra: ItemWeights  # added to the weights of movies that are liked together
+    extra_rows: np.ndarray  # by event
+    learned: bool  # whether the model's own such weights count too
+    size: float
+    sharpness: float
+    aversion: float
 
-    totals: np.ndarray  # for each movie; zero between calls
-    movies: np.ndarray  # best first
+
+class Workspace(NamedTuple):
+    # By movie or label, and zero between calls.
+    evidence: np.ndarray
+    closeness: np.ndarray
+    places: np.ndarray
+    profile: np.ndarray
+    # By event.
+    doubts: np.ndarray
+    # By place. The first five are the result.
+    movies: np.ndarray
     scores: np.ndarray
-    reasons: np.ndarray  # (places, REASONS): the likes that gave most, or -1
-    shares: np.ndarray  # (places, REASONS): what each gave
+    reasons: np.ndarray  # (places, REASONS), filled up with -1
+    bases: np.ndarray
+    listed_closeness: np.ndarray
+    listed_evidence: np.ndarray
+    best_shares: np.ndarray  # (places, REASONS)
+    shares: np.ndarray  # (2, places): one event's, and all that content gave
 
     @classmethod
-    def with_room(cls, movie_count: int, places: int) -> "Sheet":
+    def with_room(cls, features: ItemFeatures, events: int, places: int) -> "Workspace":
+        movies = (len(features.scales) // BLOCK + 1) * BLOCK
+        floats, whole = np.float32, np.int32
         return cls(
-            aligned_zeros((movie_count // VECTOR_FLOATS + 1) * VECTOR_WORDS).view(np.float32),
-            np.zeros(places, np.int32),
-            np.zeros(places, np.float32),
-            np.zeros((places, REASONS), np.int32),
-            np.zeros((places, REASONS), np.float32),
+            *np.zeros((2, movies), floats),
+            *(np.zeros(movies, whole), np.zeros(len(features.rarities), floats)),
+            np.zeros(events, floats),
+            *(np.zeros(places, whole), np.zeros(places, floats)),
+            *(np.zeros((places, REASONS), whole), np.zeros(places, whole)),
+            *np.zeros((2, places), floats),
+            *(np.zeros((places, REASONS), floats), np.zeros((2, places), floats)),
         )
 
 
-class Known(NamedTuple):
+class State(NamedTuple):
     """What stays the same from call to call."""
 
-    trained_likes: np.ndarray
-    popularity: np.ndarray  # as it is now
-    features: np.ndarray
-    tilt: np.ndarray
-    sheet: Sheet
+    together: ItemWeights
+    order: ItemWeights
+    features: ItemFeatures
+    work: Workspace
 
 
 @step
-def _span(links: Links, row: int) -> Any:
-    if row + 1 >= len(links.starts):
-        return range(np.uint64(0), np.uint64(0))
-    return range(np.uint64(links.starts[row]), np.uint64(links.starts[row + 1]))
+def _strongest(table: ItemWeights, row: int) -> Any:
+    strongest = np.float32(0)
+    for entry in span(table.starts, row):
+        strongest = max(strongest, table.weights[entry])
+    return strongest
 
 
 @step
-def _add_links(links: Links, rows: np.ndarray, totals: np.ndarray) -> None:
-    for position, row in enumerate(rows):
-        ahead = _span(links, rows[min(position + 2, len(rows) - 1)])
-        for link in range(np.int64(ahead.start), np.int64(ahead.stop), 16):
-            prefetch(address(links.movies, link))
-            prefetch(address(links.weights, link))
-        for link in _span(links, row):
-            totals[np.uint32(links.movies[link])] += links.weights[link]
+def _add_closeness(table: ItemWeights, row: int, strongest: Any, closeness: np.ndarray) -> None:
+    for entry in span(table.starts, row):
+        if table.weights[entry] > 0:
+            closeness[table.movies[entry]] += (table.weights[entry] / strongest) ** 2
 
 
 @step
-def _tilt(liked: np.ndarray, known: Known) -> None:
-    fame, appetite, total_fame = known.features[FAME], known.features[APPETITE], 0.0
-    for movie in liked:
-        total_fame += fame[movie] if movie < len(fame) else 0.0
-    by_fame = by_appetite = np.float32(0)
-    for feature, value in enumerate(user_features(float(len(liked)), total_fame)):
-        by_fame += np.float32(value * known.tilt[feature, FAME])
-        by_appetite += np.float32(value * known.tilt[feature, APPETITE])
-    for movie in range(min(len(fame), CORE_MOVIES)):
-        known.sheet.totals[movie] *= factor(by_fame * fame[movie] + by_appetite * appetite[movie])
+def _weigh_dislikes(state: State, query: Query, era: Any) -> bool:
+    """Find each movie's closeness to the dislikes, and say whether there are any.
+
+    A dislike's nearest neighbour gets 1. As far as its neighbours are uncertain, content decides.
+    """
+    work, count, total = state.work, len(query.movies), 0.0
+    dislikes = 0
+    for event in range(count):
+        work.doubts[event] = 0
+        if query.kinds[event] == DISLIKE:
+            strongest = _strongest(state.together, query.movies[event])
+            work.doubts[event] = max(0.0, 1 - strongest / SURE_WEIGHT)
+            total, dislikes = total + work.doubts[event], dislikes + 1
+    if not dislikes:
+        return False
+    for event in range(count):
+        work.doubts[event] /= max(1.0, total)
+    set_content(state.features, query.movies, work.doubts, era, work.profile, work.closeness)
+    for event in range(count):
+        if query.kinds[event] == DISLIKE:
+            movie, extra_row = query.movies[event], query.extra_rows[event]
+            strongest = max(_strongest(state.together, movie), _strongest(query.extra, extra_row))
+            strongest = max(strongest, np.float32(SURE_WEIGHT))
+            _add_closeness(state.together, movie, strongest, work.closeness)
+            _add_closeness(query.extra, extra_row, strongest, work.closeness)
+    return True
 
 
 @step
-def _choose(sheet: Sheet, allowed: np.ndarray, limit: int) -> int:
-    """Rank the allowed movies with a positive total, and clear the totals."""
-    movies, scores = sheet.movies[:limit], sheet.scores[:limit]
-    scores[:] = 0
-    bar = np.float32(0)
-    for first in range(0, len(sheet.totals), VECTOR_FLOATS):
-        location = address(sheet.totals, first)
-        if any_above(load(location), bar):
-            for movie in range(first, first + VECTOR_FLOATS):
-                if sheet.totals[movie] > bar and allowed[movie]:
-                    keep_best(movies, scores, movie, sheet.totals[movie])
-                    bar = scores[-1]
-        store(location, repeat(0))
-    while limit and not scores[limit - 1]:
+def _choose(work: Workspace, query: Query, priors: Priors, allowed: np.ndarray, limit: int) -> int:
+    """Rank the allowed movies. Only those with the evidence to enter the list are scored."""
+    movies, scores, size = work.movies[:limit], work.scores[:limit], query.size
+    for place in range(limit):
+        scores[place] = LOWEST
+    for block in range(priors.ceilings.shape[1]):
+        ceiling = (1 - size) * priors.ceilings[1, block] + size * priors.ceilings[2, block]
+        # The margin covers rounding.
+        needed, gap = LOWEST, scores[-1] - ceiling - 1e-4
+        if gap > 0:
+            needed = np.float32(math.expm1(gap / query.sharpness) / priors.ceilings[0, block])
+        for first in range(block * BLOCK, (block + 1) * BLOCK, VECTOR_FLOATS):
+            if not any_above(load(address(work.evidence, first)), needed):
+                continue
+            for movie in range(first, min(first + VECTOR_FLOATS, len(allowed))):
+                if work.evidence[movie] > needed and allowed[movie]:
+                    lifted = max(0.0, work.evidence[movie] * priors.values[0, movie])
+                    score = np.float32(
+                        query.sharpness * math.log1p(lifted)
+                        - query.aversion * work.closeness[movie]
+                        + ((1 - size) * priors.values[1, movie] + size * priors.values[2, movie])
+                    )
+                    if score > scores[-1]:
+                        keep_best(movies, scores, movie, score)
+    while limit and scores[limit - 1] == LOWEST:
         limit -= 1
     return limit
 
 
 @step
-def _explain(links: Links, rows: np.ndarray, liked: np.ndarray, sheet: Sheet, count: int) -> None:
-    places, last_movie = sheet.totals.view(np.int32), -1
+def _add_shares(table: ItemWeights, row: int, factor: Any, last: int, work: Workspace) -> None:
+    """What one row gives to the listed movies, of which none comes after `last`."""
+    for entry in span(table.starts, row):
+        if table.movies[entry] > last or not factor:
+            break
+        place = work.places[np.uint32(table.movies[entry])]
+        if place:
+            work.shares[0, place - 1] += factor * table.weights[entry]
+
+
+@step
+def _find_reasons(state: State, query: Query, era: Any, count: int) -> None:
+    """For each place, the events that gave most, and all that content gave."""
+    work, last = state.work, -1
+    listed, shares, by_content = work.movies[:count], work.shares[0], work.shares[1]
     for place in range(count):
-        last_movie = max(last_movie, sheet.movies[place])
-        places[sheet.movies[place]] = place + 1
-        sheet.reasons[place] = -1
-        sheet.shares[place] = 0
-    for position, row in enumerate(rows):
-        for link in _span(links, row):
-            if links.movies[link] > last_movie:
-                break
-            place = places[np.uint32(links.movies[link])] - 1
-            if place >= 0 and links.weights[link] > sheet.shares[place, -1]:
-                reasons, shares = sheet.reasons[place], sheet.shares[place]
-                keep_best(reasons, shares, liked[position], links.weights[link])
-    for place in range(count):
-        places[sheet.movies[place]] = 0
+        work.places[listed[place]], last = place + 1, max(last, listed[place])
+        by_content[place] = 0
+        for reason in range(REASONS):
+            work.reasons[place, reason], work.best_shares[place, reason] = -1, 0
+    # The latest event wins a tie.
+    for event in range(len(query.movies) - 1, -1, -1):
+        movie, factors = query.movies[event], query.factors[:, event]
+        similarities(state.features, movie, listed, era, work.profile, shares)
+        for place in range(count):
+            shares[place] *= factors[CONTENT]
+            by_content[place] += shares[place]
+        if query.learned:
+            _add_shares(state.together, movie, factors[TOGETHER], last, work)
+        _add_shares(query.extra, query.extra_rows[event], factors[TOGETHER], len(work.places), work)
+        _add_shares(state.order, movie, factors[ORDER], last, work)
+        for place in range(count):
+            if shares[place] > work.best_shares[place, -1]:
+                keep_best(work.reasons[place], work.best_shares[place], event, shares[place])
+    for movie in listed:
+        work.places[movie] = 0
+
+
+@step
+def _name_reasons(work: Workspace, query: Query, place: int) -> None:
+    """Set the basis, and turn events into movies. They are all likes, or all viewings."""
+    reasons, evidence, named = work.reasons[place], work.listed_evidence[place], 0
+    work.bases[place] = NO_BASIS
+    if reasons[0] >= 0 and evidence >= LEAST_EVIDENCE:
+        kind, content = query.kinds[reasons[0]], work.shares[1, place]
+        work.bases[place] = BY_LIKES if kind == LIKE else BY_VIEWINGS
+        if content > CONTENT_MARGIN * (evidence - content):
+            work.bases[place] = BY_CONTENT
+        for event in reasons:
+            if event >= 0 and query.kinds[event] == kind:
+                reasons[named], named = query.movies[event], named + 1
+    for reason in range(named, REASONS):
+        reasons[reason] = -1
 
 
 @kernel
-def score_movies(
+def rank_movies(
     pointer: Any,
-    links: Links,
-    rows: np.ndarray,
-    liked: np.ndarray,
+    query: Query,
+    priors: Priors,
+    known: np.ndarray,
     excluded: np.ndarray,
     allowed: np.ndarray,
     limit: int,
-    learned: bool,
-    tilted: bool,
+    explained: bool,
 ) -> int:
-    """Fill the sheet with the best movies for `liked`, whose links are the `rows` of `links`.
-
-    Returns how many places that fills; or, if the links are `learned` and one of the likes has
-    outgrown them, -1.
-    """
-    known: Known = pointer[0]
-    sheet, totals = known.sheet, known.sheet.totals
-    if learned:
-        for movie in liked:
-            trained = known.trained_likes[movie] if movie < len(known.trained_likes) else 0
-            if outgrown(trained, known.popularity[movie]):
-                return -1
-    _add_links(links, rows, totals)
-    for movie in liked:
-        totals[movie] = 0
+    """List in the workspace the best movies that are not known or excluded. Says how many."""
+    state: State = pointer[0]
+    work, evidence = state.work, state.work.evidence
+    era = era_of(state.features, query.movies, query.kinds)
+    has_dislikes = _weigh_dislikes(state, query, era)
+    set_content(state.features, query.movies, query.factors[CONTENT], era, work.profile, evidence)
+    if query.learned:
+        add_rows(state.together, query.movies, query.factors[TOGETHER], evidence)
+    add_rows(query.extra, query.extra_rows, query.factors[TOGETHER], evidence)
+    add_rows(state.order, query.movies, query.factors[ORDER], evidence)
+    for movie in known:
+        evidence[movie] = LOWEST
     for movie in excluded:
-        totals[movie] = 0
-    if tilted and len(liked):
-        _tilt(liked, known)
-    count = _choose(sheet, allowed, limit)
-    _explain(links, rows, liked, sheet, count)
+        evidence[movie] = LOWEST
+
+    count = _choose(work, query, priors, allowed, limit)
+    for place in range(count):
+        work.listed_evidence[place] = evidence[work.movies[place]]
+        work.listed_closeness[place] = work.closeness[work.movies[place]]
+    if explained:
+        _find_reasons(state, query, era, count)
+        for place in range(count):
+            _name_reasons(work, query, place)
+    for first in range(0, len(evidence), VECTOR_FLOATS):
+        store(address(evidence, first), repeat(0))
+        if has_dislikes:
+            store(address(work.closeness, first), repeat(0))
     return count

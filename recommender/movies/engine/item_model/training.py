@@ -1,73 +1,91 @@
-"""Learns the links between movies. docs/methods/movie-recommendations.md explains the choices.
+"""Trains the model. docs/methods/movie-recommendations.md explains the choices.
 
-The most liked movies, the head, get a blend of EASE and other weights. The rest are too many for a
-dense matrix, and are linked to the movies that their fans like more often than by chance.
+The weights are learned from most of the events, and the blend is fitted to the rest. Then the
+weights are learned again from all.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+from threadpoolctl import threadpool_limits
 
-from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix, tail_excess
-from recommender.movies.engine.item_model.links import CORE_MOVIES, Links, Model, Penalty, Settings
-from recommender.movies.engine.item_model.tilt import MOVIE_FEATURES
-from recommender.movies.engine.item_model.tuning import choose_settings
-from recommender.movies.engine.item_model.weights import Parts
-from recommender.movies.engine.user_knn.index import Index
+from recommender.movies.engine.history import Histories
+from recommender.movies.engine.item_model.activity import Activity, undated_moments
+from recommender.movies.engine.item_model.blend import Blend
+from recommender.movies.engine.item_model.features import ItemFeatures
+from recommender.movies.engine.item_model.fitting import DEPTH, fit, ranked_hits
+from recommender.movies.engine.item_model.model import Model, Validation
+from recommender.movies.engine.item_model.parts import Parts
+from recommender.movies.engine.item_model.shortlists import Shortlist, shortlists
+from recommender.movies.engine.item_model.splits import Split, random_splits, time_split
+from recsite.ml.quality import ndcg
 
-HEAD_MOVIES = 10_000
-# With few likes each link is less sure, so a movie keeps more of them.
-LINKS_BY_ROOT_LIKES, FEWEST_LINKS, MOST_LINKS = 500_000, 100, 800
-TAIL_LINKS = 50
-ROWS_PER_CHUNK = 128
-
-
-def train(index: Index) -> Model:
-    likes = index.popularity
-    features = np.zeros((MOVIE_FEATURES, len(likes)), np.float32)
-    if not len(index.rows):
-        nothing = Links.from_matrix(sparse.csr_array((len(likes), len(likes))))
-        return Model(nothing, likes, features, Settings.plain(Penalty()))
-    # SciPy would widen the movies to match 64-bit starts.
-    starts = index.row_starts.astype(sparse.get_index_dtype(maxval=len(index.rows)))
-    shape = len(starts) - 1, len(likes)
-    user_movies = sparse.csr_array((np.ones(len(index.rows), np.bool_), index.rows, starts), shape)
-    settings = choose_settings(user_movies)
-
-    pairs = Pairs.from_matrix(user_movies)
-    features[:, :CORE_MOVIES] = pairs.movie_features(CORE_MOVIES)
-    head = min(HEAD_MOVIES, max(1, int(np.count_nonzero(likes > 1))))
-    width = int(np.clip(LINKS_BY_ROOT_LIKES / len(index.rows) ** 0.5, FEWEST_LINKS, MOST_LINKS))
-    links = _head_links(gram_matrix(pairs, head), settings, width)
-    links.resize(len(likes), len(likes))
-
-    excess = _as_matrix(*tail_excess(pairs, head, TAIL_LINKS), len(likes))
-    excess = sparse.vstack([sparse.csr_array((head, len(likes)), dtype=np.float32), excess])
-    links += sparse.diags_array(settings.link_per_excess(likes)) @ excess.maximum(excess.T)
-    return Model(Links.from_matrix(_strongest(links.tocsr(), width)), likes, features, settings)
+# The blend is fitted on a sample of users with at most this many events.
+MOST_TUNING_EVENTS = 5_000_000
+# With fewer held-out likes than the least, any fit is noise. Random splits are added until enough.
+LEAST_HELD_OUT, ENOUGH_HELD_OUT, MOST_SPLITS = 150, 10_000, 4
+# The share of the questions in each round. A round's shortlists come from the last round's blend,
+# so that the fit sees the movies which its own choices would bring up.
+ROUNDS = (0.3, 1.0)
 
 
-def _head_links(gram: np.ndarray, settings: Settings, width: int) -> Any:
-    head, parts, chunks = len(gram), Parts(gram, settings.penalty), []
-    for first in range(0, head, ROWS_PER_CHUNK):
-        rows = parts.rows(first, min(first + ROWS_PER_CHUNK, head))
-        weights: Any = sum(share * part for share, part in zip(settings.blend, rows, strict=True))
-        kept = np.abs(weights).argpartition(-min(width, head))[:, -width:]
-        chunks.append(_as_matrix(kept, np.take_along_axis(weights, kept, 1), head))
-    return sparse.vstack(chunks, "csr")
+def train(histories: Histories, features: ItemFeatures) -> Model:
+    """Movies must be numbered by falling popularity."""
+    movie_count, undated = len(features.scales), undated_moments(histories)
+    # BLAS's threads spin while they wait, which burns a busy machine's time for little gain.
+    with threadpool_limits(1):
+        blend, validation = _tune(_sample(histories), features, undated)
+        parts = Parts.learn(histories, movie_count, undated)
+        together, order, blend = parts.tables(blend)
+    activity = Activity.of(histories.events, movie_count, undated)
+    trained = activity.likes, activity.events
+    return Model(together, order, blend, parts.fans_activity, *trained, activity, validation)
 
 
-def _as_matrix(columns: np.ndarray, values: np.ndarray, column_count: int) -> Any:
-    rows, places = values.nonzero()
-    entries = values[rows, places], (rows, columns[rows, places])
-    return sparse.csr_array(entries, (len(values), column_count))
+def _sample(histories: Histories) -> Histories:
+    sizes, stride = np.diff(histories.starts), histories.starts[-1] // MOST_TUNING_EVENTS + 1
+    # Users are in order of size, so the middle one of each stride stands for it best.
+    return histories.where((np.arange(len(sizes)) % stride == stride // 2).repeat(sizes))
 
 
-def _strongest(matrix: Any, width: int) -> Any:
-    """The matrix with no more than its `width` largest weights in each row."""
-    for row in np.flatnonzero(np.diff(matrix.indptr) > width):
-        weights = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
-        weights[np.abs(weights).argpartition(-width)[:-width]] = 0
-    matrix.eliminate_zeros()
-    return matrix
+def _tune(
+    histories: Histories, features: ItemFeatures, undated: np.ndarray
+) -> tuple[Blend, Validation | None]:
+    movie_count, blend = len(features.scales), Blend()
+    splits = [time_split(histories, movie_count, undated)]
+    by_time = splits[0].wanted_count >= LEAST_HELD_OUT
+    if not by_time:
+        splits = []
+        for split in random_splits(histories, movie_count, undated):
+            splits.append(split)
+            held_out = sum(split.wanted_count for split in splits)
+            if held_out >= ENOUGH_HELD_OUT or len(splits) == MOST_SPLITS:
+                break
+        if held_out < LEAST_HELD_OUT:
+            return blend, None
+
+    learned = [(split, Parts.learn(split.known, movie_count, undated)) for split in splits]
+    gain = 0.0
+    for share in ROUNDS:
+        found = [each for pair in learned for each in shortlists(*pair, blend, features, share)]
+        if found:
+            lists = Shortlist(*map(np.array, zip(*found, strict=True)))
+            blend = fit(lists, blend, by_time)
+            gain = ndcg(ranked_hits(lists, blend), lists.wanted_count).sum()
+    charts = _chart_gain(splits, Activity.trend), _chart_gain(splits, lambda now: now.likes)
+    count = sum(len(moment.questions) for split in splits for moment in split.moments)
+    return blend, Validation(by_time, *(float(each / count) for each in (gain, *charts)))
+
+
+def _chart_gain(splits: list[Split], values: Callable[[Activity], np.ndarray]) -> float:
+    """The sum of each question's nDCG, if it is answered with the movies of the highest values."""
+    gain = 0.0
+    for activity, questions in (moment for split in splits for moment in split.moments):
+        chart = np.argsort(-values(activity), kind="stable")
+        places, hits = chart.argsort(), np.zeros((len(questions), DEPTH), np.bool_)
+        for row, (history, wanted) in zip(hits, questions, strict=True):
+            # The user's own movies are left out, so the rest move up.
+            ranks = places[wanted] - np.sort(places[history.movies]).searchsorted(places[wanted])
+            row[ranks[ranks < DEPTH]] = True
+        gain += ndcg(hits, np.array([len(each.wanted) for each in questions], int)).sum()
+    return gain

@@ -1,76 +1,67 @@
-"""Dense weights between movies, from their Gram matrix. Row i holds what liking movie i says.
+"""Item weights: for each movie, the movies that it speaks for or against, and how strongly."""
 
-There are several kinds, called parts. The model is a blend of them.
-"""
-
-from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg
-
-from recommender.movies.engine.item_model.links import CORE_MOVIES, Penalty
-
-TASTE_COUNTS = (8, 32, 64)
 
 
-class Parts:
-    """`gram` holds its lower triangle, and zeros above."""
+class ItemWeights(NamedTuple):
+    """A sparse matrix that a kernel can read. A movie past its last row has no weights."""
 
-    def __init__(self, gram: np.ndarray, penalty: Penalty) -> None:
-        self._inputs, self._outputs = _tastes(gram)
-        self._inverse = invert(gram, penalty)
+    starts: np.ndarray = np.zeros(1, np.int64)  # (movies + 1,), into the others
+    movies: np.ndarray = np.zeros(0, np.int32)
+    weights: np.ndarray = np.zeros(0, np.float32)
 
-    def rows(self, first: int, end: int) -> Iterator[np.ndarray]:
-        """These rows of each part, in the order of `PARTS`."""
-        for rows in self._with_diagonals(first, end):
-            np.fill_diagonal(rows[:, first:end], 0)
-            yield rows
+    @classmethod
+    def from_matrix(cls, matrix: Any) -> "ItemWeights":
+        """The movies ascend in each row."""
+        matrix.sort_indices()
+        return cls.of(matrix.indptr, matrix.indices, matrix.data)
 
-    def _with_diagonals(self, first: int, end: int) -> Iterator[np.ndarray]:
-        ease = ease_rows(self._inverse, first, end)
-        yield ease
-        # Squaring favours the few strong weights, which are the least likely to be chance.
-        yield ease.clip(0) ** 2
-        for count in TASTE_COUNTS:
-            # Later tastes count for less and less.
-            taper = 1 - np.arange(len(self._outputs[:count]), dtype=np.float32) / count
-            yield self._inputs[first:end, :count] * taper @ self._outputs[:count]
+    @classmethod
+    def of(cls, starts: Any, movies: np.ndarray, weights: np.ndarray) -> "ItemWeights":
+        return cls(
+            np.asarray(starts, np.int64),
+            np.asarray(movies, np.int32),
+            np.asarray(weights, np.float32),
+        )
 
+    def row(self, movie: int) -> tuple[np.ndarray, np.ndarray]:
+        span = slice(*self.starts[movie : movie + 2]) if movie + 1 < len(self.starts) else slice(0)
+        return self.movies[span], self.weights[span]
 
-def invert(gram: np.ndarray, penalty: Penalty) -> np.ndarray:
-    """The lower triangle of the inverse of the penalised Gram matrix."""
-    matrix = gram.copy()
-    np.fill_diagonal(matrix, gram.diagonal() + penalty.of(gram.diagonal()))
-    # The transpose is in the order that LAPACK works in, so that nothing more is copied.
-    factor = linalg.cholesky(matrix.T, overwrite_a=True, check_finite=False)
-    return linalg.lapack.spotri(factor, overwrite_c=True)[0].T
+    def renumbered(self, movies: np.ndarray, in_use: np.ndarray) -> "ItemWeights":
+        """The weights among `movies`, in that order. One whose flag is not set loses them."""
+        from scipy.sparse import csr_array, diags_array
 
-
-def ease_rows(inverse: np.ndarray, first: int, end: int) -> np.ndarray:
-    """EASE (Steck, 2019): the ridge regression of each movie on all the others."""
-    rows = _symmetric_rows(inverse, first, end) / -inverse.diagonal()
-    np.fill_diagonal(rows[:, first:end], 0)
-    return rows
+        matrix = csr_array(self[::-1], (len(self.starts) - 1,) * 2)
+        matrix.resize(len(in_use), len(in_use))
+        kept = diags_array(in_use[movies].astype(np.float32), shape=(len(movies),) * 2)
+        return self.from_matrix((kept @ matrix[movies][:, movies] @ kept).tocsr())
 
 
-def _symmetric_rows(lower: np.ndarray, first: int, end: int) -> np.ndarray:
-    rows = lower[first:end] + lower[:, first:end].T
-    np.fill_diagonal(rows[:, first:end], lower.diagonal()[first:end])
-    return rows
+def user_weights(sizes: np.ndarray) -> np.ndarray:
+    """A pair of likes says less when it comes from someone who likes everything."""
+    return np.maximum(sizes, 1).astype(np.float32) ** -0.5
 
 
-def _tastes(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The main directions in which users differ, as two matrices whose product projects onto them.
+# Between two movies, counts of likes this small are mostly chance.
+CHANCE_LIKES = 10
+LEAST_EXCESS = 0.05
 
-    They are the leading eigenvectors of the scaled Gram matrix. EASE must learn each weight from
-    the few users who like both movies, but a taste pools all users, which helps where they are few.
+
+def cosine_beyond_chance(
+    shared: np.ndarray, likes: Any, other_likes: np.ndarray, fans_share: float
+) -> np.ndarray:
+    """How alike a movie is to others, from the fans that they share.
+
+    Its fans gave `fans_share` of all likes, so chance alone gives them that share of any movie's.
+    The result is never quite nothing, so that a handful of users, who are all chance, get weights.
     """
-    core = min(len(gram), CORE_MOVIES)
-    scale = (gram.diagonal() + 1) ** 0.25
-    scaled = _symmetric_rows(gram, 0, core) / scale / scale[:core, None]
-    wanted = max(0, core - TASTE_COUNTS[-1]), core - 1
-    strengths, vectors = linalg.eigh(scaled[:, :core], subset_by_index=wanted)
-    real = strengths > 1e-4 * strengths[-1]
-    # The movies outside the core are placed by how they are liked with those inside.
-    vectors = (scaled.T @ vectors[:, real] / strengths[real])[:, ::-1]
-    return vectors / scale[:, None], (vectors * scale[:, None]).T
+    excess = np.maximum(shared - fans_share * other_likes, LEAST_EXCESS * shared)
+    return excess / np.sqrt((likes + CHANCE_LIKES) * (other_likes + float(CHANCE_LIKES)))
+
+
+def strongest(weights: np.ndarray, count: int) -> np.ndarray | slice:
+    """Where the `count` weights that are furthest from zero stand, in no order."""
+    return np.abs(weights).argpartition(-count)[-count:] if len(weights) > count else slice(None)
