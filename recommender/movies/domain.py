@@ -101,13 +101,16 @@ class Movies(Domain["Recommender"]):
 
 
 def _quality(scores: Mapping[str, float]) -> str:
-    if "trending" in scores:
-        return (
-            "nDCG@10 of {model:.3f} on what users liked next,"
-            " against {trending:.3f} for trending and {popular:.3f} for most popular"
-        ).format(**scores)
-    on_random = "nDCG@10 of {model:.3f} on held-out likes, against {popular:.3f} for most popular"
-    return on_random.format(**scores) if scores else ""
+    if not scores:
+        return ""
+    is_by_time = "trending" in scores
+    held_back = "the latest likes" if is_by_time else "some likes"
+    trending = f"{scores['trending']:.3f} for the trending movies and " if is_by_time else ""
+    return (
+        f"With {held_back} held back, each user's top ten scored {scores['model']:.3f} at finding"
+        f" them, against {trending}{scores['popular']:.3f} for the most popular."
+        " The score (nDCG@10) runs from 0, with none found, to 1, with all of them at the top."
+    )
 
 
 register(Movies())
