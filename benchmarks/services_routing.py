@@ -21,7 +21,7 @@ from benchmarks.harness import FLOOR, datasets, floor_server, show, temporary_si
 
 TARGET = 0.75
 PROBES, CLIENTS, NETWORKS = 40, 20_000, 2_000
-ROUNDS, SECONDS = 3, 2
+ROUNDS, SECONDS, WARM_UP_SECONDS = 3, 2, 5
 # Forty probes that each report every 20 seconds.
 SECONDS_BETWEEN_REPORTS = 0.5
 
@@ -91,7 +91,6 @@ def probes_reporting(site, reports):
 
 def compare(label, site, floor_url, paths, background=nullcontext):
     """The two take turns, and the round with the median ratio is shown."""
-    wrk(site.url, paths, duration=SECONDS)
     rounds = []
     for _ in range(ROUNDS):
         floor = wrk(floor_url, [FLOOR], duration=SECONDS)
@@ -117,6 +116,7 @@ def measure(mirror_count):
 
         def both(floor_url, label):
             label = f"{mirror_count} mirrors, {label}"
+            wrk(site.url, paths, duration=WARM_UP_SECONDS)
             compare(label, site, floor_url, paths)
             reporting = partial(probes_reporting, site, reports)
             compare(f"{label}, while probes report", site, floor_url, paths, reporting)

@@ -45,6 +45,8 @@ def test_shown_output_must_be_all_of_what_is_printed():
 @pytest.mark.slow
 @pytest.mark.parametrize("blocks", list(examples("sh")))
 def test_the_commands_print_what_is_shown(real_site, blocks):
+    # As the services guide starts it.
+    real_site.env["RECSITE_TRUSTED_PROXIES"] = "127.0.0.1"
     site = real_site.serve("--workers", 1)
     script = f"""
         recsite() {{ {shlex.join(site.program)} "$@"; }}

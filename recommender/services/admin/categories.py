@@ -133,7 +133,7 @@ def _markers(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [
         {"at": world_map.project(*point), "colour": row["colour"], "status": row["status"]}
         for row in rows
-        if row["status"].service.enabled and (point := geoip.coordinates(row["status"].service))
+        if row["status"].service.enabled and (point := row["status"].point)
     ]
 
 

@@ -11,6 +11,9 @@ VIEW_BOX = "-1000 -490 2000 920"
 RADIUS = 370
 EARTH_RADIUS_KM = 6_371
 LEAST_DOT = 3.5
+LARGE_KM2 = 20_000
+# A gap is not round, so it takes a larger disc to fill it.
+GAP_ALLOWANCE = 1.5
 
 
 class Outline(NamedTuple):
@@ -30,18 +33,25 @@ def project(latitude: float, longitude: float) -> tuple[int, int]:
 
 @cache
 def outlines() -> list[Outline]:
-    """A country that has no outline in the package is a disc of its area, drawn on top."""
+    """A country that has no outline in the package is a disc of its area.
+
+    A large one lies beneath its neighbours, and so takes the shape of the gap between them.
+    """
     from countryinfo import CountryInfo
 
-    shapes, discs = {}, {}
+    beneath, shapes, dots = {}, {}, {}
     for facts in CountryInfo.all().values():
         if not (code := facts.get("ISO", {}).get("alpha2")) or not country_name(code):
             continue
         if features := (facts.get("geoJSON") or {}).get("features"):
             shapes[code] = _shape(features[0]["geometry"])
         elif facts.get("latlng"):
-            discs[code] = _disc(*facts["latlng"], facts.get("area") or 0)
-    paths = shapes | {code: path for code, path in discs.items() if code not in shapes}
+            area = facts.get("area") or 0
+            if area > LARGE_KM2:
+                beneath[code] = _disc(facts["latlng"], area * GAP_ALLOWANCE)
+            else:
+                dots[code] = _disc(facts["latlng"], area)
+    paths = beneath | shapes | {code: path for code, path in dots.items() if code not in shapes}
     paths.pop("AQ", None)
     return [Outline(code, country_name(code), path) for code, path in paths.items()]
 
@@ -53,7 +63,7 @@ def _shape(geometry: dict[str, Any]) -> str:
     return "".join("M" + " ".join(f"{x},{y}" for x, y in ring) + "z" for ring in rings)
 
 
-def _disc(latitude: float, longitude: float, area_km2: float) -> str:
-    x, y = project(latitude, longitude)
+def _disc(centre: list[float], area_km2: float) -> str:
+    x, y = project(*centre)
     r = round(max(RADIUS * math.sqrt(area_km2 / math.pi) / EARTH_RADIUS_KM, LEAST_DOT))
     return f"M{x - r},{y}a{r},{r} 0 1 0 {2 * r},0a{r},{r} 0 1 0 {-2 * r},0z"

@@ -64,7 +64,7 @@ def record(members: Sequence[Member], outcomes: Sequence[Outcome], now: datetime
             unique_fields=["service"],
             update_fields=["url", "state", "since", "streak", "checked", "last_good", "detail"],
         )
-        Check.objects.bulk_create([each for each in history if each.service_id in remaining])
+        Check.objects.bulk_create([each for each in history if each.service.pk in remaining])
         if entry:
             entry.touch(ROUTING, rerouted)
 

@@ -8,7 +8,6 @@ from typing import Any
 import iptocc
 from django.conf import settings
 
-from recommender.services.models import Located
 from recommender.services.serving.locations import Location, iso_country
 from recsite.core.errors import UserError
 
@@ -26,13 +25,6 @@ def completed(location: Location, proxy_says: str = "", use_registries: bool = T
     if not country and use_registries:
         country = iptocc.country_code(location.ip)
     return location._replace(country=country or "")
-
-
-def coordinates(located: Located) -> tuple[float, float] | None:
-    location = completed(located.location)
-    if location.latitude is not None and location.longitude is not None:
-        return location.latitude, location.longitude
-    return None
 
 
 def sources_in_words() -> str:

@@ -1,7 +1,7 @@
 """Who is up in a category and since when, as its owner is told."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -32,6 +32,7 @@ class ServiceStatus(NamedTuple):
     last_checked: datetime | None
     detail: str
     down_from: list[str]
+    point: Sequence[float] | None = None  # its latitude and longitude, or its country's
 
 
 class CategoryStatus(NamedTuple):
@@ -79,12 +80,18 @@ class Period(NamedTuple):
 
 
 def of(category: Category) -> CategoryStatus:
-    members, reported = routing_table.members([category.name]), {}
+    members, reported, points = routing_table.members([category.name]), {}, {}
+    ids = [each.service.public_id for each in members]
     with suppress(UnavailableError), live.serving(SERVICES) as predictor:
-        reported = {
-            each.service.pk: predictor.consensus(each.service.public_id) for each in members
-        }
-    services = [_status(each, category, reported.get(each.service.pk)) for each in members]
+        catalogue = predictor.services
+        for service in catalogue.indices.keys() & ids:
+            reported[service] = predictor.consensus(service)
+            if position := catalogue.positions[catalogue.indices[service]]:
+                points[service] = position[:2]
+    services = [
+        _status(member, category, reported.get(service))._replace(point=points.get(service))
+        for service, member in zip(ids, members, strict=True)
+    ]
     return CategoryStatus(category, services)
 
 

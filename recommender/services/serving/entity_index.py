@@ -23,6 +23,8 @@ from recommender.services.serving.locations import Location
 from recsite.ml.bundles import Array, ArrayBundle
 
 NOWHERE = Position(np.nan, np.nan, np.nan)
+# Clients this near each other share a route. Mirrors within 5 ms, or 500 km, share traffic anyway.
+CELL_DEGREES = 3
 
 
 class CallerRecord(NamedTuple):
@@ -155,7 +157,9 @@ class EntityIndex(ArrayBundle):
         subnet, network, _ = location.prefixes()
         ip = subnet.partition("/")[0] if network in self.codes else ""
         asn = location.asn if f"AS{location.asn}" in self.codes else None
-        latitude, longitude = (each and round(each, 0) for each in location[3:])
+        latitude, longitude = (
+            each and CELL_DEGREES * round(each / CELL_DEGREES) for each in location[3:]
+        )
         return Location(ip, asn, location.country, latitude, longitude)
 
     def place(self, location: Location, index: int = UNKNOWN) -> tuple[Array, Array]:

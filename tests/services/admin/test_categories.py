@@ -22,6 +22,7 @@ def sent(console, country):
 
 def test_the_map_follows_checks_and_drains(console, mirrors, check):
     assert (sent(console, "France"), sent(console, "South Korea")) == ("eu", "asia")
+    assert len(console.get(PAGE).context["markers"]) == 2
     check("asia", rounds=2)
     assert sent(console, "South Korea") == "eu"
     assert "HTTP 500" in console.get(PAGE).text
