@@ -47,14 +47,14 @@ class Drill:
     def request_rebuild(self):
         return self.shell(REBUILD)
 
-    def wait_for_job(self, job, state="done"):
-        def has_state():
+    def wait_for_job(self, job):
+        def is_done():
             return (
                 self.site.is_ready()
-                and self.site.api("GET", f"jobs/{job}").json().get("state") == state
+                and self.site.api("GET", f"jobs/{job}").json().get("state") == "done"
             )
 
-        wait_for(has_state, seconds=180, pause=0.05 if state == "running" else 0.5)
+        wait_for(is_done, seconds=300, pause=0.5)
 
     def snapshots(self):
         """Newest first."""

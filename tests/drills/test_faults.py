@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import suppress
 
+import psutil
 import psycopg
 import pytest
 
@@ -28,14 +29,23 @@ with changes.writing("movies"):
 """
 
 
-def children(site):
-    """The web server, the short, long and fetch workers and beat, each with its own children."""
+def web_processes(site):
+    """Those that listen on the site's port, and start no others."""
     tree = site.processes()
-    return [
-        [child, *(pid for pid in tree if tree[pid] == child)]
-        for child in tree
-        if tree[child] == site.server.pid
-    ]
+    listening = {
+        each.pid
+        for each in psutil.net_connections()
+        if each.status == psutil.CONN_LISTEN and each.laddr.port == site.port
+    }
+    return listening & tree.keys() - set(tree.values())
+
+
+def process_of(site, job):
+    for pid in site.processes():
+        with suppress(psutil.Error):
+            if job in (process := psutil.Process(pid)).cmdline():
+                return process
+    return None
 
 
 def kill(*processes):
@@ -48,9 +58,9 @@ def kill(*processes):
 def test_a_web_worker_and_then_all_of_serve_are_killed(drill):
     site = drill.site
     with drill.under_load(tolerated=["connection"]) as writer:
-        web = children(site)[0]
-        kill(web[-1])
-        wait_for(lambda: len(set(children(site)[0]) - set(web)) == 1)
+        web = web_processes(site)
+        kill(max(web))
+        wait_for(lambda: len(web_processes(site) - web) == 1)
         writer.wait_for_answers()
 
         everything = site.processes()
@@ -63,8 +73,7 @@ def test_a_web_worker_and_then_all_of_serve_are_killed(drill):
 def test_a_celery_worker_is_killed_in_a_build(drill):
     with drill.under_load():
         job = drill.request_rebuild()
-        drill.wait_for_job(job, "running")
-        kill(*children(drill.site)[2][1:])
+        wait_for(lambda: process_of(drill.site, job)).kill()
         drill.wait_for_job(job)
     assert drill.shell(f"print(Job.objects.get(pk='{job}').attempt)") == "2"
 
@@ -75,8 +84,11 @@ def test_an_import_is_killed_halfway(drill, victim):
     with drill.under_load(tolerated=["connection"] * (victim == "serve")):
         job = drill.upload(drill.likes_file("new", 10_000, likes_each=50))
         wait_for(lambda: site.api("GET", "users/new0").ok, pause=0.01)
-        kill(*(children(site)[2] if victim == "worker" else [site.server.pid, *site.processes()]))
-        if victim == "serve":
+        if victim == "worker":
+            importer = process_of(site, job)
+            kill(importer.ppid(), importer.pid)
+        else:
+            kill(site.server.pid, *site.processes())
             site.server.wait()
             wait_for(lambda: not is_listening(site.port), seconds=5)
             site.serve("--workers", 2)
