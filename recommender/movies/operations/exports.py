@@ -17,6 +17,10 @@ from recsite.core.management.batches import Batch, Batches, Labels, TextColumn, 
 from recsite.core.progress import Progress
 
 USERS_PER_QUERY = 1_000
+# The database's time goes with the count of columns, so three are read as one number, which also
+# sorts the rows: the user's place in the batch, the movie's 32-bit key, and the kind.
+KIND_BITS, MOVIE_BITS = 3, 32
+PACKED = f"((((CAST(user_id - %s AS bigint) << {MOVIE_BITS}) | movie_id) << {KIND_BITS}) | kind)"
 
 
 def movies() -> Listing:
@@ -56,19 +60,18 @@ def _opinions() -> Iterator[Batch]:
     stored = "movies_opinion WHERE user_id > %s AND user_id <= %s"
     ids_after = "SELECT id, public_id FROM {} WHERE id > %s {} ORDER BY id"
     movies = _Ids([])
-    for span in db.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
-        user, movie, kind, time = read_columns(
-            ["user_id", "movie_id", "kind", "time"], stored, span
-        )
-        users = _Ids(db.fetch(ids_after.format("movies_user", "AND id <= %s"), span))
+    for after, last in db.key_ranges(User, USERS_PER_QUERY, Progress(), "Reading likes"):
+        packed, time = read_columns([PACKED, "time"], stored, [after, after, last])
+        users = _Ids(db.fetch(ids_after.format("movies_user", "AND id <= %s"), [after, last]))
         if new := db.fetch(ids_after.format("movies_movie", ""), [movies.last]):
             movies = _Ids(movies.rows + new)
-        user, movie = users.places(user), movies.places(movie)
-        order = np.argsort(user.astype(np.int64) << 32 | movie, kind="stable")
+        user = users.places((packed >> KIND_BITS + MOVIE_BITS) + after)
+        movie = movies.places((packed >> KIND_BITS) % 2**MOVIE_BITS)
+        order = np.argsort(packed, kind="stable")
         order = order[(user[order] >= 0) & (movie[order] >= 0)]
         yield (
             TextColumn(users.labels, user[order]),
             TextColumn(movies.labels, movie[order]),
-            TextColumn(words, kind[order]),
+            TextColumn(words, packed[order] % 2**KIND_BITS),
             TimeColumn(time[order]),
         )
