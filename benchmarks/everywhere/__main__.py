@@ -11,7 +11,7 @@ from collections import defaultdict
 import pandas as pd
 import requests
 
-from benchmarks.everywhere import doors
+from benchmarks.everywhere import interfaces
 from benchmarks.everywhere.sites import LARGE, SMALL, imports, site_of
 from benchmarks.harness import seconds, show
 
@@ -91,37 +91,38 @@ class Timer:
                 response = link.request(
                     method, f"{site.url}/{path}", allow_redirects=False, **options
                 )
-                assert response.status_code < 300, (name, response.text[:300])
+                good = [302] if path.startswith("go/") else range(200, 300)
+                assert response.status_code in good, (name, response.text[:300])
 
             self.times[name].append(seconds(send))
 
         for fill in (self.draw() for _ in range(ROUNDS)):
-            for route, body in doors.ROUTES:
+            for route, body in interfaces.ROUTES:
                 method, path = fill(route).split()
                 ask(route, method, f"api/v1/{path}", data=body and fill(json.dumps(body)))
-            for route, name, content in doors.UPLOADS:
+            for route, name, content in interfaces.UPLOADS:
                 upload = {
                     "files": {"file": (name, fill(content))},
                     "headers": {"Content-Type": None},
                 }
                 ask(f"POST {route}", "POST", f"api/v1/{fill(route)}", **upload)
-            for page in doors.PAGES:
+            for page in interfaces.PAGES:
                 ask(f"/{page}", "GET", fill(page))
 
     def commands(self):
         for fill in (self.draw() for _ in range(COMMAND_ROUNDS)):
-            for line in doors.READING_COMMANDS:
+            for line in interfaces.READING_COMMANDS:
                 self.command(f"command: {line}", fill(line).split())
 
     def python(self):
         fills = [self.draw() for _ in range(100)]
-        calls = json.dumps([fill(call) for fill in fills for call in doors.PYTHON_CALLS])
+        calls = json.dumps([fill(call) for fill in fills for call in interfaces.PYTHON_CALLS])
         taken = json.loads(self.site.run("shell", "-v0", "-c", TIME_CALLS, input=calls).stdout)
-        for call, each in zip(doors.PYTHON_CALLS * len(fills), taken, strict=True):
+        for call, each in zip(interfaces.PYTHON_CALLS * len(fills), taken, strict=True):
             self.times[f"python: {call}"].append(each)
 
     def whole(self):
-        for line in doors.WHOLE_COMMANDS:
+        for line in interfaces.WHOLE_COMMANDS:
             self.command(f"whole: {line}", line.split())
 
 

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shutil
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 
 from benchmarks.blogs_data import make_posts
 from benchmarks.harness import generated_likes, work_folder
+from benchmarks.site_data import kept_site
 from tests.real_site import RealSite
 
-MOVIES, REGIONS, CATEGORY_SIZE = 60_000, 100, 20
+TAGS, REGIONS, CATEGORY_SIZE = 5_000, 100, 20
 WORDS = ["Night", "River", "Last", "Iron", "Summer", "Ghost", "City", "Road", "Blue", "King"]
 GENRES = ["Drama", "Comedy", "Crime", "Horror", "Romance", "Western"]
 
@@ -33,6 +35,8 @@ def site_of(size):
     """The site is kept between runs. Delete its folder for new data."""
     site = RealSite(work_folder() / f"everywhere-{size.name}")
     if not (site.folder / "posts.jsonl").exists():
+        with kept_site(size.users) as with_likes:
+            shutil.copytree(with_likes.data, site.data)
         random = np.random.default_rng(secrets.randbits(32))
         _write_movies(site.folder, size, random)
         _write_measurements(site.folder, size, random)
@@ -44,8 +48,7 @@ def site_of(size):
 def imports(size):
     details = ["--users", "callers.csv", "--services", "services.csv"]
     return [
-        ["import_movies", "movies.csv", "--no-rebuild"],
-        ["import_likes", generated_likes(size.users, ".csv")],
+        ["import_movies", "movies.csv"],
         ["import_measurements", "measurements.csv", *details],
         ["import_posts", "big", "posts.jsonl"],
     ]
@@ -60,6 +63,7 @@ def _write_movies(folder, size, random):
             "title": [f"{first} {second} {n}" for n, (first, second) in enumerate(words)],
             "year": random.integers(1950, 2026, len(liked)),
             "genres": random.choice(GENRES, len(liked)),
+            "tags": [f"tag{a}|tag{b}" for a, b in random.zipf(1.3, (len(liked), 2)) % TAGS],
         }
     ).to_csv(folder / "movies.csv", index=False)
 
@@ -84,6 +88,7 @@ def _write_measurements(folder, size, random):
     pd.DataFrame(
         {
             "service": [f"s{service}" for service in services],
+            "url": [f"https://s{service}.example/" for service in services],
             "category": [f"kind{service // CATEGORY_SIZE}" for service in services],
             "latitude": hosts[:, 0],
             "longitude": hosts[:, 1],

@@ -1,4 +1,4 @@
-"""Every way in. `{user}` and its kin are drawn afresh for each round."""
+"""Every route, page, command and Python call. Names in braces are drawn afresh for each round."""
 
 POST = "https://blog.example/{post}/"
 NEW_POST = "https://blog.example/{new}/"
@@ -13,6 +13,15 @@ ROUTES = [
     ("POST users/{user}/recommendations", {"exclude": ["{movie}"]}),
     ("POST recommendations", {"likes": ["{movie}"]}),
     ("GET movies/{movie}/similar", None),
+    ("GET movies/{movie}/similar?user={user}&exclude_genre=Drama", None),
+    ("GET users/{user}/recommendations?tag=tag1&exclude_tag=tag2", None),
+    ("GET users/{user}/recommendations?offset=990", None),
+    ("POST recommendations", {"seen": ["{movie}"], "dislikes": ["m1"]}),
+    ("GET users/{user}/home", None),
+    ("GET home", None),
+    *((f"GET charts/{chart}?user={{user}}", None) for chart in ("trending", "popular", "new")),
+    ("GET genres", None),
+    ("GET tags", None),
     ("GET users", None),
     ("GET users?search={user}", None),
     ("GET users/{user}", None),
@@ -31,6 +40,7 @@ ROUTES = [
     ("DELETE users/{new}", None),
     ("GET movies", None),
     ("GET movies?search=no+such+title", None),
+    ("GET movies?genre=Western&tag=tag1", None),
     ("GET movies/{movie}", None),
     ("POST movies", {"movie": "{new}"}),
     ("PUT movies/{new}", {"title": "New"}),
@@ -41,6 +51,10 @@ ROUTES = [
     ("GET service-recommendations?user={caller}&method=regionknn", None),
     ("GET service-recommendations?asn=64513&category=kind1", None),
     ("GET regions?limit=10", None),
+    ("PUT categories/kind1", {"public": True}),
+    ("GET categories", None),
+    ("GET categories/kind1", None),
+    ("GET categories/kind1/health", None),
     ("POST measurements", [CALL]),
     ("GET callers", None),
     ("GET callers?search={caller}", None),
@@ -79,6 +93,7 @@ UPLOADS = [
 ]
 PAGES = [
     *("healthz", "readyz", "metrics", "widget.js", "api/docs", "api/schema"),
+    "go/kind1/files/{new}.iso",
     *(
         f"admin/{page}"
         for page in (
@@ -89,6 +104,8 @@ PAGES = [
             *("movies/movie/", "movies/movie/?q=no+such+title", "movies/movie/import/"),
             *("movies/movie/{key}/change/", "movies/movie/{key}/delete/"),
             *("movies/movie/{key}/merge/", "movies/movie/pick/?like={movie}&search=night"),
+            *("movies/movie/front-page/?user={user}", "movies/movie/charts/"),
+            *("services/category/", "services/category/of/?name=kind1"),
             *("services/caller/", "services/caller/?q={caller}", "services/caller/import/"),
             *("services/caller/{key}/change/", "services/caller/{key}/delete/"),
             *("services/caller/try/?user={caller}", "services/service/"),
@@ -105,6 +122,9 @@ READING_COMMANDS = [
     "check",
     "similar_users {user}",
     "recommend_movies {user}",
+    "front_page {user}",
+    "movie_chart trending",
+    "similar_movies {movie}",
     "recommend_services --user {caller}",
     "predict_qos pairs.csv",
     f"related_posts big {POST}",
@@ -125,6 +145,8 @@ PYTHON_CALLS = [
     "recommend_movies('{user}')",
     "recommend_for_likes(['{movie}'])",
     "find_similar_movies('{movie}')",
+    "chart('trending')",
+    "home('{user}')",
     "set_likes('{new}', ['{movie}'])",
     "remove_user('{new}')",
 ]
