@@ -1,12 +1,12 @@
-"""The recommendation routes under wrk, beside the floor, on a site of generated likes."""
+"""The recommendation routes under wrk, beside the floor, on a site of generated, dated likes."""
 
 import argparse
 import random
-from pathlib import Path
 
-from benchmarks.harness import floor, generated_likes, show, temporary_site, wrk
+from benchmarks.harness import floor, show, work_folder, wrk
+from benchmarks.site_data import MOVIES, kept_site, wait_until_idle
 
-MOVIES = 60_000
+TARGET = 0.5
 GENRES = ["Action", "Comedy", "Crime", "Drama", "Horror", "Romance", "Sci-Fi", "Western"]
 
 
@@ -31,22 +31,19 @@ def measure(site, users):
     }
     lowest = floor(site)
     show("Floor", lowest)
-    wrk(site.serve().url, plain, site.key, duration=2)
+    wait_until_idle(site.serve())
+    wrk(site.url, plain, site.key, duration=2)
     for name, paths in cases.items():
         load = wrk(site.url, paths, site.key)
-        show(name, f"{load}; {load.rate / lowest.rate:.2f}× floor")
+        show(name, f"{load}; {load.rate / lowest.rate:.2f}× floor", f"target {TARGET}×")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=1_250_000)
-    parser.add_argument("--data", type=Path, help="a data folder that has these likes already")
     options = parser.parse_args()
-    given = {"RECSITE_DATA_DIR": str(options.data.resolve())} if options.data else {}
-    with temporary_site(**given) as site:
-        if not given:
-            site.run("import_likes", generated_likes(options.users, ".csv"), "--no-rebuild")
-        site.run("import_movies", write_catalogue(site.folder / "movies.csv"))
+    with kept_site(options.users) as site:
+        site.run("import_movies", write_catalogue(work_folder() / "movies.csv"))
         measure(site, options.users)
 
 

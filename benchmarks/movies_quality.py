@@ -1,21 +1,32 @@
-"""nDCG@10, recall and coverage on real likes, beside baselines, `implicit`'s ALS and dense EASE.
+"""nDCG@10, recall and coverage on real likes, beside each target, the baselines and the peers.
 
 The peers are tuned on a split of the training likes, as Recsite tunes itself.
 """
 
-from functools import partial
+import argparse
 from itertools import product
 
 import numpy as np
-from implicit.als import AlternatingLeastSquares
 from scipy import linalg
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from benchmarks import movies_data
 from benchmarks.harness import show
+from benchmarks.movies_data import fixed_split, likes_matrix
+from recommender import Recommender
+from recommender.movies.engine.ranked import highest
 from recommender.movies.operations import evaluation
+from recommender.movies.operations.evaluation import DEPTH, Split
 
+BEAUTY = "next/beauty", "next/beauty_items.csv"
+# Each data set's files, and its target.
+DATA_SETS = {
+    "tweets": (["next/tweets"], 0.128),
+    "beauty": (BEAUTY, 0.067),
+    "small": (["next/small"], 0.095),
+    "random": (["small"], 0.268),
+}
+COLD_SHARE = 0.1
 EASE_GRID = [{"ridge": ridge} for ridge in (30, 100, 300, 1000, 3000)]
 ALS_GRID = [
     {"factors": 64, "regularization": regularization, "alpha": alpha}
@@ -34,46 +45,79 @@ def ease(known, ridge):
         own = known.indices[known.indptr[user] : known.indptr[user + 1]]
         scores = weights[own].sum(axis=0)
         scores[own] = -np.inf
-        return np.argsort(-scores)[: evaluation.DEPTH]
+        return np.argsort(-scores)[:DEPTH]
 
     return best
 
 
 def als(known, **options):
+    from implicit.als import AlternatingLeastSquares
+
     likes = csr_matrix(known, dtype=np.float32)
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares(random_state=0, **options)
         model.fit(likes, show_progress=False)
-    return lambda user: model.recommend(user, likes[user], N=evaluation.DEPTH)[0]
+    return lambda user: model.recommend(user, likes[user], N=DEPTH)[0]
 
 
-def score(method, known, hidden):
-    return evaluation.score(method, evaluation.judged_users(known, hidden), hidden)
+def score(method, split, movie_count):
+    """Over every user who has events on both sides."""
+    users = np.flatnonzero(np.diff(split.known.starts) * np.diff(split.held_out.starts))
+    return evaluation.score(method, users, split.held_out, movie_count)
 
 
-def tuned(name, learn, grid, known):
-    split = evaluation.random_split(known, seed=1)
-    best = max(grid, key=lambda options: score(learn(split[0], **options), *split).ndcg)
-    label = ", ".join(f"{option} {value}" for option, value in best.items())
-    return f"{name}, tuned ({label})", learn(known, **best)
+def tuned_peers(known, movie_count):
+    inner = evaluation.random_split(known, seed=1)
+    likes, fewer = (likes_matrix(each, movie_count) for each in (known, inner.known))
+    for name, learn, grid in ("EASE", ease, EASE_GRID), ("ALS", als, ALS_GRID):
+        scores = [score(learn(fewer, **options), inner, movie_count).ndcg for options in grid]
+        best = grid[np.argmax(scores)]
+        label = ", ".join(f"{option} {value}" for option, value in best.items())
+        yield f"{name}, tuned ({label})", learn(likes, **best)
+
+
+def cold_start(histories, details, seed=0):
+    """Every like of a tenth of the movies is held out, and only those movies are ranked."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    is_cold = np.random.default_rng(seed).random(len(details)) < COLD_SHARE
+    held_out = is_cold[histories.events.movies]
+    split = Split(histories.where(~held_out), histories.where(held_out))
+    users, movies = (list(map(str, range(n))) for n in (len(histories.starts) - 1, len(details)))
+    offered = [each._replace(available=cold) for each, cold in zip(details, is_cold, strict=True)]
+    recommender = Recommender.from_histories(users, movies, split.known, offered)
+    vectors = TfidfVectorizer(analyzer=list).fit_transform([each.tags for each in details])
+    profiles, cold = likes_matrix(split.known, len(details)) @ vectors, np.flatnonzero(is_cold)
+    cosines = (profiles @ vectors[cold].T).astype(np.float32).toarray()
+    return split, [
+        ("recsite", lambda user: [each.movie for each in recommender.recommend_movies(user)]),
+        ("TF-IDF cosine", lambda user: cold[highest(cosines[user], is_cold[cold], DEPTH)]),
+    ]
+
+
+def report(name, split, methods, movie_count, target):
+    for label, method in methods:
+        _, ndcg, recall, coverage = score(method, split, movie_count)
+        wanted = target if label == "recsite" else ""
+        show(name, label, f"{ndcg:.4f}", wanted, f"{recall:.4f}", f"{coverage:.1%}")
 
 
 def main():
-    show("Likes", "Method", "nDCG@10", "Recall@10", "Coverage")
-    for name, load in (
-        ("MovieLens", movies_data.movielens),
-        ("MovieTweetings", movies_data.movietweetings),
-    ):
-        known, hidden = load()
-        peers = partial(tuned, known=known)
-        for label, method in [
-            *evaluation.methods(known),
-            peers("EASE", ease, EASE_GRID),
-            peers("ALS", als, ALS_GRID),
-            ("ALS, as it comes", als(known)),
-        ]:
-            _, ndcg, recall, coverage = score(method, known, hidden)
-            show(name, label, f"{ndcg:.4f}", f"{recall:.4f}", f"{coverage:.1%}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(DATA_SETS)} and cold; or all")
+    parser.add_argument("--peers", action="store_true", help="tune EASE and ALS on `random`")
+    options = parser.parse_args()
+    show("Likes", "Method", "nDCG@10", "Target", "Recall@10", "Coverage")
+    for name in options.names or [*DATA_SETS, "cold"]:
+        files, target = (BEAUTY, "above TF-IDF") if name == "cold" else DATA_SETS[name]
+        split, details = fixed_split(*files)
+        if name == "cold":
+            split, methods = cold_start(split.known, details)
+        else:
+            methods = list(evaluation.methods(split.known, details))
+        if name == "random" and options.peers:
+            methods += tuned_peers(split.known, len(details))
+        report(name, split, methods, len(details), target)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A full build and one user's top 10, beside `implicit`'s ALS with 64 factors.
+"""A full build from dated likes and one user's top 10, beside `implicit`'s ALS with 64 factors.
 
 Both build on every processor. Queries are timed as in `similar_users`.
 """
@@ -12,11 +12,21 @@ from implicit.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from benchmarks import movies_data
+from benchmarks import movies_data, site_data
 from benchmarks.harness import seconds, show
 from benchmarks.similar_users import ROUNDS, mean_seconds
+from recommender import Recommender
 
 ITERATIONS = 15
+TARGET_GIGABYTES, TARGET_BUILD, TARGET_QUERY = 5, 4, 3
+
+
+def build(users):
+    """The recommender, and the seconds that `from_likes` and training took."""
+    columns, built = list(map(np.concatenate, zip(*site_data.dated_likes(users), strict=True))), []
+    taken = seconds(lambda: built.append(Recommender.from_likes(*columns)))
+    columns.clear()
+    return built[0], taken + seconds(built[0].train)
 
 
 def main():
@@ -26,22 +36,21 @@ def main():
         "--iterations", type=int, default=ITERATIONS, help="of the peer, scaled up to 15"
     )
     options, rng = parser.parse_args(), np.random.default_rng()
-    likes, built = movies_data.generated(options.users), []
-    ours = seconds(lambda: built.append(movies_data.recommender_of(likes)))
-    [recommender] = built
-    ours += seconds(recommender.train)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    size = sum(array.nbytes for array in recommender.to_arrays().values())
-    print(f"Built in {ours:.1f} s; peak {peak / 2**20:.1f} GB; {size / 1e6:,.0f} MB", flush=True)
+    recommender, ours = build(options.users)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    size = sum(array.nbytes for array in recommender.to_arrays().values()) / 1e6
+    print(f"Peak {peak:.1f} GB (target {TARGET_GIGABYTES}); arrays {size:,.0f} MB", flush=True)
 
-    matrix = csr_matrix(likes, dtype=np.float32)
+    matrix = csr_matrix(movies_data.generated(options.users), dtype=np.float32)
     # implicit runs its own threads, and asks for BLAS to have one.
     with threadpool_limits(1, "blas"):
         peer = AlternatingLeastSquares(factors=64, iterations=options.iterations, random_state=0)
         theirs = seconds(lambda: peer.fit(matrix, show_progress=False))
         theirs *= ITERATIONS / options.iterations
-        show("", "Recsite", "ALS", "Ratio")
-        show("Build, s", f"{ours:.1f}", f"{theirs:.0f}", f"{theirs / ours:.1f}×")
+        show("", "Recsite", "ALS", "Ratio", "Target")
+        show(
+            "Build, s", f"{ours:.1f}", f"{theirs:.0f}", f"{theirs / ours:.1f}×", f"{TARGET_BUILD}×"
+        )
 
         recommender.warm_up()
         rounds = []
@@ -51,12 +60,18 @@ def main():
             rows = [(user, matrix[user]) for user in users[:600]]
             rounds.append(
                 [
-                    mean_seconds(recommender.recommend_movies, [f"u{user}" for user in users]),
+                    mean_seconds(recommender.recommend_movies, list(map(str, users))),
                     mean_seconds(lambda row: peer.recommend(*row), rows),
                 ]
             )
     ours, theirs = map(median, zip(*rounds, strict=True))
-    show("Top 10, µs", f"{ours * 1e6:.1f}", f"{theirs * 1e6:.0f}", f"{theirs / ours:.1f}×")
+    show(
+        "Top 10, µs",
+        f"{ours * 1e6:.1f}",
+        f"{theirs * 1e6:.0f}",
+        f"{theirs / ours:.1f}×",
+        f"{TARGET_QUERY}×",
+    )
 
 
 if __name__ == "__main__":
