@@ -11,35 +11,51 @@ from pathlib import PurePath
 SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdoc", ".rmd", ".qmd")
 _ABOUT_THE_FOLDER = ("readme", "license", "licence", "changelog", "contributing")
 
+
+def _between(opening: str, closing: str, most: int = 2000) -> str:
+    """The search gives up at the next opening, so many that never close cost no more than one."""
+    return rf"{opening}((?:(?!{opening})[\s\S]){{0,{most}}}?){closing}"
+
+
 # Every pattern starts with a fixed character, which the search can skip to.
 _FENCED = re.compile(
     r"\n[ \t>]*(`{3,}|~{3,})[^\n`]*((?:\n.*)*?)(?:\n[ \t>]*\1[`~]*[ \t]*(?=\n)|\Z)"
 )
+_INDENTED = re.compile(r"\n((?:\n(?: {4}|\t).*)(?:\n+(?: {4}|\t).*)*)")
+# What is indented under a list, HTML or a shortcode goes on with it, and is no listing.
+_GOES_ON = re.compile(r"\s|[-*+:] |\d+[.)] |[<{]|!!!|\[\^")
 _HIGHLIGHTED = re.compile(
-    r"\{[{%][<%-]?\s*(?:highlight|codeblock)\b[^}]{0,200}\}\}?(.{0,50000}?)"
-    r"\{[{%][<%-]?\s*(?:/\s*|end)(?:highlight|codeblock)[^}]{0,9}\}\}?",
-    re.DOTALL,
+    _between(
+        r"\{[{%][<%-]?\s*(?:highlight|codeblock)\b[^}]{0,200}\}\}?",
+        r"\{[{%][<%-]?\s*(?:/\s*|end)(?:highlight|codeblock)[^}]{0,9}\}\}?",
+        most=50_000,
+    )
 )
 _INLINE_CODE = re.compile(r"`(`?)([^`\n]+)\1`")
 _UNREAD = re.compile(
-    r"\{%-?\s*comment\s*-?%\}.{0,50000}?\{%-?\s*endcomment\s*-?%\}"  # Liquid's comments.
-    r"|\{\{[<%].{0,2000}?[>%]\}\}"  # Hugo's shortcodes.
-    r"|\{%.{0,2000}?%\}|\{\{.{0,2000}?\}\}|\{#.{0,2000}?#\}"  # Liquid, Nunjucks and Tera.
-    r"|\{/\*.{0,2000}?\*/\}"  # MDX's comments.
-    r"|\{:?\s?[.#:][^{}\n]{0,200}\}",  # Attribute lists.
-    re.DOTALL,
+    "|".join(
+        [
+            _between(r"\{%-?\s*comment\s*-?%\}", r"\{%-?\s*endcomment\s*-?%\}", most=50_000),
+            _between(r"\{\{[<%]", r"[>%]\}\}"),  # Hugo's shortcodes.
+            _between(r"\{%", r"%\}"),  # Liquid, Nunjucks and Tera.
+            _between(r"\{\{", r"\}\}"),
+            _between(r"\{#", r"#\}"),
+            _between(r"\{/\*", r"\*/\}"),  # MDX's comments.
+            r"\{:?\s?[.#:][^{}\n]{0,200}\}",  # Attribute lists.
+        ]
+    )
 )
 _UNREAD_LINE = re.compile(
     r"\n(?: {0,3}\[[^\]^\n][^\]\n]*\]:[ \t]+\S.*"  # A link's definition.
-    r"|import\s[^\n]*['\"];?[ \t]*(?=\n)"  # MDX's modules.
-    r"|import \{[^}]*\} from .*|export (?:const|default) .*"
+    r"|import (?:[\w*, ]{0,200}(?:\{[^{}]*\} )?from )?['\"].*"  # MDX's modules.
+    r"|export (?:const \w+ =|default \w+(?=;|\n| \w+\()).*"
     r"|:::+.*)"
 )
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\)){0,2000}\)"
 _PICTURE = re.compile(rf"!\[[^\]]{{0,500}}\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
 _LINK_TARGET = re.compile(rf"\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
-_AUTOLINK = re.compile(r"<https?://[^>\s]*>")
-_NOT_A_TAG = re.compile(r"<(?![A-Za-z/!])")
+_AUTOLINK = re.compile(r"<https?://[^<>\s]*>")
+_NOT_A_TAG = re.compile(r"<(?!/?[A-Za-z][\w:.-]*+(?:\s[^<>]*+)?/?>|!--)")
 
 
 def is_post_file(path: PurePath) -> bool:
@@ -54,8 +70,13 @@ def to_html(markdown: str) -> str:
         listings.append(f"<pre>{escape(match[match.lastindex or 0], quote=False)}</pre>")
         return "\n"
 
+    def set_aside_if_code(match: re.Match[str]) -> str:
+        above = match.string[max(match.start() - 2000, 0) : match.start()]
+        is_code = not _GOES_ON.match(above.rstrip().rpartition("\n")[2])
+        return set_aside(match) if is_code else match[0]
+
     text = _FENCED.sub(set_aside, "\n" + markdown.replace("\r\n", "\n") + "\n")
-    text = _HIGHLIGHTED.sub(set_aside, text)
+    text = _INDENTED.sub(set_aside_if_code, _HIGHLIGHTED.sub(set_aside, text))
     text = _INLINE_CODE.sub(_as_text, text)
     for pattern in (_UNREAD, _PICTURE, _AUTOLINK):
         text = pattern.sub(" ", text)
