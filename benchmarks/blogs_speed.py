@@ -118,7 +118,14 @@ def update(site):
     posts = [post | {"url": f"{post['url']}new"} for post in make_posts(12, seed=time.time_ns())]
     (site.folder / "new.json").write_text(json.dumps(posts))
     whole, one = map(float, site.run("shell", "-v0", "-c", TIME_UPDATES).stdout.split())
-    show("Full rebuild", f"{whole:.2f} s", "One new post", f"{one:.3f} s", f"1/{whole / one:.0f}")
+    show(
+        "Full rebuild",
+        f"{whole:.2f} s",
+        "One new post",
+        f"{one:.3f} s",
+        f"1/{whole / one:.0f}",
+        "Target 1/10",
+    )
 
 
 def route(site, size):
