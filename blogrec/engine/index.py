@@ -15,7 +15,7 @@ from blogrec.engine.vectors import Vectors, Vocabulary, collect_vocabulary, stac
 NEW_POST_REACH = 5 * neighbours.CANDIDATES
 
 
-class Facts(NamedTuple):
+class PostFeatures(NamedTuple):
     """A row for each post."""
 
     lengths: np.ndarray
@@ -43,7 +43,7 @@ class Matches(NamedTuple):
 class Index(NamedTuple):
     vocabulary: Vocabulary
     vectors: Vectors
-    facts: Facts
+    facts: PostFeatures
     matches: Matches
 
     @classmethod
@@ -66,7 +66,7 @@ class Index(NamedTuple):
         old, new = len(self.facts.times), len(counts.times)
         vocabulary, numbers = self._vocabulary_of(counts)
         vectors = stack(self.vectors, weigh(counts, vocabulary, old + new, numbers))
-        facts = Facts(*map(np.concatenate, zip(self.facts, _facts(counts), strict=True)))
+        facts = PostFeatures(*map(np.concatenate, zip(self.facts, _facts(counts), strict=True)))
         groups = facts.groups()
         groups[removed] = -1
         rows = np.arange(old, old + new)
@@ -103,8 +103,8 @@ def _offer(matches: Matches, row: int, others: np.ndarray, measures: np.ndarray)
     matches.candidates[places], matches.measures[places] = row, measures[better]
 
 
-def _facts(counts: Counts) -> Facts:
-    return Facts(
+def _facts(counts: Counts) -> PostFeatures:
+    return PostFeatures(
         counts.lengths,
         counts.times,
         counts.languages,

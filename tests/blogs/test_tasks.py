@@ -58,6 +58,7 @@ def test_a_fetch_has_its_own_queue_and_leaves_the_ranking_to_another_job(web, ad
     assert Suggestion.objects.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "platform",
     [mock.sitemap_only, mock.short_feed_of_excerpts, mock.wordpress, mock.wordpress_feed],

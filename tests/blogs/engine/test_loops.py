@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 RANK = """
 import sys, numpy as np
@@ -19,6 +20,7 @@ np.save(sys.argv[1], hybrid.rank(index, 5))
 """
 
 
+@pytest.mark.slow
 def test_a_tiny_blog_compiles_nothing_and_gets_the_lists_that_compiled_loops_give(tmp_path):
     def rank(name, most_interpreted="", **variables):
         arguments = [sys.executable, "-W", "error", "-c", RANK, tmp_path / name, most_interpreted]

@@ -27,13 +27,13 @@ def closed_wordpress(web):
 
 
 PLATFORMS = [
-    mock.wordpress,
     mock.blogger,
-    mock.ghost,
-    closed_wordpress,
     feed_with_guids,
-    mock.paged_feed,
     mock.sitemap_only,
+    *(
+        pytest.param(each, marks=pytest.mark.slow)
+        for each in (mock.wordpress, mock.ghost, closed_wordpress, mock.paged_feed)
+    ),
 ]
 
 
