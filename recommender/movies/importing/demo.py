@@ -15,7 +15,7 @@ from recommender.movies.operations import bulk, catalogue
 USER_COUNT = 400
 HISTORY_DAYS = 700
 # The mean wait between a release, or a film that was liked, and watching it or its sequel.
-DAYS_TO_WATCH = 20
+DAYS_TO_WATCH = 6
 UNRATED_SHARE = 0.15
 
 

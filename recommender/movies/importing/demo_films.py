@@ -42,6 +42,8 @@ REGIONS = ("region:de", "region:gb", "region:us")
 SEQUELS = 20
 # The share of films that came out within the last two years.
 RECENT_SHARE = 0.3
+# The films of the last two weeks, which many are watching now.
+JUST_OUT = range(SEQUELS, SEQUELS + 18)
 
 
 class Film(NamedTuple):
@@ -66,7 +68,8 @@ def films() -> dict[str, Film]:
     for rank, (title, genre) in enumerate(titles):
         theme = chance.choice(GENRES[genre][2])
         is_recent = rank >= SEQUELS and chance.random() < RECENT_SHARE
-        days_old = chance.randint(3, 730) if is_recent else chance.randint(900, 15_000)
+        days_old = chance.randint(15, 730) if is_recent else chance.randint(900, 15_000)
+        days_old = chance.randint(1, 14) if rank in JUST_OUT else days_old
         tags = [theme, *sorted(chance.sample(REGIONS, chance.randint(2, 3)))]
         made.append(Film(title, genre, theme, tags, days_old, 1 / (1 + rank / 60)))
     for rank, first in enumerate(made[:SEQUELS]):

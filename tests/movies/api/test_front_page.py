@@ -43,6 +43,14 @@ def test_every_interface_gives_the_same_pages_of_a_chart(api, command, console):
     assert "1,000 movies deep" in api("GET", "charts/new", offset=991).json()["detail"]
 
 
+def test_a_burst_of_likes_is_in_the_trending_chart_at_once(api):
+    fans = [{"user": f"fan{number}", "movie": "premiere"} for number in range(30)]
+    api("POST", "likes", [fan | {"timestamp": "2020-01-01", "movie": "classic"} for fan in fans])
+    api("POST", "likes", fans[:20])
+    assert ids(api.results("charts/trending", limit=1)) == ["premiere"]
+    assert ids(api.results("charts/popular", limit=1)) == ["classic"]
+
+
 def test_a_command_prints_what_an_email_needs(api, command, client, settings):
     [row] = command("similar_movies", "film-001", "--details", "--limit", 1).rows
     [result] = api.results("movies/film-001/similar", limit=1)
