@@ -66,7 +66,8 @@ class CategoryAdmin(SiteAdmin):
             try:
                 categories.describe(name, **form.cleaned_data)
                 self.message_user(request, f"The category {name} was saved.")
-                return redirect(page_of_category(name))
+                # Without a fragment of its own, the browser would keep the form's.
+                return redirect(f"{page_of_category(name)}#")
             except UserError as error:
                 form.add_error(None, str(error))
         return self.category_page(request, form)

@@ -69,7 +69,8 @@ def require_check_path(check_path: str) -> None:
         BaseUrl("", "").to_check(check_path)
     except ValueError:
         raise UserError(
-            "A check path goes after each service's URL, as in status.txt. It has no host or `..`."
+            "A check path goes after each service's URL, as in status.txt. It has no host, and"
+            " cannot lead upwards."
         ) from None
 
 

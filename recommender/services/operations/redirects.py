@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import InterfaceError, OperationalError
 
 from recommender.services.constants import SERVICES
-from recommender.services.operations import routing_table
+from recommender.services.operations import categories, routing_table
 from recommender.services.serving.addresses import safe_path, safe_query
 from recommender.services.serving.locations import Location
 from recommender.services.serving.routing import Route, plan_route
@@ -40,6 +40,9 @@ def redirect(category: str, path: str, query: bytes, client: Location) -> Redire
 
 
 def route(category: str, client: Location) -> Route:
+    # Anybody may ask, and a site with no services should not load a model for that.
+    if not live.state_held(SERVICES) and category not in categories.public():
+        raise _not_public(category)
     try:
         with _serving() as predictor:
             table = predictor.router.table
@@ -49,10 +52,14 @@ def route(category: str, client: Location) -> Route:
         # While a snapshot is being rebuilt, any live mirror is better than none.
         table = routing_table.read()
     if category not in table.mirrors:
-        raise NotFoundError(f"There is no public category {category!r}.")
+        raise _not_public(category)
     if not (mirrors := table.mirrors[category]):
         raise UnavailableError(f"No service with a web address is enabled in {category!r}.")
     return plan_route(mirrors, [inf] * len(mirrors), frozenset())
+
+
+def _not_public(category: str) -> NotFoundError:
+    return NotFoundError(f"There is no public category {category!r}.")
 
 
 def _serving() -> live.serving:

@@ -39,7 +39,7 @@ def test_the_alarm_shows_when_all_are_down(console, mirrors, check):
 
 def test_settings_are_saved_or_refused_with_the_cause(console, mirrors):
     refused = console.post(SAVE, {"public": "on", "check_path": "../up"})
-    assert "It has no host or" in refused.text
+    assert "It has no host" in refused.text
     console.post(SAVE, {"check_path": "status.txt"})
     assert list(Category.objects.values_list("public", "check_path")) == [(False, "status.txt")]
 

@@ -154,3 +154,9 @@ def test_redirects_go_on_while_the_database_is_away(sent_to, two_continents, mon
     with connection.execute_wrapper(fail):
         assert sent_to(3, REMOTE_ADDR=JAPAN) == {"asia": 3}
     assert len(tries) == 1
+
+
+def test_a_site_with_no_public_category_opens_no_model(client, rebuild):
+    live.forget()
+    assert client.get("/go/mirror/x").status_code == 404
+    assert live.state_held("services") is None

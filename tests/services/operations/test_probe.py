@@ -1,22 +1,28 @@
 """Every address here is a server that the test starts on loopback."""
 
 import json
+import subprocess
 import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import requests
 from django.core.management import CommandError
 
-from tests.real_site import RealSite
+from recommender.services.operations.probed_site import ProbedSite, SiteError
+from recsite.core.errors import UserError
+from tests.real_site import RealSite, wait_for
 
 
 class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append((self.path, self.headers["Authorization"]))
         time.sleep(0.1 if self.path == "/slow" else 0)
-        self.send_response({"/broken": 500, "/moved": 302}.get(self.path, 200))
+        self.send_response(
+            500 if self.path in self.server.broken else 302 if self.path == "/moved" else 200
+        )
         self.send_header("Location", "/slow")
         self.send_header("Content-Length", {"/short": 99, "/drip": 99}.get(self.path, 2))
         self.end_headers()
@@ -38,6 +44,7 @@ class Mirror(BaseHTTPRequestHandler):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as running:
         running.url, running.seen = f"http://127.0.0.1:{running.server_port}", []
+        running.broken = {"/broken"}
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield running
         running.shutdown()
@@ -91,6 +98,22 @@ def test_the_key_is_needed_first_and_follows_no_redirect(command, server, monkey
     assert server.seen == [("/", None), ("/moved", "Bearer secret"), ("/slow", None)]
 
 
+def test_rows_wait_for_a_site_that_is_away_and_a_refused_key_ends_it(command, server, monkeypatch):
+    answers, sent = iter([SiteError("away"), "", "", UserError("Revoked")]), []
+
+    def send(_, rows):
+        sent.append(len(rows))
+        if isinstance(answer := next(answers), Exception):
+            raise answer
+        return answer
+
+    monkeypatch.setattr(ProbedSite, "send", send)
+    monkeypatch.setenv("RECSITE_KEY", "secret")
+    with pytest.raises(CommandError, match="Revoked"):
+        command("probe", server.url, "--user", "a", "--send", server.url, "--every", 0.1)
+    assert sent == [3, 6, 3, 3]
+
+
 def test_it_needs_no_database(tmp_path, server):
     site = RealSite(tmp_path)
     assert site.run("probe", server.url, "--user", "a").stdout.count("true") == 3
@@ -131,3 +154,36 @@ def test_an_engineer_probes_imports_and_chooses_a_mirror(real_site, page, server
     page.fill("[name=name]", "Tokyo branch")
     page.get_by_role("button", name="Save the name").click()
     page.get_by_role("link", name="Tokyo branch").wait_for()
+
+
+@pytest.mark.slow
+def test_a_running_probe_moves_its_countrys_downloads(real_site, server):
+    real_site.env |= {"RECSITE_TRUSTED_PROXIES": "127.0.0.1", "RECSITE_FETCH_ALLOW": "127.0.0.1"}
+    site = real_site.serve("--workers", 1)
+    for name in ("slow", "fast"):
+        details = {"url": f"{server.url}/{name}", "category": "mirror"}
+        site.api("PUT", "services", details, service=name).raise_for_status()
+    site.api("PUT", "categories/mirror", {"public": True}).raise_for_status()
+
+    def all_go_to(name):
+        asking = {"headers": {"CF-IPCountry": "JP"}, "allow_redirects": False, "timeout": 60}
+        urls = {requests.get(f"{site.url}/go/mirror", **asking).next.url for _ in range(8)}
+        return urls == {f"{server.url}/{name}"}
+
+    def states():
+        return {
+            row["state"] for row in site.api("GET", "categories/mirror/health").json()["results"]
+        }
+
+    site.env["RECSITE_KEY"] = site.run("create_key", "tokyo", "--scope", "probe").stdout.strip()
+    options = "--category", "mirror", "--country", "JP", "--send", site.url, "--every", 1
+    with site.start("probe", "--user", "tokyo", *options, stdout=subprocess.DEVNULL) as probe:
+        try:
+            wait_for(lambda: states() == {"up"}, pause=0.5)
+            wait_for(lambda: all_go_to("fast"))
+            server.broken.add("/fast")
+            wait_for(lambda: all_go_to("slow"))
+            server.broken.clear()
+            wait_for(lambda: all_go_to("fast"))
+        finally:
+            probe.terminate()

@@ -134,7 +134,7 @@ class Command(SiteCommand):
         while self.unsent:
             note = site.send(self.unsent[:ROWS_PER_REQUEST])
             del self.unsent[:ROWS_PER_REQUEST]
-        self.say(f"Sent {count:,} measurements to {site.url}")
+        self.say(f"Sent {count:,} measurement{'s' * (count != 1)} to {site.url}")
         if note not in ("", self.last_note):
             self.say(f"The site cannot place this probe: {note}")
         self.last_note = note
