@@ -60,14 +60,14 @@ def find_site_move(blog: Blog, listed: Collection[str]) -> SiteMove | None:
     if not hosts:
         return None
     [(new_host, _)] = hosts.most_common(1)
-    stored = [(*row, host_of(row[1])) for row in blog.post_set.values_list("pk", "url", "title")]
+    rows = blog.post_set.values_list("pk", "url", "title")
+    stored = [(pk, url, title, host_of(url)) for pk, url, title in rows]
     here = [(title, url) for _, url, title, host in stored if host == new_host and title]
     by_place = {(title, Address.of(url).place): url for title, url in here}
     uses = Counter(title for title, _ in here)
     by_title = {title: url for title, url in here if uses[title] == 1}
     others = Counter(host for _, _, title, host in stored if title and host not in hosts)
     for old_host, size in others.most_common():
-        left: dict[int, tuple[str, str]]
         left = {pk: (url, title) for pk, url, title, host in stored if host == old_host}
         copies = {
             pk: copy

@@ -89,8 +89,7 @@ def test_a_bloggers_journey(real_site, page, web):
     page.fill("[name=public_id]", "notes")
     page.fill("[name=source]", web.url)
     page.click("[name=_save]")
-    page.click("text=Go to blogs", timeout=120_000)
-    page.click("#result_list >> text=Notes")
+    page.click("text=Go to notes", timeout=120_000)
     page.wait_for_selector("#preview .recsite a")
     assert "loopback" in page.inner_text("#install")
 
