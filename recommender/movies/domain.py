@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS
+from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS, Kind
 from recommender.movies.limits import QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
@@ -11,6 +11,7 @@ from recsite.core.progress import Progress
 
 if TYPE_CHECKING:
     import numpy as np
+    from django.db.models import QuerySet
 
     from recommender.movies.operations.overlay import Update
     from recommender.movies.serving.recommender import Recommender
@@ -77,6 +78,13 @@ class Movies(Domain["Recommender"]):
             return Overview()
         sizes = {name.title(): summary.get(name, 0) for name in ("users", "movies", "likes")}
         return Overview(sizes, _quality(summary.get("validation") or {}))
+
+    def counted(self) -> Mapping[str, QuerySet[Any]]:
+        from recommender.movies.models import Movie, Opinion, User
+
+        movies = Movie.objects.all()
+        likes = Opinion.objects.filter(kind=Kind.LIKE, movie__in=movies)
+        return {"Users": User.objects.all(), "Movies": movies, "Likes": likes}
 
     def create_demo(self, progress: Progress) -> None:
         from recommender.movies.importing import demo

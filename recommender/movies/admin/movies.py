@@ -44,7 +44,7 @@ class UnmatchedFilter(admin.SimpleListFilter):
 class MovieAdmin(Showcase):
     form = MovieForm
     fields = [
-        *("public_id", "title", ("year", "released"), "genres", "tags", "available"),
+        *("public_id", "title", "year", "released", "genres", "tags", "available"),
         *("imdb_id", "url", "image"),
     ]
     list_display = ["name", "public_id", "year", "genre_names", "available", "likes"]

@@ -89,7 +89,8 @@ class SiteAdmin(ModelAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load every related row, and miss those that have no constraint."""
-        return [phrase for obj in objs for phrase in self.deleted_with(obj)], {}, set(), []
+        phrases = (phrase for obj in objs for phrase in self.deleted_with(obj))
+        return [phrase for phrase in phrases if not phrase.startswith("0 ")], {}, set(), []
 
     def viewed_object(self, request: HttpRequest, object_id: str) -> Any:
         """For a `change_view` that renders a page of our own."""

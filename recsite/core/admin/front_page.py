@@ -56,11 +56,12 @@ def _figures(
     """Each size, with a remark if it may not be the true one."""
     figures, counted = {}, domain.counted()
     for name, size in sizes.items():
-        count = counted[name][: MOST_COUNTED + 1].count() if name in counted else size
-        if name not in counted or count <= MOST_COUNTED:
-            figures[name] = f"{count:,}", ""
-        elif size <= MOST_COUNTED:
+        if name not in counted:
+            figures[name] = f"{size:,}", ""
+        elif size > MOST_COUNTED:
+            figures[name] = f"{size:,}", "at the last build" if is_behind else ""
+        elif (count := counted[name][: MOST_COUNTED + 1].count()) > MOST_COUNTED:
             figures[name] = f"over {MOST_COUNTED:,}", "being built"
         else:
-            figures[name] = f"{size:,}", "at the last build" if is_behind else ""
+            figures[name] = f"{count:,}", ""
     return figures

@@ -32,6 +32,7 @@ class KeyForm(StyledForm):
 @admin.register(ApiKey)
 class ApiKeyAdmin(SiteAdmin):
     paginator = ModelAdmin.paginator
+    show_full_result_count = True
     list_display = ["name", "prefix", "scope", "created", "revoked"]
     readonly_fields = ["scope", "prefix", "created", "revoked"]
     actions = ["revoke"]
