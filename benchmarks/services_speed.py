@@ -80,7 +80,7 @@ def ranking(site):
 
     def score_all(caller):
         scorer = model.scorer(data.row(caller), "boosted")
-        features = scorer.evidence.features(model.nearby, scorer.view, untried[caller])
+        features = scorer.evidence.features(model.simple.nearby, scorer.view, untried[caller])
         logs = scorer.trees.logs(features)
         return untried[caller][np.argpartition(logs, TOP)[:TOP]]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import compiled, step
+from recsite.ml.kernels import step
 
 _ROUNDING = 1e-7
 
@@ -84,14 +84,13 @@ def position_in(keys: Array, key: int, start: int, stop: int) -> int:
     return start if size and keys[start] == key else -1
 
 
-@compiled
 def part_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """The positions in the sorted keys of the wanted ones that they hold, and the other wanted."""
-    positions, others, found = np.empty_like(wanted), np.empty_like(wanted), 0
-    for seen, key in enumerate(wanted):
-        positions[found], others[seen - found] = position_in(keys, key, 0, len(keys)), key
-        found += positions[found] >= 0
-    return positions[:found], others[: len(wanted) - found]
+    if not len(keys):
+        return wanted[:0], wanted
+    positions = keys.searchsorted(wanted)
+    is_held = keys.take(positions, mode="clip") == wanted
+    return positions[is_held], wanted[~is_held]
 
 
 def row_starts(sorted_rows: Array, row_count: int) -> Array:

@@ -48,7 +48,7 @@ def fit_boosted(
     warm = _grow(_examples(folds.warm_folds(data, random), simple, step), count=120, depth=7)
     step()
     questions = folds.cold_folds(data, regions, least_for_warm, random)
-    cold = _grow(_examples(questions, simple, step), count=80, depth=5)
+    cold = _grow(_examples(questions, simple, step), count=120, depth=4)
     step()
 
     if warm is None and cold is None:
@@ -108,6 +108,7 @@ def _grow(examples: Examples, count: int, depth: int) -> BoostedTrees | None:
     predictions = np.exp((bases[held] + median.predict(features[held])).clip(*log_range))
     answers = predictions, np.concatenate(examples.medians), np.concatenate(examples.simple)
     errors = np.abs(answers - truth.values[held])
-    if not clearly_better(errors[0], errors[2]):
+    # Wins are counted, since a few odd callers would decide a mean of so few.
+    if not clearly_better(np.sign(errors[0] - errors[2]), np.zeros(held_rows)):
         return None
     return BoostedTrees(median, tail(TAIL), tail(1 - TAIL), log_range, errors[:2].mean(axis=1))

@@ -4,14 +4,15 @@ Two callers' errors are alike in three ways: the service is the same, they are n
 and they share a network. The rest is noise.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.geography.globe import RADIUS
-from recommender.services.engine.grouping import ranks, row_starts
+from recommender.services.engine.grouping import ranks, row_starts, runs
 from recsite.ml.bundles import Array, ArrayBundle, Columns
 from recsite.ml.kernels import compiled, step
 
@@ -24,6 +25,7 @@ _FREEDOM = 4
 _MOST_WITNESSES = 48
 _AREA_KM = 700
 _CELLS_TO_FIT = 2_500
+_BATCH_ENTRIES = 200_000
 
 
 @dataclass(frozen=True)
@@ -46,53 +48,52 @@ class Witnesses(Columns):
 
 
 @step
-def _shared(covariance: Array, here: Array, there: Array, is_same: bool, recency: float) -> float:
+def _shared(covariance: Array, km: Any, is_same: Any, recency: Any) -> Any:
     """The covariance of two callers. A service's own speed drifts, but its geography stays."""
-    squares = here[RADIUS] ** 2 + there[RADIUS] ** 2
-    for axis in range(RADIUS):
-        squares += (here[axis] - there[axis]) ** 2
-    nearness = 0.0 if np.isnan(squares) else np.exp(-np.sqrt(squares) / covariance[REACH])
+    nearness = np.exp(-km / covariance[REACH])
     return (
         covariance[SERVICE] * recency + covariance[PLACE] * nearness + covariance[NETWORK] * is_same
     )
 
 
 @step
-def _own(covariance: Array, weight: float) -> float:
+def _own(covariance: Array, weight: Any) -> Any:
     steady = covariance[SERVICE] + covariance[PLACE] + covariance[NETWORK]
     return steady + covariance[NOISE] / weight
 
 
-@compiled
-def _solve(
-    covariance: Array, starts: Array, points: Array, networks: Array, weights: Array, errors: Array
-) -> tuple[Array, Array, float]:
-    """Each witness's pull, each service's sum of whitened squares, and the log determinant."""
-    pulls, squares, log_determinant = errors.copy(), np.zeros(len(starts) - 1), 0.0
-    factor = np.empty((_MOST_WITNESSES, _MOST_WITNESSES))
-    for service in range(len(squares)):
-        first, count = starts[service], starts[service + 1] - starts[service]
-        # Cholesky's factor, a row at a time. LAPACK's cost for each call would exceed the work.
-        for row in range(count):
-            a = first + row
-            for column in range(row + 1):
-                b = first + column
-                recency = min(weights[a], weights[b]) / max(weights[a], weights[b])
-                is_same = networks[a] == networks[b] != UNKNOWN
-                rest = _shared(covariance, points[a], points[b], is_same, recency)
-                rest = _own(covariance, weights[a]) if a == b else rest
-                for k in range(column):
-                    rest -= factor[row, k] * factor[column, k]
-                factor[row, column] = np.sqrt(rest) if a == b else rest / factor[column, column]
-                pulls[a] -= 0.0 if a == b else factor[row, column] * pulls[b]
-            pulls[a] /= factor[row, row]
-            squares[service] += pulls[a] ** 2
-            log_determinant += 2 * np.log(factor[row, row])
-        for row in range(count - 1, -1, -1):
-            pulls[first + row] /= factor[row, row]
-            for column in range(row):
-                pulls[first + column] -= factor[row, column] * pulls[first + row]
-    return pulls, squares, log_determinant
+class _Batch:
+    """Services with equally many witnesses, so that LAPACK takes them in one call."""
+
+    def __init__(self, witnesses: Witnesses, rows: Array) -> None:
+        self.rows, some = rows, witnesses[rows]
+        self.services, self.weights, self.errors = some.services[:, 0], some.weights, some.errors
+        axes = np.moveaxis(some.points, 2, 0)
+        squares = sum(np.square(axis[:, None] - axis[..., None]) for axis in axes[:RADIUS])
+        squares += np.square(axes[RADIUS, :, None]) + np.square(axes[RADIUS, ..., None])
+        self.km = np.sqrt(np.where(np.isnan(squares), np.inf, squares))
+        networks, ratios = some.networks[..., None], some.weights[:, None] / some.weights[..., None]
+        self.is_same = (networks == some.networks[:, None]) & (networks != UNKNOWN)
+        self.recency = np.minimum(ratios, 1 / ratios)
+
+    def matrices(self, covariance: Array) -> Array:
+        matrices = _shared(covariance, self.km, self.is_same, self.recency)
+        diagonal = np.arange(self.rows.shape[1])
+        matrices[:, diagonal, diagonal] = _own(covariance, self.weights)
+        return matrices
+
+    def solve(self, matrices: Array) -> tuple[Array, Array]:
+        """Each witness's pull, and each service's sum of whitened squares."""
+        pulls = np.linalg.solve(matrices, self.errors[..., None])[..., 0]
+        return pulls, (pulls * self.errors).sum(axis=1)
+
+
+def _batches(witnesses: Witnesses) -> Iterator[_Batch]:
+    starts, counts = runs(witnesses.services)
+    for count in np.unique(counts):
+        firsts = starts[counts == count]
+        for some in np.array_split(firsts, 1 + len(firsts) * count**2 // _BATCH_ENTRIES):
+            yield _Batch(witnesses, some[:, None] + np.arange(count))
 
 
 @compiled
@@ -114,7 +115,11 @@ def _predict(
         explained = 0.0
         for at in range(starts[service], starts[service + 1]):
             is_same = network == networks[at] != UNKNOWN
-            shared = _shared(covariance, point, points[at], is_same, weights[at])
+            squares = point[RADIUS] ** 2 + points[at, RADIUS] ** 2
+            for axis in range(RADIUS):
+                squares += (point[axis] - points[at, axis]) ** 2
+            km = np.inf if np.isnan(squares) else np.sqrt(squares)
+            shared = _shared(covariance, km, is_same, weights[at])
             means[row] += shared * pulls[at]
             explained = max(explained, shared**2 / _own(covariance, weights[at]))
         variances[row] = scales[service] * (_own(covariance, 1.0) - explained)
@@ -134,10 +139,11 @@ class Kriging(ArrayBundle):
     @classmethod
     def build(cls, witnesses: Witnesses, service_count: int, covariance: Array) -> Self:
         """`witnesses` are chosen ones."""
-        covariance.flags.writeable = False
         starts = row_starts(witnesses.services, service_count)
         where = witnesses.points, witnesses.networks, witnesses.weights
-        pulls, squares, _ = _solve(covariance, starts, *where, witnesses.errors)
+        pulls, squares = np.empty(len(witnesses)), np.zeros(service_count)
+        for batch in _batches(witnesses):
+            pulls[batch.rows], squares[batch.services] = batch.solve(batch.matrices(covariance))
         scales = (squares + _FREEDOM) / (np.diff(starts) + _FREEDOM)
         return cls(covariance, starts, *where, pulls, scales)
 
@@ -154,18 +160,16 @@ def likeliest_covariance(witnesses: Witnesses) -> Array:
     _, numbers, counts = np.unique(witnesses.services, return_inverse=True, return_counts=True)
     order = np.random.default_rng(0).permutation(np.flatnonzero(counts > 1))
     sample = np.sort(order[counts[order].cumsum() <= _CELLS_TO_FIT])
-    some, counts = witnesses[np.isin(numbers, sample)], counts[sample]
-    starts = np.r_[0, counts.cumsum()]
-
-    def covariance(steps: Array) -> Array:
-        chosen = USUAL_COVARIANCE * np.exp(steps * _DOUBTS)
-        chosen.flags.writeable = False
-        return chosen
+    batches = list(_batches(witnesses[np.isin(numbers, sample)]))
 
     def surprise(steps: Array) -> float:
-        where = some.points, some.networks, some.weights
-        _, squares, log_determinant = _solve(covariance(steps), starts, *where, some.errors)
-        return log_determinant + (counts + _FREEDOM) @ np.log1p(squares / _FREEDOM) + steps @ steps
+        total = steps @ steps
+        for batch in batches:
+            matrices = batch.matrices(USUAL_COVARIANCE * np.exp(steps * _DOUBTS))
+            freedom, squares = batch.rows.shape[1] + _FREEDOM, batch.solve(matrices)[1]
+            total += (np.linalg.slogdet(matrices)[1] + freedom * np.log1p(squares / _FREEDOM)).sum()
+        return total
 
     start = np.zeros(len(_DOUBTS))
-    return covariance(minimize(surprise, start, bounds=[(-3, 3)] * len(start), tol=1e-4).x)
+    steps = minimize(surprise, start, bounds=[(-3, 3)] * len(start), tol=1e-4).x
+    return USUAL_COVARIANCE * np.exp(steps * _DOUBTS)
