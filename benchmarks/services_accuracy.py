@@ -1,6 +1,6 @@
 """Errors on WS-DREAM's test files, through the commands and with default settings.
 
-Usage: python -m benchmarks.services_accuracy [response_time] [throughput] [newcomers]
+Usage: python -m benchmarks.services_accuracy [response_time] [throughput] [newcomers] [--no-baselines]
 """
 
 import csv
@@ -17,9 +17,11 @@ from recommender.services.engine.quality import baselines
 from recommender.services.engine.regionknn.method import RegionKNN
 
 STUDIES = {"response_time": "rt", "throughput": "tp", "newcomers": "rt"}
+# Within 2% of version 0.1.0.
+TARGETS = {"response_time": 0.331 * 1.02, "throughput": 12.1 * 1.02, "newcomers": 0.537 * 1.02}
 
 
-def study(name):
+def study(name, with_baselines):
     site, prefix = kept_site(name), STUDIES[name]
     shutil.rmtree(site.data, ignore_errors=True)
     metric = "throughput" if prefix == "tp" else "response_time"
@@ -35,14 +37,15 @@ def study(name):
     def report(method, predictions, covered=None):
         coverage = "" if covered is None else f"{np.average(covered, weights=weights):.1%}"
         error = np.average(np.abs(predictions - truth), weights=weights)
-        show(name, method, f"{error:.4g}", coverage)
+        target = f"at most {TARGETS[name]:.4g}; 85% to 95%" if method == "boosted" else ""
+        show(name, method, f"{error:.4g}", coverage, target)
 
-    for method in ("boosted", "regionknn"):
+    for method in ("boosted", "regionknn") if with_baselines else ("boosted",):
         printed = site.run("predict_qos", "test.csv", "--metric", metric, "--method", method).stdout
         rows = list(csv.reader(io.StringIO(printed)))[1:]
         predictions, low, high = np.array([row[2:5] for row in rows], float).T
         report(method, predictions, (low <= truth) & (truth <= high))
-    for method, predictions in _others(train, test):
+    for method, predictions in _others(train, test) if with_baselines else ():
         report(method, predictions)
 
 
@@ -62,9 +65,9 @@ def _others(train, test):
 
 
 def main():
-    show("Test", "Method", "MAE", "Coverage")
-    for name in sys.argv[1:] or STUDIES:
-        study(name)
+    show("Test", "Method", "MAE", "Coverage", "Target")
+    for name in [each for each in sys.argv[1:] if each in STUDIES] or STUDIES:
+        study(name, with_baselines="--no-baselines" not in sys.argv)
 
 
 if __name__ == "__main__":

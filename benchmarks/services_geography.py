@@ -2,10 +2,10 @@
 
 Each draw takes 12 cities as mirrors and 40 as probes, and every other city asks.
 
-Usage: python -m benchmarks.services_geography [site] [engine] [--draws 40] [--first-seed 0]
+Usage: python -m benchmarks.services_geography [engine] [site] [thin] [--draws 40] [--first-seed 0]
 
-`site` imports each draw with the commands, and asks the live model. `engine` leaves the database
-out, and also tries few probes, and mirrors whose place is unknown. Settings were chosen on the
+`engine` leaves the database out. `site` imports each draw with the commands, and asks the live
+model. `thin` tries few probes, and mirrors whose place is unknown. Settings were chosen on the
 draws from seed 1000 on.
 """
 
@@ -25,6 +25,8 @@ from recommender.services.serving.predictor import Predictor
 from recommender.services.serving.trained import DataSet, TrainedModel
 
 MIRRORS, PROBES = 12, 40
+# The most that our added delay may be, as a share of the nearest mirror's.
+TARGETS = {"coordinates": 0.68, "countries": 1.0}
 
 
 class Cities:
@@ -106,25 +108,29 @@ def study(cities, answer, seeds, known, probe_count=PROBES, mirrors_known="coord
         figures.append((*delays, np.mean((low <= truth) & (truth <= high))))
     ours, nearest, coverage = np.mean(figures, axis=0)
     scores = f"{ours:.1f}", f"{nearest:.1f}", f"{ours / nearest:.2f}", f"{coverage:.1%}"
-    show(probe_count, known, mirrors_known, *scores)
+    is_usual = (probe_count, mirrors_known) == (PROBES, "coordinates")
+    target = f"at most {TARGETS[known]}; 85% to 95%" if is_usual else ""
+    show(probe_count, known, mirrors_known, *scores, target)
 
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("steps", nargs="*", default=["site", "engine"])
+    parser.add_argument("steps", nargs="*", default=["engine"])
     parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--first-seed", type=int, default=0)
     options, cities = parser.parse_args(), Cities()
     seeds = range(options.first_seed, options.first_seed + options.draws)
-    show("Probes", "Callers have", "Mirrors have", "Added ms", "Nearest's", "Ratio", "Coverage")
+    scores = "Added ms", "Nearest's", "Ratio", "Coverage", "Target"
+    show("Probes", "Callers have", "Mirrors have", *scores)
     for step in options.steps:
-        answer = {"site": through_the_site, "engine": through_the_engine}[step]
-        for known in ("coordinates", "countries"):
-            study(cities, answer, seeds, known)
-        if step == "engine":
-            study(cities, answer, seeds, "countries", mirrors_known="nothing")
+        if step == "thin":
+            study(cities, through_the_engine, seeds, "countries", mirrors_known="nothing")
             for mirrors_known in ("coordinates", "nothing"):
-                study(cities, answer, seeds, "countries", 5, mirrors_known)
+                study(cities, through_the_engine, seeds, "countries", 5, mirrors_known)
+        else:
+            answer = {"site": through_the_site, "engine": through_the_engine}[step]
+            for known in TARGETS:
+                study(cities, answer, seeds, known)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What an import costs through the command: on WS-DREAM, and for a matrix of its full size.
 
-Usage: python -m benchmarks.services_imports [sample] [matrix]
+Usage: python -m benchmarks.services_imports [sample] [history] [matrix]
 """
 
 import resource
@@ -32,10 +32,32 @@ def add_calls(site, count, metric="response_time"):
 
 
 def sample(site):
-    timed("WS-DREAM's 5% sample", lambda: import_wsdream(site, wsdream("rt_train.csv")))
+    # The first build on a host also compiles the kernels, which is not what is timed here.
+    with temporary_site() as first:
+        head = wsdream("rt_train.csv").read_text().splitlines()[:2_000]
+        (first.folder / "head.csv").write_text("\n".join(head))
+        first.run("import_measurements", "head.csv")
+    label = "WS-DREAM's 5% sample; target 24.5 s, or half of version 0.1.0's time"
+    timed(label, lambda: import_wsdream(site, wsdream("rt_train.csv")))
     add_calls(site, 10)
     add_calls(site, 10_000)
     add_calls(site, 100, "throughput")
+
+
+def history(site):
+    """The build that follows one new row, for 50 pairs with ever more calls behind them."""
+    random, header = np.random.default_rng(0), "user,service,response_time,timestamp"
+
+    def add(count, first_second):
+        at = np.arange(count)
+        rows = at % 5, at % 50 // 5, random.lognormal(-2, 0.3, count), first_second + at
+        path = site.folder / "log.csv"
+        np.savetxt(path, np.column_stack(rows), "%d,%d,%.4f,%d", header=header, comments="")
+        return lambda: site.run("import_measurements", "log.csv")
+
+    for count, start in ((10_000, 1.70e9), (1_000_000, 1.71e9)):
+        add(count, start)()
+        timed(f"One row after {count:,} more calls; target: no slower", add(1, start + count))
 
 
 def matrix(site):
@@ -56,7 +78,7 @@ def matrix(site):
 
 
 def main():
-    for step in (sample, matrix):
+    for step in (sample, history, matrix):
         if step.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with temporary_site() as site:
                 step(site)

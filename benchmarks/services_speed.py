@@ -118,10 +118,10 @@ def http(site):
     ]
     bare = floor(site)
     with site.serve("--only", "web"):
-        wrk(site.url, paths, site.key, duration=2)
+        wrk(site.url, paths, site.key, duration=4)
         load = wrk(site.url, paths, site.key)
     show("The floor", bare, "")
-    show("A category of 20", load, f"{load.rate / bare.rate:.2f} of the floor")
+    show("A category of 20", load, f"{load.rate / bare.rate:.2f} of the floor; target 0.5")
 
 
 def main():

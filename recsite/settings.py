@@ -149,7 +149,7 @@ if _storage:
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PARSER_CLASSES": ["recsite.core.api.parsers.BoundedJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["recsite.core.api.rendering.FastJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "recsite.schema.AutoSchema",
     "EXCEPTION_HANDLER": "recsite.core.api.problems.handle_exception",
     "UNAUTHENTICATED_USER": None,

@@ -27,7 +27,11 @@ def compiled(function: Any = None, **options: Any) -> Any:
     """A decorator, with or without numba's options. Other threads run during a call."""
     if function is None:
         return partial(compiled, **options)
-    return compile_cached(function, function.__module__, nogil=True, **options)
+    return compile_cached(function, function.__module__, **{"nogil": True} | options)
+
+
+# For a call of microseconds within a request. Handing over to another thread would take longer.
+brief = compiled(nogil=False)
 
 
 def kernel(function: Any) -> Any:

@@ -15,7 +15,7 @@ from recommender.services.engine.nearby import (
     service_starts,
 )
 from recsite.ml.bundles import Array, ArrayBundle
-from recsite.ml.kernels import compiled
+from recsite.ml.kernels import brief
 
 # A group's record is blended with this many calls' worth of the service's overall record, so
 # that one neighbour's one failure does not condemn a service that works for everybody else.
@@ -63,10 +63,10 @@ class Availability(ArrayBundle):
         """(services, 3): share, samples and time. Zero for a service that nobody has called."""
         tables = self.keys, self.starts, self.shares, self.overall, self.samples, self.last_measured
         owned = own.services, own.availability, own.samples, own.last_measured
-        return _records(*tables, *owned, groups.take(LEVELS), services)
+        return _records(*tables, *owned, groups[LEVELS].astype(int), services)
 
 
-@compiled
+@brief
 def _records(
     keys: Array,
     starts: Array,
@@ -82,14 +82,15 @@ def _records(
     services: Array,
 ) -> Array:
     """The caller's own record, or else the share of the closest group that has called."""
-    records = np.zeros((len(services), 3))
+    records = np.empty((len(services), 3))
     for at, service in enumerate(services):
         record = records[at]
+        record[0] = record[1] = record[2] = 0
         if service < len(samples) and samples[service]:
             row = closest_row(keys, starts, service, codes)
             record[0] = shares[row] if row >= 0 else overall[service]
             record[1], record[2] = samples[service], last_measured[service]
-        row = position_in(own_services, service, 0, len(own_services))
+        row = position_in(own_services, service, np.int64(0), len(own_services))
         if row >= 0:
             record[0] += trust(own_times[row], record[2]) * (own_shares[row] - record[0])
             record[1], record[2] = own_samples[row], own_times[row]

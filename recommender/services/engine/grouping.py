@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import step
+from recsite.ml.kernels import brief, step
 
 _ROUNDING = 1e-7
 
@@ -84,13 +84,15 @@ def position_in(keys: Array, key: int, start: int, stop: int) -> int:
     return start if size and keys[start] == key else -1
 
 
+@brief
 def part_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
     """The positions in the sorted keys of the wanted ones that they hold, and the other wanted."""
-    if not len(keys):
-        return wanted[:0], wanted
-    positions = keys.searchsorted(wanted)
-    is_held = keys.take(positions, mode="clip") == wanted
-    return positions[is_held], wanted[~is_held]
+    positions, others, found = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.int64), 0
+    for seen in range(len(wanted)):
+        positions[found] = position_in(keys, wanted[seen], np.int64(0), len(keys))
+        others[seen - found] = wanted[seen]
+        found += positions[found] >= 0
+    return positions[:found], others[: len(wanted) - found]
 
 
 def row_starts(sorted_rows: Array, row_count: int) -> Array:

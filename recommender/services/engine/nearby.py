@@ -22,7 +22,7 @@ from recommender.services.engine.data import (
 from recommender.services.engine.grouping import find, group, pair_keys, position_in
 from recommender.services.engine.validation import clearly_better, margins
 from recsite.ml.bundles import Array, ArrayBundle
-from recsite.ml.kernels import compiled, step
+from recsite.ml.kernels import brief, step
 
 LEVELS = np.array([SUBNET, NETWORK, REGION, AS, COUNTRY, EVERYBODY])
 MEDIAN, LOWEST, HIGHEST, COUNT = range(4)
@@ -52,9 +52,9 @@ def closest_row(keys: Array, starts: Array, service: int, codes: Array) -> int:
     return -1
 
 
-@compiled
+@brief
 def _closest_rows(keys: Array, starts: Array, services: Array, codes: Array) -> Array:
-    rows = np.empty_like(services)
+    rows = np.empty(len(services), np.int64)
     for at, service in enumerate(services):
         rows[at] = closest_row(keys, starts, service, codes)
     return rows

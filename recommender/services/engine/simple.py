@@ -58,7 +58,7 @@ class GeographyScorer:
         return best_of(services, self.estimates(services), self.sign, count)
 
     def bases(self, services: Array) -> Array:
-        afar = np.where(self.geography.is_mapped.take(services), FROM_DISTANCE, FROM_SERVICE)
+        afar = np.where(self.geography.is_mapped[services], FROM_DISTANCE, FROM_SERVICE)
         return np.where(self.nearby.seen_from(self.groups, services, COUNTRY), FROM_REGION, afar)
 
 

@@ -54,18 +54,15 @@ class Question:
         while True:
             answers = self._answers(candidates, count)
             ranked = self._ranked(candidates, answers)[:count]
-            kept = [
-                (service, record)
-                for service, record in zip(ranked, self._records(ranked), strict=True)
-                if self._expected_availability(candidates, service, record) >= min_availability
-            ]
-            if len(kept) >= limit or len(ranked) < count or count >= len(candidates.members):
-                break
+            rows: list[Recommendation] = []
+            for service, record in zip(ranked, self._records(ranked), strict=True):
+                share = record[0] or self._expected_availability(candidates, service, record)
+                if share >= min_availability:
+                    fields = len(rows) + 1, ids[service], *answers[service], *record
+                    rows.append(Recommendation._make(fields))
+            if len(rows) >= limit or len(ranked) < count or count >= len(candidates.members):
+                return rows[:limit]
             count *= 4
-        return [
-            Recommendation._make((rank, ids[service], *answers[service], *record))
-            for rank, (service, record) in enumerate(kept[:limit], 1)
-        ]
 
     def _ranked(self, candidates: Candidates, answers: dict[int, tuple]) -> list[int]:
         """A service that nobody has measured comes after the one that stands for it."""
@@ -100,7 +97,7 @@ class Question:
         outlook = self.outlook
         if len(rows) > count:
             rows = rows[least(self.measured.sign * outlook.estimates[rows, 0], count)]
-        return outlook.services[rows], outlook.estimates.take(rows, axis=0), outlook.bases[rows]
+        return outlook.services[rows], outlook.estimates[rows], outlook.bases[rows]
 
     def _learned(self, services: Array, count: int) -> Part:
         services, estimates = self.outlook.scorer.best(services, count)
@@ -169,5 +166,5 @@ def _by_service(parts: list[Part]) -> dict[int, tuple]:
 
 def _rounded(values: Array) -> Array:
     """To DIGITS figures, or to a whole number. Dividing by an exact power prints shortest."""
-    scales = _POWERS_OF_TEN.take((DIGITS - np.log10(values)).astype(int), mode="clip")
+    scales = _POWERS_OF_TEN[(DIGITS - np.log10(values)).clip(0, 22).astype(int)]
     return np.rint(values * scales) / scales

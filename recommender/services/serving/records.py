@@ -1,6 +1,7 @@
 """How often and how lately a service was called, and how many of the calls succeeded."""
 
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from recsite.ml.bundles import Array
 
 # Availability, samples and time: of a caller's own calls or, if they made none, of everybody's.
 Record = tuple[float | None, int, datetime | None]
+
+# A service's last call is the same in every answer, and making a datetime is slow.
+_moment = lru_cache(10_000)(partial(datetime.fromtimestamp, tz=UTC))
 
 
 def records(
@@ -32,4 +36,4 @@ def _fresh_record(catalogue: ServiceIndex, service: int) -> Record:
 
 
 def _record(availability: float, samples: float, last_measured: float) -> Record:
-    return round(availability * 1e4) / 1e4, int(samples), datetime.fromtimestamp(last_measured, UTC)
+    return round(availability * 1e4) / 1e4, int(samples), _moment(last_measured)

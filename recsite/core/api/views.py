@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, TypeVar
+from urllib.parse import parse_qs
 
 from django.db.models import QuerySet
-from django.http import QueryDict
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import exceptions, serializers
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -157,7 +157,8 @@ class NoKeyError(UserError):
 def _read_query(serializer: StrictSerializer, text: str) -> dict[str, Any]:
     """Most requests repeat a few query strings."""
     options: dict[str, Any] = {}
-    for name, values in QueryDict(text.encode("latin-1")).lists():
+    decoded = text.encode("latin-1").decode(errors="replace")
+    for name, values in parse_qs(decoded, keep_blank_values=True).items():
         may_repeat = isinstance(serializer.fields.get(name), serializers.ListField)
         if len(values) > 1 and not may_repeat:
             raise exceptions.ValidationError({name: ["Give this option once."]})

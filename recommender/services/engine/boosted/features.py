@@ -4,7 +4,7 @@ import numpy as np
 
 from recommender.services.engine.nearby import COUNT, LEVELS, row_of
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import compiled, step
+from recsite.ml.kernels import brief, step
 
 MISSING = -99.0  # below every real feature, so trees need no rule of their own for it
 NO_PEERS = 0
@@ -117,7 +117,7 @@ def _peers(
     out[3] = residual / (count + 1)
 
 
-@compiled
+@brief
 def describe(
     services: Array,
     of_services: tuple[Array, ...],

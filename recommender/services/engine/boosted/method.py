@@ -1,13 +1,29 @@
 """The default method as it serves: trees that correct a factor model and bound its error."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from recommender.services.engine.boosted.evidence import Evidence
-from recommender.services.engine.boosted.trees import TreeEnsemble
+from recommender.services.engine.boosted.trees import TreeEnsemble, sum_leaves
 from recommender.services.engine.data import CallerRow
 from recsite.ml.bundles import Array, ArrayBundle
+from recsite.ml.kernels import brief
+
+
+@brief
+def _estimates(median: Any, low: Any, high: Any, log_range: Array, features: Array) -> Array:
+    middles = sum_leaves(*median, features)
+    lows, highs = sum_leaves(*low, features), sum_leaves(*high, features)
+    estimates = np.empty((len(features), 3))
+    for row in range(len(features)):
+        base = features[row, 0]
+        middle = min(max(base + middles[row], log_range[0]), log_range[1])
+        estimates[row, 0] = np.exp(middle)
+        estimates[row, 1] = np.exp(min(middle, base + lows[row]))
+        estimates[row, 2] = np.exp(max(middle, base + highs[row]))
+    return estimates
 
 
 @dataclass(frozen=True)
@@ -23,12 +39,10 @@ class BoostedTrees(ArrayBundle):
     def logs(self, features: Array) -> Array:
         return features[:, 0] + self.median.predict(features)
 
-    def estimates(self, features: Array, logs: Array) -> Array:
+    def estimates(self, features: Array) -> Array:
         """(rows, 3): prediction, low and high."""
-        logs = logs.clip(*self.log_range)
-        low = np.minimum(logs, features[:, 0] + self.low.predict(features))
-        high = np.maximum(logs, features[:, 0] + self.high.predict(features))
-        return np.exp(np.array([logs, low, high]).T)
+        ensembles = self.median.arrays, self.low.arrays, self.high.arrays
+        return _estimates(*ensembles, self.log_range, features)
 
 
 @dataclass(frozen=True)

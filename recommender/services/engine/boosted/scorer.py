@@ -13,6 +13,7 @@ from recsite.ml.bundles import Array
 # The boosted shortlist narrows twice. Each keeps a base, and so many for each place asked.
 _SHORTLISTS = (240, 10), (70, 5)
 _PULL_OF_LIKELIEST = 0.5
+_BASES = np.array([FROM_MODEL, FROM_REGION], object)
 
 
 class BoostedScorer:
@@ -23,8 +24,7 @@ class BoostedScorer:
         self.evidence, self.trees, self.view = evidence, trees, evidence.viewpoint(caller)
 
     def estimates(self, services: Array) -> Array:
-        features = self.evidence.features(self.nearby, self.view, services)
-        return self.trees.estimates(features, self.trees.logs(features))
+        return self.trees.estimates(self.evidence.features(self.nearby, self.view, services))
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
         long, short = (base + each * count for base, each in _SHORTLISTS)
@@ -32,13 +32,11 @@ class BoostedScorer:
             return best_of(services, self.estimates(services), self.sign, count)
         services = self._shortlist(services, long, short)
         features = self.evidence.features(self.nearby, self.view, services)
-        logs = self.trees.logs(features)
-        rows = least(self.sign * logs, count)
-        return services[rows], self.trees.estimates(features[rows], logs[rows])
+        rows = least(self.sign * self.trees.logs(features), count)
+        return services[rows], self.trees.estimates(features[rows])
 
     def bases(self, services: Array) -> Array:
-        seen = self.nearby.seen_from(self.view.groups, services, REGION)
-        return np.where(seen, FROM_REGION, FROM_MODEL)
+        return _BASES.take(self.nearby.seen_from(self.view.groups, services, REGION))
 
     def _shortlist(self, services: Array, long: int, short: int) -> Array:
         costs = self.sign * self.evidence.rough(self.view).take(services)

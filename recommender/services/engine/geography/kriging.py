@@ -14,7 +14,7 @@ from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.geography.globe import RADIUS
 from recommender.services.engine.grouping import ranks, row_starts, runs
 from recsite.ml.bundles import Array, ArrayBundle, Columns
-from recsite.ml.kernels import compiled, step
+from recsite.ml.kernels import brief, step
 
 # A covariance is four variances, and the km over which nearness falls by a factor of e.
 SERVICE, PLACE, NETWORK, NOISE, REACH = range(5)
@@ -96,7 +96,7 @@ def _batches(witnesses: Witnesses) -> Iterator[_Batch]:
             yield _Batch(witnesses, some[:, None] + np.arange(count))
 
 
-@compiled
+@brief
 def _predict(
     covariance: Array,
     starts: Array,

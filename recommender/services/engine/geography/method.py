@@ -127,12 +127,12 @@ class Geography(ArrayBundle):
         """The expected log value of each service at its point, and the standard deviation."""
         errors, variances = self.errors.predict(caller.point, caller.network, services)
         effects = self.prior.effects(globe.distances(caller.point, points))
-        logs = self.means.take(services) + effects + errors + caller.offset
+        logs = self.means[services] + effects + errors + caller.offset
         return logs, np.sqrt(variances + caller.variance)
 
     def estimates(self, caller: Standpoint, services: Array) -> Array:
         """(services, 3): prediction, low and high."""
-        points = self.points.take(services, axis=0)
+        points = self.points[services]
         return self._bounded(*self.logs(caller, services.astype(np.int64, copy=False), points))
 
     def by_distance(self, caller: Standpoint, points: Array) -> Array:
