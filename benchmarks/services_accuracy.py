@@ -1,6 +1,8 @@
 """Errors on WS-DREAM's test files, through the commands and with default settings.
 
-Usage: python -m benchmarks.services_accuracy [response_time] [throughput] [newcomers] [--no-baselines]
+Usage: python -m benchmarks.services_accuracy [response_time] [throughput] [newcomers]
+
+`--no-baselines` scores the default method alone.
 """
 
 import csv

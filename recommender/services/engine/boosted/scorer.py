@@ -7,7 +7,7 @@ from recommender.services.engine.boosted.method import BoostedTrees
 from recommender.services.engine.data import REGION, CallerRow
 from recommender.services.engine.grouping import least
 from recommender.services.engine.nearby import Nearby
-from recommender.services.engine.scorers import FROM_MODEL, FROM_REGION, best_of
+from recommender.services.engine.scorers import FROM_MODEL, FROM_REGION
 from recsite.ml.bundles import Array
 
 # The boosted shortlist narrows twice. Each keeps a base, and so many for each place asked.
@@ -28,9 +28,10 @@ class BoostedScorer:
 
     def best(self, services: Array, count: int) -> tuple[Array, Array]:
         long, short = (base + each * count for base, each in _SHORTLISTS)
-        if len(services) <= short:
-            return best_of(services, self.estimates(services), self.sign, count)
-        services = self._shortlist(services, long, short)
+        if len(services) <= count:
+            return services, self.estimates(services)
+        if len(services) > short:
+            services = self._shortlist(services, long, short)
         features = self.evidence.features(self.nearby, self.view, services)
         rows = least(self.sign * self.trees.logs(features), count)
         return services[rows], self.trees.estimates(features[rows])
