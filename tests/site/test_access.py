@@ -19,6 +19,7 @@ OPEN_TO_ALL = {
     "api/v1/blogs/<str:blog>/related",
     "demo-blog/",
     "demo-blog/<slug:slug>",
+    "demo-posters/<slug:movie>.svg",
     "go/<str:category>",
     "go/<str:category>/<any:file>",
     "healthz",

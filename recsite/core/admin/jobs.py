@@ -198,7 +198,7 @@ def _next_steps(request: HttpRequest, job: Job, report: ShownReport) -> list[Lin
     steps = [Link(f"Go to {subject.text}", subject.url) for subject in report.subjects()]
     if not steps and job.domain:
         pages = open_pages(request, domains.named(job.domain).pages)
-        steps = [Link(f"Go to “{page.title}”", reverse(page.route)) for page in pages[:1]]
+        steps = [Link(f"Go to {page.title}", reverse(page.route)) for page in pages[:1]]
     if not (form_class := _form_for(request, job)):
         return steps
     url = form_class.url(job.arguments)
