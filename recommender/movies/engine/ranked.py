@@ -16,7 +16,8 @@ class RankedList(NamedTuple):
     bases: list[str]
 
     def after(self, offset: int) -> "RankedList":
-        return self._make(column[offset:] for column in self)
+        movies, scores, reasons, bases = self
+        return RankedList(movies[offset:], scores[offset:], reasons[offset:], bases[offset:])
 
 
 def highest(values: np.ndarray, eligible: np.ndarray, count: int) -> np.ndarray:
