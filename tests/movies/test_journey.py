@@ -20,13 +20,15 @@ def test_from_uploads_to_recommendations(real_site, page, write):
 
     def finish(button):
         page.get_by_role("button", name=button, exact=True).click()
-        expect(page.locator("#job h2")).to_contain_text("done", timeout=60_000)
+        expect(page.locator("#job h2").first).to_contain_text("done", timeout=60_000)
 
     def upload(link, name, text, **fields):
         page.get_by_role("link", name=link).first.click()
         page.set_input_files("[name=file]", write(text, name))
         for field, value in fields.items():
             page.fill(f"[name={field}]", value)
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator("#job")).to_contain_text("To be stored", timeout=60_000)
         finish("Import")
 
     upload("Import movies", "movies.csv", CATALOGUE)
@@ -40,7 +42,8 @@ def test_from_uploads_to_recommendations(real_site, page, write):
     page.get_by_label("Alien (1979)").check()
     finish("Merge")
 
-    page.get_by_role("link", name="Go to users").click()
+    expect(page.get_by_role("link", name="Go to Alien")).to_be_visible()
+    page.get_by_role("link", name="Users").click()
     page.get_by_role("link", name="dee").click()
     best = page.locator("#recommended tbody tr").first
     expect(best).to_contain_text("Aliens (1986)")

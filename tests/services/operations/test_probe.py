@@ -142,7 +142,7 @@ def test_an_engineer_probes_imports_and_chooses_a_mirror(real_site, page, server
     page.get_by_role("button", name="Import").click()
     page.get_by_text("Done").first.wait_for(timeout=90_000)
 
-    page.get_by_role("link", name="Go to “Try it”").click()
+    page.get_by_role("link", name="Go to Try it").click()
     page.fill("[name=user]", "branch")
     page.get_by_role("button", name="Rank services").click()
     page.locator("#ranking tbody a").first.click()
