@@ -14,6 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
 
 drills: .venv/installed-dev
+	.ci/install-ghost
 	$(BIN)/python -m pytest -m drill $(ARGS)
 
 lint: .venv/installed-dev
