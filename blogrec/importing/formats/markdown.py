@@ -51,7 +51,7 @@ _UNREAD_LINE = re.compile(
     r"|export (?:const \w+ =|default \w+(?=;|\n| \w+\()).*"
     r"|:::+.*)"
 )
-_TARGET = r"\((?:[^()\n]|\([^()\n]*\)){0,2000}\)"
+_TARGET = r"\((?:[^()\n]++|\([^()\n]*+\))*+\)"
 _PICTURE = re.compile(rf"!\[[^\]]{{0,500}}\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
 _LINK_TARGET = re.compile(rf"\](?:{_TARGET}|\[[^\]\n]{{0,200}}\])")
 _AUTOLINK = re.compile(r"<https?://[^<>\s]*>")
