@@ -105,9 +105,9 @@ def blogger_until_jump_break(web):
     return blogger(web, lambda post: f'{post["text"][:9]}<a href="{post["url"]}#more">More</a>')
 
 
-def wordpress(web, root="/wp-json/"):
+def wordpress(web):
     """Its pages are short, as if a plugin had lowered the size."""
-    posts = publish(web, f'<link rel="https://api.w.org/" href="{root}">')
+    posts = publish(web, '<link rel="https://api.w.org/" href="/wp-json/">')
 
     def api(query):
         number, pages = int(query.get("page", 1)), -(-len(posts) // 8)
@@ -121,7 +121,7 @@ def wordpress(web, root="/wp-json/"):
                 "link": post["url"],
                 "modified_gmt": str(hash(str(post))),
                 "title": {"rendered": escape(post["title"])},
-                "content": {"rendered": post["text"], "protected": post.get("protected", False)},
+                "content": {"rendered": post["text"]},
             }
             for post in posts[number * 8 - 8 : number * 8]
         ]
@@ -133,13 +133,6 @@ def wordpress(web, root="/wp-json/"):
         return Reply(json.dumps(items), headers=totals, etag="")
 
     web.routes["/wp-json/wp/v2/posts"] = api
-    return posts
-
-
-def wordpress_with_plain_addresses(web):
-    posts = wordpress(web, root="/index.php?rest_route=/")
-    api = web.routes.pop("/wp-json/wp/v2/posts")
-    web.routes["/index.php"] = lambda query: query["rest_route"] == "/wp/v2/posts" and api(query)
     return posts
 
 

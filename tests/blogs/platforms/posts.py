@@ -12,7 +12,6 @@ from blogrec.models import Post
 from tests.blogs.mock_blogs import DEMO
 
 ZONE = "America/Los_Angeles"
-SECRET = "Unpublished"  # In the title and text of all that the public may not see.
 PICTURE = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
 )
@@ -57,7 +56,9 @@ NEWS = Article("news", "Tomato seedlings in April", f"News. {SOWING.text[:99]}",
 
 def unpublished(slug, date=None):
     """It is so like the first article that it would lead that one's list."""
-    return Article(slug, f"{SECRET} {SOWING.title}", f"{SECRET}. {BLIGHT.text}", date or evening(9))
+    return Article(
+        slug, f"Unpublished {SOWING.title}", f"Unpublished. {BLIGHT.text}", date or evening(9)
+    )
 
 
 class Shown(NamedTuple):

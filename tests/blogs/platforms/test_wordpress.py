@@ -59,6 +59,7 @@ def test_an_address_gives_its_public_posts_before_and_after_edits(
 ):
     wordpress.set(**options)
     take(wordpress.url)
+    assert "robots_rule" not in options or not any("?" in path for path in wordpress.requests)
     assert len(stored()) == len(ARTICLES)
     assert stored() == wordpress.truth()
     make_edits(wordpress)
@@ -70,9 +71,16 @@ def test_an_address_gives_its_public_posts_before_and_after_edits(
 def test_the_hourly_refresh_follows_the_edits_too(wordpress, take, refresh, setup):
     wordpress.set(**SETUPS[setup])
     take(wordpress.url)
+    earlier = len(wordpress.requests)
+    assert not refresh()
+    assert not any("_embed" in path for path in wordpress.requests[earlier:])
+    assert len(wordpress.requests) > earlier
     make_edits(wordpress)
     assert not refresh()
     assert stored().keys() == wordpress.truth().keys()
+    locked = Post.objects.get(url=wordpress.address(BLIGHT))
+    assert (locked.withdrawn, locked.title) == ("password-protected", "")
+    assert not Content.objects.filter(post=locked).exists()
 
 
 def test_an_export_gives_its_public_posts_and_a_newer_one_reports_those_it_lacks(
@@ -167,5 +175,8 @@ def test_refresh_now_finds_an_old_deleted_post_that_no_feed_lists(wordpress, tak
 
 
 def test_a_categorys_address_gives_the_whole_blog_and_says_so(wordpress, take):
-    assert "The whole blog was imported" in take(f"{wordpress.url}/category/uncategorized/")
+    wordpress.set(category_base="subject")
+    for path in ("/subject/uncategorized/", "/tag/bees", "/?cat=1"):
+        assert "The whole blog was imported" in take(wordpress.url + path)
     assert stored() == wordpress.truth()
+    assert "whole blog" not in take(wordpress.url)

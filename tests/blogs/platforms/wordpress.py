@@ -72,7 +72,7 @@ class WordPress(Server):
     def reset(self):
         self.database.execute(self._as_filled)
         shutil.rmtree(self.root / "wp-content/plugins/recsite", ignore_errors=True)
-        for name in (".maintenance", "debug.log"):
+        for name in (".maintenance", "debug.log", "requests.log"):
             (self.root / name).unlink(missing_ok=True)
 
     def call(self, function, *arguments):
@@ -80,6 +80,10 @@ class WordPress(Server):
         cache = ["-d", "opcache.enable_cli=1", "-d", f"opcache.file_cache={self.folder}"]
         options = {"input": json.dumps(arguments), "env": os.environ | self.environment()}
         return json.loads(run("php", *cache, self.root / "tasks.php", function, **options))
+
+    @property
+    def requests(self):
+        return (self.root / "requests.log").read_text().split()
 
     @property
     def complaints(self):

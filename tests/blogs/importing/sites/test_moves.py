@@ -83,15 +83,6 @@ def test_a_post_that_the_feed_no_longer_lists_is_followed_by_its_redirect(
     assert_choices_hold(api, everything)
 
 
-def test_a_static_sites_forwarding_page_is_a_redirect(fetch, web, api, listed, an_hour_passes):
-    posts = fetch(mock.sitemap_only)
-    make_choices(api, posts)
-    change_slug(web, posts[1], leaving="<meta http-equiv=refresh content='0; url=/renamed/'>")
-    an_hour_passes()
-    assert sorted(listed()) == urls(posts)
-    assert_choices_hold(api, posts)
-
-
 @pytest.mark.parametrize("platform", [closed_wordpress, mock.paged_feed])
 @pytest.mark.parametrize("target", ["/posts/2/", "/", "/tags/bees/"])
 def test_a_post_that_leads_to_another_page_is_withdrawn(

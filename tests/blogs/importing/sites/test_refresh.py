@@ -12,8 +12,6 @@ from tests.web_server import Reply
 COMPLETE = [
     mock.blogger,
     mock.blogger_until_jump_break,
-    mock.wordpress,
-    mock.wordpress_with_plain_addresses,
     mock.ghost,
     mock.ghost_without_a_key,
     mock.sitemap_only,
@@ -35,7 +33,7 @@ def test_an_address_gives_the_whole_archive_and_then_its_news(
 
     [job] = an_hour_passes()
     assert (job.state, job.report["stored"]) == ("done", 0)
-    assert 304 in web.statuses or "wordpress" in platform.__name__
+    assert 304 in web.statuses
     if platform in COMPLETE:
         asked = zip(web.requests, web.statuses, strict=True)
         assert {status for path, status in asked if path.startswith("/posts/")} <= {304}
@@ -108,30 +106,6 @@ def test_a_broken_sitemap_withdraws_nothing(fetch, web, listed, an_hour_passes):
     fetch(mock.sitemap_only)
     web.routes["/sitemap.xml"] = mock.sitemap([f"{web.url}/posts/1/"])[:-5]
     an_hour_passes()
-    assert len(listed()) == 20
-
-
-def test_a_post_that_gains_a_password_is_withdrawn_and_forgotten(fetch, api, an_hour_passes):
-    posts = fetch(mock.wordpress)
-    posts[1]["protected"] = True
-    an_hour_passes()
-    assert posts[1]["url"] not in related(api, posts[0]["url"])
-    post = Post.objects.get(url=posts[1]["url"])
-    assert (post.withdrawn, post.title) == ("password-protected", "")
-    assert not Content.objects.filter(post=post).exists()
-
-
-def test_wordpress_is_asked_only_for_ids_while_nothing_changes(fetch, web, an_hour_passes):
-    fetch(mock.wordpress)
-    an_hour_passes()
-    assert not any("_embed" in path for path in web.requests)
-
-
-def test_a_closed_wordpress_api_gives_way_to_the_feed(fetch, web, listed):
-    mock.paged_feed(web)
-    web.routes["/"] = '<link rel="https://api.w.org/" href="/wp-json/">'
-    web.routes["/wp-json/wp/v2/posts"] = Reply("{}", 401)
-    fetch()
     assert len(listed()) == 20
 
 

@@ -1,5 +1,6 @@
 <?php
 // For PHP's own web server, the rewrite rule that WordPress asks Apache for.
+file_put_contents(__DIR__ . '/requests.log', "$_SERVER[REQUEST_URI]\n", FILE_APPEND);
 $path = rawurldecode(parse_url($_SERVER['REQUEST_URI'], PHP_URL_PATH));
 if (file_exists(__DIR__ . $path)) {
     return false;
