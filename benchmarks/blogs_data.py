@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from blogrec.engine.document import Document
 from blogrec.engine.quality import linked_posts
-from blogrec.engine.terms import Document
 from blogrec.importing.formats.markup import read_body
 
 NAMES = ["18f", "elbaul-es", "go", "rust", "yihui-zh"]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from blogrec.engine.terms import PHRASE, TAG, WORD, Document, count_terms, spell_terms
+from blogrec.engine.document import Document
+from blogrec.engine.terms import PHRASE, TAG, WORD, count_terms, spell_terms
 from blogrec.engine.vectors import collect_vocabulary, weigh
 
 MOST = {WORD: 8, PHRASE: 4, TAG: 8}

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from blogrec.engine import neighbours
+from blogrec.engine.document import Document
 from blogrec.engine.languages import Clues, name_languages
-from blogrec.engine.terms import Counts, Document, count_terms
+from blogrec.engine.terms import Counts, count_terms
 from blogrec.engine.vectors import Vectors, Vocabulary, collect_vocabulary, stack, weigh
 
 # A new post is offered to more posts than it lists, since it may be among the best matches of a

@@ -4,13 +4,14 @@ A phrase is two words with nothing but stop words between them. In a script with
 word is two characters and a phrase is three.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
+from blogrec.engine.document import Document
 from blogrec.engine.languages import Clues, find_stop_words
 from blogrec.engine.loops import Integer, clear_table, find_slot, loop, mix, table_space
 from blogrec.engine.words import Script, Words, split_words
@@ -19,22 +20,6 @@ from blogrec.engine.words import Script, Words, split_words
 WORD, PHRASE, TAG = 0, 1, 2
 FIELDS = 3  # How many texts a document has.
 BATCH = 256
-
-
-class Document(NamedTuple):
-    """What the engine knows of a post."""
-
-    title: str
-    text: str
-    code: str = ""
-    tags: Sequence[str] = ()
-    time: float = 0.0  # Seconds since 1970, or 0 if unknown.
-    language: str = ""  # Detected if empty.
-    edition: str = ""  # Of a site that publishes its posts again for each language.
-
-    @property
-    def texts(self) -> tuple[str, str, str]:
-        return self.title, self.text, self.code
 
 
 class Counts(NamedTuple):

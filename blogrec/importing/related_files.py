@@ -4,8 +4,8 @@ from pathlib import Path
 
 from blogrec import limits
 from blogrec.engine import hybrid
+from blogrec.engine.document import Document
 from blogrec.engine.index import Index
-from blogrec.engine.terms import Document
 from blogrec.importing.cleaning import clean_text, locale_of, one_line, tags_of
 from blogrec.importing.formats import markdown
 from blogrec.importing.formats.dates import with_zone

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import QuerySet
 
-from blogrec.engine.terms import Document
+from blogrec.engine.document import Document
 from blogrec.models import Blog, Post
 from blogrec.serving.editions import find_editions
 from recsite.core.progress import Progress

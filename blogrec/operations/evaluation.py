@@ -7,8 +7,9 @@ import numpy as np
 from django.utils import timezone
 
 from blogrec.engine import exhaustive, hybrid, quality
+from blogrec.engine.document import Document
 from blogrec.engine.index import Index
-from blogrec.engine.terms import Document, count_terms
+from blogrec.engine.terms import count_terms
 from blogrec.models import Blog
 from blogrec.operations import documents
 from blogrec.serving.addresses import Address, best_match, blog_hosts, web_url

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from blogrec.engine import exhaustive, hybrid
+from blogrec.engine.document import Document
 from blogrec.engine.index import Index
-from blogrec.engine.terms import Counts, Document, count_terms
+from blogrec.engine.terms import Counts, count_terms
 from recommender import Recommender
 from recommender.services.serving.entity_index import CallerRecord, ServiceRecord
 from recommender.services.serving.locations import Location

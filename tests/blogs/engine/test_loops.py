@@ -9,7 +9,7 @@ RANK = """
 import sys, numpy as np
 from blogrec.engine import hybrid, loops
 from blogrec.engine.index import Index
-from blogrec.engine.terms import Document
+from blogrec.engine.document import Document
 from tests.blogs.mock_blogs import DEMO
 
 documents = [Document(title, text, "", tags, day) for day, (title, tags, text) in enumerate(DEMO)]

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from blogrec.engine import exhaustive, hybrid, neighbours, quality
+from blogrec.engine.document import Document
 from blogrec.engine.index import Index
-from blogrec.engine.terms import PHRASE, WORD, Document, count_terms, spell_terms
+from blogrec.engine.terms import PHRASE, WORD, count_terms, spell_terms
 from recsite.ml import bundles
 
 POSTS = [
