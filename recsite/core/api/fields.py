@@ -79,7 +79,8 @@ class SearchQuery(PageQuery):
 def repeated_field(help_text: str) -> serializers.ListField:
     """An option that may be given several times."""
     return serializers.ListField(
-        child=serializers.CharField(max_length=limits.URL_LENGTH),
+        # Together the values must fit in a URL that the web server accepts.
+        child=serializers.CharField(max_length=limits.TITLE_LENGTH),
         required=False,
         max_length=limits.RESULTS,
         help_text=help_text,
