@@ -27,7 +27,7 @@ def test_from_uploads_to_recommendations(real_site, page, write):
         page.set_input_files("[name=file]", write(text, name))
         for field, value in fields.items():
             page.fill(f"[name={field}]", value)
-        page.get_by_role("button", name="Preview").click()
+        page.get_by_role("button", name="Preview", exact=True).click()
         expect(page.locator("#job")).to_contain_text("To be stored", timeout=60_000)
         finish("Import")
 
