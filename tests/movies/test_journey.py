@@ -10,7 +10,7 @@ CATALOGUE = """movie,title,genres
 4,"Thing, The (1982)",Horror
 """
 LIKES = "user,movie\nann,1\nann,2\nbob,1\nbob,2\nbob,4\ncat,3\n"
-EXPORT = "Date,Name,Year,Letterboxd URI,Rating\n2024-01-01,Alien,1980,https://boxd.it/a,5\n"
+EXPORT = "Date,Name,Year,Letterboxd URI,Rating\n2024-01-01,Alien,1983,https://boxd.it/a,5\n"
 
 
 @pytest.mark.slow
@@ -34,11 +34,13 @@ def test_from_uploads_to_recommendations(real_site, page, write):
     upload("Import movies", "movies.csv", CATALOGUE)
     upload("Import likes", "likes.csv", LIKES)
     upload("Import likes", "ratings.csv", EXPORT, user="dee")
-    expect(page.locator("#job")).to_contain_text("letterboxd-alien-1980")
+    expect(page.locator("#job")).to_contain_text("letterboxd-alien-1983")
 
     page.goto(f"{site.url}/admin/movies/movie/?origin=unmatched")
     page.get_by_role("link", name="Alien").click()
     page.get_by_role("link", name="Merge into another movie").click()
+    page.fill("#id_search", "alien")
+    page.get_by_role("button", name="Search").click()
     page.get_by_label("Alien (1979)").check()
     finish("Merge")
 

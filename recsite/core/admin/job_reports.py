@@ -94,8 +94,10 @@ class ShownReport:
             cells = [_texts(record.get(name, [])) for record in records]
             links = self._links(name, (text for cell in cells for text in cell))
             # A row that has the title beside its id need not say it twice.
-            if "title" in header and not any(isinstance(it.get(name), list) for it in records):
-                links = {key: Link(key, link.url) for key, link in links.items()}
+            for record in records:
+                link = links.get(key := str(record.get(name)))
+                if link and record.get("title", "").startswith(link.text):
+                    links[key] = Link(key, link.url)
             columns.append(
                 [
                     [links.get(text) or Link(for_console(text, self.fields)) for text in cell]
