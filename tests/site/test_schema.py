@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -31,5 +32,8 @@ def test_generated_requests_find_no_500_and_no_answer_outside_the_schema(real_si
             "1",
         ),
     ]
-    done = subprocess.run(command, cwd=site.folder, capture_output=True, text=True)
+    variables = os.environ | {
+        "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("schema_hooks.py"))
+    }
+    done = subprocess.run(command, cwd=site.folder, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:] + site.log[-3000:]
