@@ -49,13 +49,13 @@ def test_from_uploads_to_recommendations(real_site, page, write):
     page.get_by_role("link", name="dee").click()
     best = page.locator("#recommended tbody tr").first
     expect(best).to_contain_text("Aliens (1986)")
-    expect(best).to_contain_text("Liked by fans of Alien (1979)")
+    expect(best).to_contain_text("For fans of Alien (1979)")
 
     page.get_by_role("link", name="Pick a few films").click()
     expect(page.locator("#recommended")).to_contain_text("<b>Heat</b> (1995)")
     page.fill("#id_search", "thing")
     page.get_by_role("button", name="Show").click()
     page.locator("#found").get_by_role("button").click()
-    expect(best).to_contain_text("Liked by fans of Thing, The (1982)")
+    expect(best).to_contain_text("For fans of Thing, The (1982)")
     page.get_by_role("button", name="Remove Thing").click()
     expect(best).to_contain_text("Popular")
