@@ -57,13 +57,14 @@ class Contents(NamedTuple):
         if self.popularity[renumbered < 0].any():
             sizes = np.diff(self.likes.packed(renumbered)[0])
         users = _ranked(self.user_ids, self.users, sizes)
+        # The ids go first, so that their working memory is free before the large arrays come.
+        arrays = pack_ids([self.user_ids[user] for user in users.tolist()], "user")
         likes = self.likes.of(users).packed(renumbered)
-        arrays = build_index(*likes, self.popularity[movies], layout).to_arrays()
+        arrays |= build_index(*likes, self.popularity[movies], layout).to_arrays()
         histories = self.histories.packed(self.changed_histories, users, renumbered)
         arrays |= bundles.pack(histories, HISTORIES)
         if self.model:
             arrays |= self.model.renumbered(movies).to_arrays()
-        arrays |= pack_ids([self.user_ids[user] for user in users.tolist()], "user")
         ids, details = [self.movie_ids[m] for m in movies], [self.details[m] for m in movies]
         return arrays | pack_movies(ids, details) | {"format_version": np.array([FORMAT_VERSION])}
 

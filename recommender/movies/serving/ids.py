@@ -49,7 +49,11 @@ def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
     if not len(array):
         return [], np.empty(0, np.int32)
     encoded = array.dictionary_encode().combine_chunks()
-    return list(map(as_id, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()
+    ids, positions = encoded.dictionary.to_pylist(), encoded.indices.to_numpy().copy()
+    # Arrow would keep its working memory, which is as large as the column.
+    del array, encoded
+    pa.default_memory_pool().release_unused()
+    return list(map(as_id, ids)), positions
 
 
 def pack_ids(ids: Sequence[str], prefix: str) -> dict[str, np.ndarray]:

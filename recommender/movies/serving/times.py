@@ -22,7 +22,8 @@ def as_seconds(times: Any) -> np.ndarray:
     if given.dtype.kind == "M":
         seconds = (given - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     elif given.dtype.kind in "iuf":
-        seconds = given.astype(np.float64, copy=False)
+        # Whole numbers are not converted yet, which would copy them.
+        seconds = given.astype(np.float64 if given.dtype.kind == "f" else np.int64, copy=False)
     else:
         seconds = np.array(list(map(_seconds, given.tolist())), np.float64)
     if seconds.ndim != 1 or np.isinf(seconds).any():

@@ -15,6 +15,9 @@ TREND_SHARES = np.array([0, 1, 1 / 16, 1 / 256])
 CONVINCING_EVENTS = 50
 # The most liked movie starts with this many recent events, and the others in proportion.
 PRIOR_EVENTS = 3
+NEGLIGIBLE = 1e-6
+# Many viewings and no likes may only mean that nobody was asked.
+LEAST_APPROVAL = 0.25
 # A moment is an import's when it has this share of all events, and this many for each of its users.
 IMPORT_SHARE, IMPORT_EVENTS_PER_USER = 0.2, 2
 
@@ -81,18 +84,21 @@ class Activity(NamedTuple):
 
     def rises(self) -> np.ndarray:
         """(half-lives, movies): the log of how far recent events lift a movie over its prior."""
-        return np.log1p(self._believed() / self._prior())
+        return np.log(1 + self._believed() / self._prior())
 
     def approval(self) -> np.ndarray:
         """How often those who watch a movie like it, where 1 is usual."""
         usual = self.likes.sum() / max(1, self.events.sum())
-        return ((self.likes + 2) / (self.events * usual + 2)).astype(np.float32)
+        ratios = (self.likes + 2).astype(np.float32) / (self.events * usual + 2).astype(np.float32)
+        return ratios.clip(LEAST_APPROVAL)
 
     def _by_half_life(self) -> np.ndarray:
         return self.recent.reshape(len(HALF_LIVES), len(self.likes))
 
     def _believed(self) -> np.ndarray:
-        recent = self._by_half_life().astype(np.float32).clip(0)
+        recent = self._by_half_life().astype(np.float32)
+        # Rounding leaves traces of withdrawn events, and processors are slow with tiny numbers.
+        recent *= recent > NEGLIGIBLE
         totals = recent.sum(axis=1, keepdims=True)
         return recent * (totals / (totals + CONVINCING_EVENTS))
 

@@ -138,7 +138,7 @@ def _count_near(
     movie: int,
     counts: np.ndarray,
     met: np.ndarray,
-) -> int:
+) -> Any:
     """Add to `counts`, and list in `met` the movies that were counted. Says how many they are."""
     met_count, last = np.uint64(0), movie_starts[movie + 1] - 1
     for own in range(movie_starts[movie], last + 1):

@@ -7,7 +7,8 @@ from scipy import linalg
 
 # The penalty on a weight's square is a constant, and more for each like of the movie it comes from.
 RIDGE, DROPOUT = 100.0, 0.5
-COMPONENTS = 40
+# Later components count for less and less, by this power.
+COMPONENTS, TAPER = 64, 4
 # The components are found among this many of the most liked movies.
 CORE_MOVIES = 1024
 ROWS_PER_CHUNK = 256
@@ -57,5 +58,5 @@ def _components(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     real = strengths > 1e-4 * strengths[-1]
     # The movies outside the core are placed by how they are liked with those inside.
     vectors = (scaled.T @ vectors[:, real] / strengths[real])[:, ::-1]
-    taper = 1 - np.arange(vectors.shape[1], dtype=np.float32) / count
+    taper = (1 - np.arange(vectors.shape[1], dtype=np.float32) / count) ** TAPER
     return vectors * taper / scale[:, None], (vectors * scale[:, None]).T

@@ -24,15 +24,15 @@ from recsite.ml.quality import ideal_gain
 DEPTH = 10
 # These are fitted as logs, which keeps them above zero.
 POSITIVE = ("parts", "recency", "viewing")
-# How far each number is expected to be from its default. Fewer hits leave it closer.
-SPREADS = Blend(*map(np.full_like, Blend(), [1, 1.2, 0.5, 1, 0.3, 1, 0.3, 1]))
+# How far each number is expected to be from its default, if not 1. Fewer hits leave it closer.
+SPREADS = {"parts": 1, "recency": 1.2, "viewing": 0.5, "lift": 0.3, "prior": 0.3}
 # Whatever the data says, viewings steer, dislikes repel, and content and popularity count.
 LEAST_VIEWING, LEAST_AVERSION, LEAST_CONTENT, LEAST_POPULARITY = 0.25, 1.5, 0.02, 0.1
 LEAST_SHARPNESS = 0.5
 ITERATIONS = 60
 
 _SOURCES = np.array([*PARTS.values(), CONTENT])
-_ENDS = np.cumsum([np.size(field) for field in Blend()])
+_SIZES = [np.size(field) for field in Blend()]
 
 
 def fit(lists: Shortlist, start: Blend, by_time: bool) -> Blend:
@@ -40,28 +40,29 @@ def fit(lists: Shortlist, start: Blend, by_time: bool) -> Blend:
     gains = lists.hits / ideal_gain(lists.wanted_count, DEPTH)[:, None]
     # A list counts as one observation, or as more if it has several hits.
     gains = (gains * np.sqrt(lists.hits.sum() * len(gains)) / gains.sum()).astype(np.float32)
-    default, spreads = _flat(Blend()), np.hstack(SPREADS)
+    default = as_numbers(Blend())
+    spreads = np.repeat([SPREADS.get(name, 1) for name in Blend._fields], _SIZES)
 
     def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, gradient = _scored(lists, _blend(default + steps * spreads))
+        scores, gradient = scored(lists, as_blend(default + steps * spreads))
         chances = log_softmax(scores, axis=1)
         errors = np.exp(chances) * gains.sum(axis=1, keepdims=True) - gains
         value = steps @ steps / 2 - (gains * chances).sum(dtype=np.float64)
         return value, np.hstack(gradient(errors)) * spreads + steps
 
     bounds = (_bounds(by_time) - default[:, None]) / spreads[:, None]
-    first = (_flat(start) - default) / spreads
+    first = (as_numbers(start) - default) / spreads
     found = minimize(loss, first, jac=True, bounds=bounds, options={"maxiter": ITERATIONS})
     least_size = float(np.quantile(lists.size, 0.05, method="lower"))
-    return _blend(default + found.x * spreads)._replace(least_size=least_size)
+    return as_blend(default + found.x * spreads)._replace(least_size=least_size)
 
 
 def ranked_hits(lists: Shortlist, blend: Blend) -> np.ndarray:
     """(lists, DEPTH): where the hits stand under this blend."""
-    return np.take_along_axis(lists.hits, (-_scored(lists, blend)[0]).argsort()[:, :DEPTH], 1)
+    return np.take_along_axis(lists.hits, (-scored(lists, blend)[0]).argsort()[:, :DEPTH], 1)
 
 
-def _scored(lists: Shortlist, blend: Blend) -> tuple[np.ndarray, Any]:
+def scored(lists: Shortlist, blend: Blend) -> tuple[np.ndarray, Any]:
     """The kernel's scores, and a function from a loss's slope by each to its slope by the blend."""
     single = np.float32
     ends = np.stack([1 - lists.size, lists.size], 1).astype(single)
@@ -95,7 +96,7 @@ def _scored(lists: Shortlist, blend: Blend) -> tuple[np.ndarray, Any]:
 
 def _bounds(by_time: bool) -> np.ndarray:
     """(numbers, 2), as they are fitted."""
-    least, most = (Blend(*(np.full_like(field, end) for field in Blend())) for end in (-20, 20))
+    least, most = _filled(-20.0), _filled(20.0)
     least.viewing[:], most.viewing[:] = np.log(LEAST_VIEWING), 0
     least.recency.reshape(len(SOURCES), -1)[CONTENT, -1] = np.log(LEAST_CONTENT)
     least.sharpness[:] = LEAST_SHARPNESS
@@ -103,21 +104,26 @@ def _bounds(by_time: bool) -> np.ndarray:
     least, most = least._replace(aversion=LEAST_AVERSION, lift=-1), most._replace(lift=0)
     bounds = np.stack([np.hstack(least), np.hstack(most)], 1)
     if not by_time:
-        timed = Blend(*(np.zeros_like(field, np.bool_) for field in Blend()))
+        timed = _filled(False)
         timed.parts[:] = _SOURCES[:-1] == ORDER
         timed.recency.reshape(len(SOURCES), -1)[:, np.isfinite(DECAYS)] = True
         timed.prior.reshape(2, -1)[:, SIGNALS.index("newness") :] = True
-        bounds[np.hstack(timed)] = _flat(Blend())[np.hstack(timed), None]
+        bounds[np.hstack(timed)] = as_numbers(Blend())[np.hstack(timed), None]
     return bounds
 
 
-def _flat(blend: Blend) -> np.ndarray:
+def _filled(value: float) -> Blend:
+    return Blend._make(np.full(np.shape(field), value) for field in Blend())
+
+
+def as_numbers(blend: Blend) -> np.ndarray:
     return np.hstack(blend._replace(**{name: np.log(getattr(blend, name)) for name in POSITIVE}))
 
 
-def _blend(numbers: np.ndarray) -> Blend:
-    fields: dict[str, Any] = dict(zip(Blend._fields, np.split(numbers, _ENDS[:-1]), strict=True))
-    fields |= {name: np.exp(fields[name]) for name in POSITIVE}
-    return Blend(
-        **fields | {name: float(fields[name][0]) for name in ("aversion", "lift", "least_size")}
+def as_blend(numbers: np.ndarray) -> Blend:
+    fields: dict[str, Any] = dict(
+        zip(Blend._fields, np.split(numbers, np.cumsum(_SIZES)[:-1]), strict=True)
     )
+    fields |= {name: np.exp(fields[name]) for name in POSITIVE}
+    fields |= {name: float(fields[name][0]) for name in ("aversion", "lift", "least_size")}
+    return Blend(**fields)

@@ -36,7 +36,7 @@ from recommender.movies.engine.item_model.weights import (
 
 HEAD_MOVIES = 5000
 # With few events each weight is less sure, so a movie keeps more of them.
-WIDTH_BY_ROOT_EVENTS, NARROWEST, WIDEST = 500_000, 100, 600
+WIDTH_BY_ROOT_EVENTS, NARROWEST, WIDEST = 500_000, 100, 1000
 TAIL_WIDTH = 50
 # Fans of whom nothing is known, who keep a few real ones from deciding a movie's fans' activity.
 IMAGINED_FANS = 5

@@ -1,6 +1,7 @@
 """The kernel that scores every movie for one history, and finds the best and their reasons."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,15 +68,21 @@ class Workspace(NamedTuple):
     @classmethod
     def with_room(cls, features: ItemFeatures, events: int, places: int) -> "Workspace":
         movies = (len(features.scales) // BLOCK + 1) * BLOCK
-        floats, whole = np.float32, np.int32
+        floats, whole = partial(np.zeros, dtype=np.float32), partial(np.zeros, dtype=np.int32)
         return cls(
-            *np.zeros((2, movies), floats),
-            *(np.zeros(movies, whole), np.zeros(len(features.rarities), floats)),
-            np.zeros(events, floats),
-            *(np.zeros(places, whole), np.zeros(places, floats)),
-            *(np.zeros((places, REASONS), whole), np.zeros(places, whole)),
-            *np.zeros((2, places), floats),
-            *(np.zeros((places, REASONS), floats), np.zeros((2, places), floats)),
+            evidence=floats(movies),
+            closeness=floats(movies),
+            places=whole(movies),
+            profile=floats(len(features.rarities)),
+            doubts=floats(events),
+            movies=whole(places),
+            scores=floats(places),
+            reasons=whole((places, REASONS)),
+            bases=whole(places),
+            listed_closeness=floats(places),
+            listed_evidence=floats(places),
+            best_shares=floats((places, REASONS)),
+            shares=floats((2, places)),
         )
 
 

@@ -1,10 +1,11 @@
 """Trains the model. docs/methods/movie-recommendations.md explains the choices.
 
-The weights are learned from most of the events, and the blend is fitted to the rest. Then the
-weights are learned again from all.
+The weights are learned from most of the events, and the blend is fitted to the rest. Beside that,
+the weights that will serve are learned from all.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -33,9 +34,10 @@ def train(histories: Histories, features: ItemFeatures) -> Model:
     """Movies must be numbered by falling popularity."""
     movie_count, undated = len(features.scales), undated_moments(histories)
     # BLAS's threads spin while they wait, which burns a busy machine's time for little gain.
-    with threadpool_limits(1):
-        blend, validation = _tune(_sample(histories), features, undated)
+    with threadpool_limits(1), ThreadPoolExecutor(1) as beside:
+        tuning = beside.submit(_tune, _sample(histories), features, undated)
         parts = Parts.learn(histories, movie_count, undated)
+        blend, validation = tuning.result()
         together, order, blend = parts.tables(blend)
     activity = Activity.of(histories.events, movie_count, undated)
     trained = activity.likes, activity.events
