@@ -85,7 +85,7 @@ def _insert(readings: Readings, fingerprints: np.ndarray) -> np.ndarray:
     columns = identity | {"ok": readings.ok} | dict(zip(METRICS, readings.values.T, strict=True))
     if (readings.stated_times != UNDATED).any():
         stated = readings.stated_times.tolist()
-        columns["stated_time"] = [None if time == UNDATED else time for time in stated]  # type: ignore[assignment]
+        columns["stated_time"] = [None if time == UNDATED else time for time in stated]
     count = db.insert_many(Measurement, columns, "ON CONFLICT DO NOTHING")
     if count in (0, len(readings)):
         return np.full(len(readings), count > 0)

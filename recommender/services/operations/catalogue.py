@@ -33,7 +33,7 @@ NO_DETAILS: dict[Kind, Details] = {
         "weight": 1.0,
     },
 }
-TOUCHED = {Caller: CALLERS, Service: CATALOGUE}
+TOUCHED: dict[Kind, str] = {Caller: CALLERS, Service: CATALOGUE}
 
 
 class NoSuchError(NotFoundError):

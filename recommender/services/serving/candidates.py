@@ -1,7 +1,7 @@
 """What there is to go on for each service: its measurements, its position, or a peer."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -13,9 +13,9 @@ CATEGORY, HOST, PROVIDER = range(3)
 
 
 class Catalogue(Protocol):
-    indices: Mapping[str, int]
-    attributes: Sequence[Sequence[str]]
-    positions: Sequence[Sequence[float] | None]
+    indices: dict[str, int]
+    attributes: list[list[str]]
+    positions: list[list[float] | None]
 
     def categories(self) -> Mapping[str, list[int]]: ...
 

@@ -110,3 +110,20 @@ def test_an_old_figure_stands_while_nobody_has_a_newer_one(measure, rebuild, ran
     measure(("ann", "s", 0.02), ("bo", "s", 0.5), timestamp="2020-01-01")
     rebuild()
     assert ranking("prediction", "basis", user="ann") == [("s", 0.02, "own")]
+
+
+@pytest.mark.parametrize(("witnesses", "pick"), [(1, "near"), (3, "far")])
+def test_one_impossibly_fast_caller_does_not_steer_a_continent(witnesses, pick):
+    probes, hosts = ["SG", "MY", "ID", "TH", "DE", "FR", "GB", "US", "CA", "BR"], ["JP", "US"]
+    truth = np.array([[seconds(here, there) for there in hosts] for here in probes])
+    truth[:witnesses, 1] = 1e-4
+    known = DataSet.gather(
+        [CallerRecord(key, at, Location(country=at)) for key, at in enumerate(probes)],
+        [
+            ServiceRecord(0, "near", Location(country="JP")),
+            ServiceRecord(1, "far", Location(country="US")),
+        ],
+        worlds.calls([(*at, value) for at, value in np.ndenumerate(truth)]),
+    )
+    predictor = worlds.predictor(known)
+    assert predictor.recommend(predictor.stranger(Location(country="VN")))[0].service == pick

@@ -1,6 +1,7 @@
 """Trains the boosted method, and keeps its trees only where they beat the simple methods."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -45,15 +46,17 @@ def fit_boosted(
     counts = np.bincount(data.cells.callers)
     least_for_warm = int(np.clip(np.median(counts[counts > 0]) // 4, 1, _MOST_REVEALED))
 
-    warm = _grow(_examples(folds.warm_folds(data, random), simple, step), count=120, depth=7)
-    step()
-    questions = folds.cold_folds(data, regions, least_for_warm, random)
-    cold = _grow(_examples(questions, simple, step), count=120, depth=4)
-    step()
-
-    if warm is None and cold is None:
-        return None
-    return Boosted(gather_evidence(data), warm, cold, least_for_warm)
+    examples = _examples(folds.warm_folds(data, random), simple, step)
+    # XGBoost and the kernels let other threads run, so a second core takes a quarter of the work.
+    with ThreadPoolExecutor(1) as beside:
+        growing = beside.submit(_grow, examples, count=120, depth=7)
+        evidence = beside.submit(gather_evidence, data)
+        examples = _examples(folds.cold_folds(data, regions, least_for_warm, random), simple, step)
+        cold = _grow(examples, count=120, depth=4)
+        step()
+        warm = growing.result()
+        step()
+    return Boosted(evidence.result(), warm, cold, least_for_warm) if warm or cold else None
 
 
 def gather_evidence(data: MetricData, draws: int = _FINAL_DRAWS, seed: int = 0) -> Evidence:

@@ -163,7 +163,7 @@ def likeliest_covariance(witnesses: Witnesses) -> Array:
     batches = list(_batches(witnesses[np.isin(numbers, sample)]))
 
     def surprise(steps: Array) -> float:
-        total = steps @ steps
+        total = float(steps @ steps)
         for batch in batches:
             matrices = batch.matrices(USUAL_COVARIANCE * np.exp(steps * _DOUBTS))
             freedom, squares = batch.rows.shape[1] + _FREEDOM, batch.solve(matrices)[1]

@@ -18,13 +18,14 @@ from recommender.services.engine.geography.kriging import (
     likeliest_covariance,
 )
 from recommender.services.engine.geography.prior import SECONDS_NEXT_DOOR, DistancePrior
-from recommender.services.engine.grouping import group
+from recommender.services.engine.grouping import group, runs, sort_order
 from recsite.ml.bundles import Array, ArrayBundle
 
 # In standard deviations. Normal errors would need 1.64, but their size is a guess too.
 CAUTIOUS_MARGINS = np.array([-2.0, 2.0])
 _OFFSET_PRIOR_CELLS = 2
 _ROUNDS = 3
+_MOST_LEAD, _CELLS_TO_DOUBT = 1.0, 8
 
 
 class Standpoint(NamedTuple):
@@ -59,7 +60,7 @@ class Geography(ArrayBundle):
         points = globe.points(np.vstack([data.services.positions, np.full(3, np.nan)]))
         km = globe.distances(homes[cells.callers], points[cells.services])
         prior = like.prior if like else DistancePrior.fit(km, cells.services, logs, data.sign)
-        rest = logs - prior.effects(km)
+        rest = _without_freaks(data, logs - prior.effects(km), ~np.isnan(km))
         levels, offsets = _levels_and_offsets(data, rest)
 
         # Only distance makes services comparable, so one with no position keeps its own level.
@@ -145,6 +146,20 @@ class Geography(ArrayBundle):
 
 def _networks(groups: Array) -> Array:
     return np.where(groups[..., NETWORK] == UNKNOWN, groups[..., AS], groups[..., NETWORK])
+
+
+def _without_freaks(data: MetricData, logs: Array, is_placed: Array) -> Array:
+    """Limit how far one caller can be ahead of all others, once distance is allowed for.
+
+    Such a figure is mostly a cache that answered, or a wrong location, and must not steer a whole
+    continent. When a second caller sees the same, both are believed.
+    """
+    rows = np.flatnonzero(is_placed)
+    rows = rows[sort_order(data.cells.services[rows], data.sign * logs[rows])]
+    starts, counts = runs(data.cells.services[rows])
+    starts, costs = starts[counts >= _CELLS_TO_DOUBT], data.sign * logs
+    costs[rows[starts]] = np.maximum(costs[rows[starts]], costs[rows[starts + 1]] - _MOST_LEAD)
+    return data.sign * costs
 
 
 def _levels_and_offsets(data: MetricData, logs: Array) -> tuple[Array, Array]:
