@@ -65,9 +65,10 @@ def speed():
         ]
     check, *_ = medians = np.median(runs, axis=0)
     rows = [*zip(commands.items(), medians, strict=True), (("1,000, first run", ([], "")), first)]
-    show("Run", "Clock", "Processor", "Against `check`", "Target")
-    for (label, (_, target)), (clock, processor) in rows:
-        show(label, f"{clock:.2f} s", f"{processor:.2f} s", f"{clock / check[0]:.1f}×", target)
+    show("Run", "Clock", "Against `check`", "Processor", "Against `check`", "Target")
+    for (label, (_, target)), times in rows:
+        pairs = zip(times, check, strict=True)
+        show(label, *(f"{time:.2f} s | {time / base:.1f}×" for time, base in pairs), target)
 
 
 def quality():

@@ -69,13 +69,13 @@ def test_the_tag_is_only_under_posts_that_the_reader_may_read(wordpress, api, in
     api("POST", "blogs", {"blog": "it's\\\"<"})
     install(blog := Blog.objects.get())
 
-    def tags(path):
-        html = requests.get(wordpress.url + path).text
-        found = BeautifulSoup(html, "lxml").select("script[data-blog]")
-        assert html.count("widget.js") == len(found)
-        return [(tag["data-blog"], tag["data-url"]) for tag in found]
+    def read(path):
+        answer = requests.get(wordpress.url + path)
+        assert answer.ok
+        return answer.text
 
-    assert tags(f"/{SOWING.slug}/?replytocom=1") == [(blog.public_id, wordpress.address(SOWING))]
+    [tag] = BeautifulSoup(read(f"/{SOWING.slug}/?replytocom=1"), "lxml").select("[data-blog]")
+    assert (tag["data-blog"], tag["data-url"]) == (blog.public_id, wordpress.address(SOWING))
     others = ["/", "/tag/bees/", "/colophon/", "/locked/", "/feed/", "/wp-json/wp/v2/posts"]
-    assert [path for path in others if tags(path)] == []
+    assert [path for path in others if "widget.js" in read(path)] == []
     assert "plugins/recsite" not in wordpress.complaints
