@@ -58,4 +58,4 @@ def test_from_uploads_to_recommendations(real_site, page, write):
     page.locator("#found").get_by_role("button").click()
     expect(best).to_contain_text("For fans of Thing, The (1982)")
     page.get_by_role("button", name="Remove Thing").click()
-    expect(best).to_contain_text("Popular")
+    expect(best).to_contain_text("Trending")
