@@ -12,7 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import IntegrityError, connections, transaction
+from django.db import Error, IntegrityError, connections, transaction
 
 from recsite.core import domains
 from recsite.core.api import keys
@@ -108,7 +108,7 @@ def prepare_unused(is_site_up: Callable[[], bool]) -> None:
                 live.ensure_built(domain, Progress())
                 if opened := open_newest(domains.named(domain)):
                     opened.domain.warm_up(opened.model)
-            except (UserError, OSError) as error:
+            except (UserError, OSError, Error) as error:
                 logger.warning("Could not prepare %s: %s", domain, error)
 
 
