@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
 REFRESH_SECONDS = 2
+PREPARATION_SECONDS = 120
 # A smaller snapshot opens in a few milliseconds, so the request that finds it new opens it.
 OPENED_AHEAD_BYTES = 32 * limits.MB
 
@@ -64,6 +65,10 @@ class Live(Generic[Model]):
         self, held: Overlaid[Model] | None, state: LogState, newer_than: int = 0
     ) -> Overlaid[Model] | None:
         """With `newer_than`, `held` answers meanwhile, and stays if no newer snapshot opens."""
+        if held is None:
+            # In the first seconds after an install, the kernels may not be on disk yet.
+            with preparing(self.domain.name):
+                pass
         with self._opening:
             # Or else another thread has just replaced it.
             if self.current is held:
@@ -73,9 +78,6 @@ class Live(Generic[Model]):
     def _open(self, state: LogState, newer_than: int) -> Overlaid[Model] | None:
         if state.newest_snapshot == self._failed_snapshot and time.monotonic() < self._retry_at:
             return None
-        if self.current is None:
-            with preparing(self.domain.name):
-                pass
         opened = open_newest(self.domain, newer_than)
         if opened is None or opened.snapshot.pk < state.newest_snapshot:
             self._failed_snapshot = state.newest_snapshot
@@ -138,7 +140,7 @@ def answering() -> list[Domain[Any]]:
 
 def preparing(domain: str) -> AbstractContextManager[None]:
     """Held while this host gets a recommender ready for its first data."""
-    return file_lock(f"preparing-{domain}")
+    return file_lock(f"preparing-{domain}", PREPARATION_SECONDS)
 
 
 def ensure_built(domain: str, progress: Progress) -> None:
