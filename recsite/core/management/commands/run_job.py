@@ -6,8 +6,9 @@ from django.core.management.base import BaseCommand, CommandParser
 from recsite.core.jobs import running
 from recsite.core.models import Job
 
-# Requests come first, and on a machine that is never idle a build still gets its share.
-NICENESS = 5
+# Requests come first, but only just. They keep several threads busy, so on a machine that is never
+# idle a build already gets a small share, and a lower priority would leave it waiting.
+NICENESS = 1
 
 
 class Command(BaseCommand):
