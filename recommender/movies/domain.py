@@ -73,6 +73,11 @@ class Movies(Domain["Recommender"]):
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()
 
+    def compile_ahead(self) -> None:
+        from recommender.movies.serving.recommender import Recommender
+
+        Recommender.from_likes([], []).warm_up()
+
     def overview(self, summary: Summary) -> Overview:
         if not self.has_data():
             return Overview()

@@ -140,6 +140,10 @@ class Domain(ABC, Generic[Model]):
     def warm_up(self, model: Model) -> None:
         """Compile or load whatever would slow the first answer."""
 
+    def compile_ahead(self) -> None:
+        """Compile kernels that answers need and a build does not, beside the first build."""
+        return
+
     @abstractmethod
     def overview(self, summary: Summary) -> Overview:
         """Quick at any size. The summary is the newest snapshot's, or empty."""

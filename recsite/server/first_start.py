@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -56,38 +57,44 @@ def _is_password(text: str) -> bool:
 
 
 def build_first_snapshots(say: Callable[[str], None]) -> None:
-    """Build each recommender that has data and no snapshot, so that the site answers at once.
-
-    Each build has a process of its own, since forking is not safe after one has used threads.
-    """
-    builders = [
-        multiprocessing.get_context("fork").Process(target=_build, args=[domain], daemon=True)
+    """Build each recommender that has data and no snapshot, so that the site answers at once."""
+    unbuilt = [
+        domain
         for domain in (domains.every() if settings.DEMO else live.answering())
         if not changes.state(domain.name).newest_snapshot and (settings.DEMO or domain.has_data())
     ]
-    if builders:
-        say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
+    if not unbuilt:
+        return
+    say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
     connections.close_all()
-    for builder in builders:
-        builder.start()
-    for builder in builders:
-        builder.join()
-    if any(builder.exitcode for builder in builders):
+    # Each has a process of its own, since forking is not safe after one has used threads.
+    fork = multiprocessing.get_context("fork")
+    steps = [step for each in unbuilt for step in (partial(_build, each), each.compile_ahead)]
+    processes = [fork.Process(target=_run_apart, args=[step], daemon=True) for step in steps]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    if any(process.exitcode for process in processes):
         raise UserError("The site could not be prepared. The cause is above.")
 
 
-def _build(domain: Domain[Any]) -> None:
+def _run_apart(step: Callable[[], None]) -> None:
     os.setpgid(0, 0)
     exit_with_parent()
     try:
-        if settings.DEMO:
-            domain.create_demo(Progress())
-        rebuilds.rebuild(domain.name, Progress())
-        # Opening the model compiles the kernels that answer, once for all workers.
-        with live.serving(domain.name):
-            pass
+        step()
     except (UserError, OSError) as error:
         sys.exit(str(error))
+
+
+def _build(domain: Domain[Any]) -> None:
+    if settings.DEMO:
+        domain.create_demo(Progress())
+    rebuilds.rebuild(domain.name, Progress())
+    # Opening the model compiles the kernels that answer, once for all workers.
+    with live.serving(domain.name):
+        pass
 
 
 def prepare_unused(is_site_up: Callable[[], bool]) -> None:
