@@ -9,8 +9,9 @@ import numpy as np
 
 from recommender.movies.engine.labels import Labels
 
-# Added to each vector's squared length. Two movies that are only dramas are not the same movie.
-UNKNOWN_LABELS = 8.0
+# Each vector's squared length gains the usual one, or at least this. So two movies that are only
+# dramas are not the same movie, and a well-described one is not punished for its many tags.
+LEAST_PIVOT = 8.0
 DAYS_PER_YEAR = 365.2425
 
 
@@ -43,13 +44,14 @@ class ItemFeatures(NamedTuple):
         rarities = np.log((np.count_nonzero(sizes) + 1) / uses.clip(1)) ** 2
         # A label that only one movie has makes it like no other, and no less like any.
         lengths = np.bincount(movies, (rarities * (uses > 1))[labels], len(years))
+        pivot = max(LEAST_PIVOT, lengths.sum() / max(1, np.count_nonzero(sizes)))
         return cls(
             np.r_[0, sizes.cumsum()],
             _grouped(labels, movies),
             np.r_[0, uses.cumsum()],
             _grouped(movies, labels),
             rarities.astype(np.float32),
-            ((lengths + UNKNOWN_LABELS) ** -0.5).astype(np.float32),
+            ((lengths + pivot) ** -0.5).astype(np.float32),
             years.astype(np.float32),
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from recommender.movies.engine.history import LIKE, Histories, History
 from recommender.movies.engine.item_model.activity import Activity
+from recommender.movies.engine.item_model.blend import LONGEST_HISTORY
 
 # Only a tenth, so that what is learned from is close to the whole.
 HELD_OUT_SHARE = 0.1
@@ -55,6 +56,8 @@ def time_split(histories: Histories, movie_count: int, undated: np.ndarray) -> S
     times = np.sort(events.times[late])
     moment_times = np.unique(times[:: len(times) // MOMENTS + 1]).tolist()
     activity, counted = Activity.of(known.events, movie_count, undated), ~late
+    # Each question copies a history, so a huge one is asked about only once at each moment.
+    is_usual = np.diff(histories.starts) <= LONGEST_HISTORY
     for time, next_time in pairwise([*moment_times, np.inf]):
         past = ~late | (events.times < time)
         activity, counted = activity.after(events.at(past & ~counted)), past
@@ -64,7 +67,7 @@ def time_split(histories: Histories, movie_count: int, undated: np.ndarray) -> S
             (like, time) for like in _sample(later[is_first], MOST_QUESTIONS // len(moment_times))
         ]
         # Where few users were active, they are asked about their further likes too.
-        further = later[~is_first & (events.times[later] < next_time)]
+        further = later[~is_first & (events.times[later] < next_time) & is_usual[users[later]]]
         missing = max(0, ENOUGH_QUESTIONS // len(moment_times) - len(asked))
         asked += [(like, events.times[like]) for like in _sample(further, missing)]
         questions = [
