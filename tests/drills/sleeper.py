@@ -22,4 +22,6 @@ def pass_time(progress, seconds, number):
 sleep = jobs.job("tests.sleep", "Sleep", queue=jobs.LONG, if_cancelled="Nothing.")(pass_time)
 fetch = jobs.job("tests.fetch", "Fetch", queue=jobs.FETCH)(pass_time)
 
-main()
+# The web server's processes import this module again.
+if __name__ == "__main__":
+    main()
