@@ -130,7 +130,7 @@ def _live(domain: str) -> Live[Any]:
 def state_held(domain: str) -> LogState | None:
     """That of this process's model, if it has one open. `serving` it takes no query."""
     held = _live(domain).current
-    return held and LogState(held.position, held.snapshot.pk, held.snapshot.position)
+    return LogState(held.position, held.snapshot.pk, held.snapshot.position) if held else None
 
 
 def answering() -> list[Domain[Any]]:
