@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from tests.drills.servers import Postgres, Redis
-from tests.movies.test_similar_users import brute_force
+from tests.movies.engine.test_user_knn import brute_force
 from tests.real_site import RealSite, wait_for
 from tests.steady_writer import SteadyWriter
 

@@ -1,4 +1,4 @@
-"""Two workers, one database, and every kind of write, fold and rebuild in any order."""
+"""Two workers, one database, and every kind of write, compaction and build in any order."""
 
 import random
 
@@ -12,7 +12,7 @@ from recsite.core.api import keys
 from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, published, rebuilds
 from recsite.core.snapshots.live import Live
-from tests.movies.test_similar_users import brute_force
+from tests.movies.engine.test_user_knn import brute_force
 
 USERS = ["007", "7", "a", "B", "b", "é", "张", "😀", "z", "zz"]
 MOVIE_IDS = list("123456789")
