@@ -63,7 +63,7 @@ class ShownReport:
             self._read(job.report)
 
     def subjects(self) -> Iterator[Link]:
-        """The pages of the blog, user or movie that the job was about."""
+        """The pages of the records that the job was about."""
         for name, value in self.job.arguments.items():
             if isinstance(value, str) and (link := self._links(name, [value]).get(value)):
                 yield link
