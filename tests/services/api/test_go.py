@@ -2,7 +2,7 @@ import random
 from ipaddress import ip_network
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, connections
 
 from recommender.services.models import Caller
 from recommender.services.operations import redirects
@@ -151,7 +151,9 @@ def test_redirects_go_on_while_the_database_is_away(sent_to, two_continents, mon
         tries.append(1)
         raise OperationalError("connection refused")
 
-    with connection.execute_wrapper(fail):
+    # On Postgres, prepared statements pass no wrapper.
+    with connection.execute_wrapper(fail), monkeypatch.context() as patch:
+        patch.setattr(connections["default"], "fetch_prepared", fail)
         assert sent_to(3, REMOTE_ADDR=JAPAN) == {"asia": 3}
     assert len(tries) == 1
 
