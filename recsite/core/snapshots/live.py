@@ -51,6 +51,10 @@ class Live(Generic[Model]):
                 raise self._why_not_ready()
         return held
 
+    def is_in_use(self) -> bool:
+        """Until it is, neither the recommender's libraries nor its kernels need to load."""
+        return self.current is not None or self.domain.has_data()
+
     def refresh(self) -> None:
         """Open a new snapshot and take in new writes, so that no request has to."""
         position_held = self.current.position if self.current else 0
@@ -58,7 +62,7 @@ class Live(Generic[Model]):
         if state.position < position_held:
             # The database has gone back in time, as after a failover to a replica that lagged.
             self.current = None
-        if self.current or self.domain.has_data():
+        if self.is_in_use():
             self.up_to(state)
 
     def _replace(
@@ -153,15 +157,12 @@ def ensure_built(domain: str, progress: Progress) -> None:
 
 
 def not_ready() -> list[str]:
-    """Open the models, and give the reason for each that cannot answer.
-
-    A recommender with no data is left out, so that neither its libraries nor its kernels load.
-    """
+    """Open the models that are in use, and give the reason for each that cannot answer."""
     reasons = []
     for domain in answering():
         try:
             state = changes.state(domain.name)
-            if _live(domain.name).current or domain.has_data():
+            if _live(domain.name).is_in_use():
                 with serving(domain.name, state):
                     pass
         except UnavailableError as error:
