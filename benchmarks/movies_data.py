@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from benchmarks.harness import datasets, generated_likes
 from recommender import Recommender
 from recommender.movies.constants import Kind
-from recommender.movies.engine.history import Histories, History
+from recommender.movies.engine.history import LIKE, Histories, History
 from recommender.movies.operations.evaluation import Split
 from recommender.movies.operations.ratings import Scale
 from recommender.movies.serving.details import MovieDetails
@@ -55,7 +55,7 @@ def movielens():
 
 
 def likes_matrix(histories, movie_count):
-    starts, movies = histories.likes()
+    starts, movies = histories.movies_of(LIKE)
     entries = np.ones(len(movies), np.bool_), movies.copy(), starts.astype(np.int32)
     return csr_array(entries, (len(starts) - 1, movie_count)).sorted_indices()
 

@@ -1,6 +1,7 @@
 """What each user has liked, disliked and seen, and when."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -101,12 +102,12 @@ class Histories(NamedTuple):
         """The same users, with only the events whose flag is set."""
         return self if kept.all() else Histories(self._starts_of(kept), self.events.at(kept))
 
-    def likes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where each user's likes start, and the movies."""
-        liked = self.events.kinds == LIKE
-        if liked.all():
+    def movies_of(self, *kinds: int) -> tuple[np.ndarray, np.ndarray]:
+        """Where each user's events of these kinds start, and the movies."""
+        kept = reduce(np.logical_or, (self.events.kinds == kind for kind in kinds))
+        if kept.all():
             return self.starts, self.events.movies
-        return self._starts_of(liked), self.events.movies[liked]
+        return self._starts_of(kept), self.events.movies[kept]
 
     def packed(
         self, changed: Mapping[int, History], users: np.ndarray, renumbered: np.ndarray

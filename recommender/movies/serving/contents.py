@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.history import Histories, History
+from recommender.movies.engine.history import LIKE, Histories, History
 from recommender.movies.engine.item_model.model import Model
 from recommender.movies.engine.rows import Rows, count_movies
 from recommender.movies.engine.user_knn.index import Layout, build_index
@@ -42,7 +42,7 @@ class Contents(NamedTuple):
         details: Sequence[MovieDetails],
         histories: Histories,
     ) -> "Contents":
-        likes = Rows.checked(*histories.likes(), len(user_ids), len(movie_ids))
+        likes = Rows.checked(*histories.movies_of(LIKE), len(user_ids), len(movie_ids))
         users, movies = range(len(user_ids)), range(len(movie_ids))
         popularity = count_movies(likes.movies, len(movie_ids))
         return cls(

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from recommender.movies.engine.history import DISLIKE, LIKE, SEEN, Histories, History
 from recommender.movies.engine.item_model import ease, fitting, parts
+from recommender.movies.engine.item_model.activity import Activity
 from recommender.movies.engine.item_model.blend import CONTENT, ORDER, PARTS, TOGETHER, Blend
 from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix
 from recommender.movies.engine.item_model.features import ItemFeatures
@@ -19,6 +20,7 @@ from recommender.movies.engine.item_model.splits import time_split
 from recsite.ml.arrays import frozen
 
 MOVIES, USERS = 600, 150
+DAY = 86_400
 UNDATED = np.zeros(1)
 BLEND = Blend(sharpness=np.array([1.0, 3]), prior=np.linspace(0.8, -0.2, 16))
 
@@ -75,9 +77,41 @@ def test_order_counts_each_pair_by_the_gap_between_its_events(histories, learned
             counts[0, movies[:-gap], movies[gap:]] += weight * parts.TARGET_WEIGHTS[kinds[gap:]]
             counts[1, movies[gap:], movies[:-gap]] += weight * parts.TARGET_WEIGHTS[kinds[:-gap]]
     events = np.bincount(histories.events.movies, minlength=MOVIES) + 10
+    counts **= parts.COUNT_POWER
     expected = counts / events[:, None] ** parts.SOURCE_POWER / events**parts.TARGET_POWER
     found = np.array([matrix.toarray() for matrix in learned.matrices[-2:]])
     np.testing.assert_allclose(found / found.max(), expected / expected.max(), atol=1e-5)
+
+
+def test_a_viewing_pairs_movies_as_a_like_does_and_a_dislike_does_not(histories, learned):
+    def ease_if(old, new):
+        kinds = np.where(histories.events.kinds == old, np.int8(new), histories.events.kinds)
+        changed = histories._replace(events=histories.events._replace(kinds=kinds))
+        return parts.Parts.learn(changed, MOVIES, UNDATED).matrices[0].toarray()
+
+    assert np.array_equal(ease_if(SEEN, LIKE), learned.matrices[0].toarray())
+    assert not np.allclose(ease_if(DISLIKE, LIKE), learned.matrices[0].toarray())
+
+
+def test_an_old_dislike_counts_for_a_fifth_of_a_new_one(tables, features):
+    ranker, everything = Ranker(*tables, features), frozen(np.ones(MOVIES, np.bool_))
+    priors = Priors.plain(-np.arange(MOVIES))
+
+    def closeness(disliked_at):
+        likes = History.of(np.arange(400, 600), LIKE, np.arange(200))
+        history = History.joined(likes, History.of([0], DISLIKE, disliked_at)).in_order()
+        ranker.rank(ranker.query(history), priors, *[history.movies] * 2, everything, 100, False)
+        return ranker.work.listed_closeness.max()
+
+    assert closeness(-1) == pytest.approx(closeness(200) / 5, rel=0.01)
+    assert closeness(200) > 0.5
+
+
+@pytest.mark.parametrize(("events_a_day", "leader"), [(2, 0), (2000, 1)])
+def test_last_week_decides_the_trend_only_where_today_is_quiet(events_a_day, leader):
+    last_week = History.of([0] * 20 * events_a_day, LIKE, 3 * DAY)
+    today = History.of([1] * events_a_day, LIKE, 10 * DAY)
+    assert Activity.of(History.joined(last_week, today), 2, UNDATED).trend().argmax() == leader
 
 
 @settings(max_examples=40)

@@ -9,8 +9,8 @@ from recommender.movies.engine.rows import ENTRIES_PER_CHUNK
 
 HALF_LIFE_NAMES = ("3 hours", "1 day", "8 days", "64 days")
 HALF_LIVES = np.array([1 / 8, 1, 8, 64]) * 86_400
-# What each half-life counts for in the trend. The longer ones decide where the shorter are quiet.
-TREND_SHARES = np.array([0, 1, 1 / 16, 1 / 256])
+# What turns a count at each half-life into a day's worth. Three hours are too few for a chart.
+TREND_SCALES = (0, 1, 1 / 8, 1 / 64)
 # Recent counts are half believed when all movies together have this many events.
 CONVINCING_EVENTS = 50
 # The most liked movie starts with this many recent events, and the others in proportion.
@@ -80,11 +80,15 @@ class Activity(NamedTuple):
 
     def trend(self) -> np.ndarray:
         """Roughly each movie's recent likes. With few of those, it is ordered by popularity."""
-        return TREND_SHARES @ self._believed() * self.approval() + self._prior()
+        recent, beliefs = self._recent()
+        # A longer half-life counts only as far as the shorter ones are doubted.
+        doubts = np.r_[1, 1, np.cumprod(1 - beliefs[1:-1])]
+        return (doubts * beliefs * TREND_SCALES) @ recent * self.approval() + self._prior()
 
     def rises(self) -> np.ndarray:
         """(half-lives, movies): the log of how far recent events lift a movie over its prior."""
-        return np.log(1 + self._believed() / self._prior())
+        recent, beliefs = self._recent()
+        return np.log(1 + recent * beliefs[:, None] / self._prior())
 
     def approval(self) -> np.ndarray:
         """How often those who watch a movie like it, where 1 is usual."""
@@ -95,12 +99,13 @@ class Activity(NamedTuple):
     def _by_half_life(self) -> np.ndarray:
         return self.recent.reshape(len(HALF_LIVES), len(self.likes))
 
-    def _believed(self) -> np.ndarray:
+    def _recent(self) -> tuple[np.ndarray, np.ndarray]:
+        """The counts by half-life and movie, and how far each half-life is believed."""
         recent = self._by_half_life().astype(np.float32)
         # Rounding leaves traces of withdrawn events, and processors are slow with tiny numbers.
         recent *= recent > NEGLIGIBLE
-        totals = recent.sum(axis=1, keepdims=True)
-        return recent * (totals / (totals + CONVINCING_EVENTS))
+        totals = recent.sum(axis=1)
+        return recent, totals / (totals + CONVINCING_EVENTS)
 
     def _prior(self) -> np.ndarray:
         return (self.likes + 1).astype(np.float32) * (PRIOR_EVENTS / (self.most_likes + 1))

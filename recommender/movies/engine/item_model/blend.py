@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender.movies.engine.history import LIKE, SEEN, History
+from recommender.movies.engine.history import DISLIKE, LIKE, SEEN, History
 from recommender.movies.engine.item_model.activity import HALF_LIFE_NAMES
 
 # An event speaks for a movie through two tables of item weights, and through content similarity.
 TOGETHER, ORDER, CONTENT = SOURCES = range(3)
-SOURCE_NAMES = ("liked together", "order", "content")
+SOURCE_NAMES = ("watched together", "order", "content")
+# A dislike has a fourth role: it speaks against its neighbours.
+*_, AGAINST = ROLES = range(len(SOURCES) + 1)
 # Each table is a weighted sum of its parts.
 PARTS = {
     "ease": TOGETHER,
@@ -25,6 +27,8 @@ PARTS = {
 }
 # An event's weight is a sum of curves, which fall by a factor of e in this many places.
 DECAYS = (1, 4, 16, np.inf)
+# Old dislikes count for a fifth, or hundreds of them would push down every well-known movie.
+DISLIKE_RECENCY = (0, 0, 0.8, 0.2)
 # What is known of a movie whoever asks.
 SIGNALS = (
     "log popularity",
@@ -57,10 +61,15 @@ class Blend(NamedTuple):
     least_size: float = 0.0
 
     def by_kind(self) -> np.ndarray:
-        """(kinds, sources): what an event of each kind counts for."""
-        factors = np.zeros((SEEN + 1, len(SOURCES)))
-        factors[LIKE], factors[SEEN] = 1, self.viewing
+        """(kinds, roles): what an event of each kind counts for."""
+        factors = np.zeros((SEEN + 1, len(ROLES)))
+        factors[LIKE, SOURCES], factors[SEEN, SOURCES] = 1, self.viewing
+        factors[DISLIKE, AGAINST] = 1
         return factors
+
+    def by_curve(self) -> np.ndarray:
+        """(roles, decays): what each curve counts for."""
+        return np.vstack([self.recency.reshape(len(SOURCES), -1), DISLIKE_RECENCY])
 
     def named(self) -> dict[str, float]:
         """The main numbers, for people to read."""

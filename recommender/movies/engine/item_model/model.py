@@ -65,7 +65,7 @@ class Model(NamedTuple):
     def renumbered(self, movies: np.ndarray) -> "Model":
         """The model of `movies` alone, in that order. One with no events left has no weights."""
         return self._replace(
-            together=self.together.renumbered(movies, self.activity.likes > 0),
+            together=self.together.renumbered(movies, self.activity.events > 0),
             order=self.order.renumbered(movies, self.activity.events > 0),
             fans_activity=self._padded(self.fans_activity)[movies],
             trained_likes=self._padded(self.trained_likes)[movies],

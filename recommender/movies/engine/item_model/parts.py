@@ -48,8 +48,10 @@ GAP_WEIGHTS = np.exp(-np.arange(20, dtype=np.float32) / 5)
 # By the kind of the event that is predicted.
 TARGET_WEIGHTS = np.zeros(SEEN + 1, np.float32)
 TARGET_WEIGHTS[[LIKE, SEEN, DISLIKE]] = 1, 0.5, 0.25
-# A count is divided by these powers of the two movies' counts of events.
-SOURCE_POWER, TARGET_POWER = 0.7, 0.25
+# Counts are damped, so that several events which agree on a movie outweigh one strong pair.
+COUNT_POWER = 0.6
+# They are then divided by these powers of the two movies' counts of events.
+SOURCE_POWER, TARGET_POWER = 0.55, 0.12
 
 
 class Parts(NamedTuple):
@@ -63,11 +65,11 @@ class Parts(NamedTuple):
         event_count = len(histories.events.movies)
         width = int(np.clip(WIDTH_BY_ROOT_EVENTS / max(1, event_count) ** 0.5, NARROWEST, WIDEST))
         *ordered, events = _order_parts(histories, movie_count, undated, width)
-        *together, tail, fans_activity, likes = _together_parts(histories, movie_count, width)
+        *together, tail, fans_activity, fans = _together_parts(histories, movie_count, width)
         scale = _usual_strongest(ordered[0] + ordered[1], events) / 2
-        matrices = [part / _usual_strongest(part, likes) for part in together]
+        matrices = [part / _usual_strongest(part, fans) for part in together]
         matrices += [tail, *(part / scale for part in ordered)]
-        return cls(matrices, fans_activity, likes, width)
+        return cls(matrices, fans_activity, fans, width)
 
     def tables(self, blend: Blend) -> tuple[ItemWeights, ItemWeights, Blend]:
         """The two tables, scaled so that a row's best weight is about 1, and the blend to match."""
@@ -83,16 +85,19 @@ class Parts(NamedTuple):
 
 
 def _together_parts(histories: Histories, movie_count: int, width: int) -> list[Any]:
-    """The three parts of the head, the tail's, each movie's fans' activity, and its likes."""
-    user_movies = _latest_likes(histories, movie_count)
+    """The three parts of the head, the tail's, each movie's fans' activity, and its fans.
+
+    Whoever watched a movie and did not dislike it counts as its fan here.
+    """
+    user_movies = _latest_watched(histories, movie_count)
     movie_users, sizes = user_movies.tocsc(), np.diff(user_movies.indptr)
-    weights, likes = user_weights(sizes), np.diff(movie_users.indptr)
+    weights, fans = user_weights(sizes), np.diff(movie_users.indptr)
     weights *= sizes.sum() / max(1.0, weights @ sizes)
     pairs = Pairs.of(user_movies, movie_users, weights)
 
-    head = min(HEAD_MOVIES, int(np.count_nonzero(likes > 1)))
+    head = min(HEAD_MOVIES, int(np.count_nonzero(fans > 1)))
     chunks: list[list[Any]] = [[sparse.csr_array((0, head), dtype=np.float32)] * 3]
-    if likes[:head].any():
+    if fans[:head].any():
         for parts in dense_parts(gram_matrix(pairs, head)):
             chunks.append([_sparse_rows(rows, width) for rows in parts])
     matrices = [sparse.vstack(part, "csr") for part in zip(*chunks, strict=True)]
@@ -101,18 +106,18 @@ def _together_parts(histories: Histories, movie_count: int, width: int) -> list[
 
     def cosines(movie: int, others: np.ndarray, shared: np.ndarray) -> np.ndarray:
         share = shared.sum() / user_movies.nnz
-        return cosine_beyond_chance(shared, likes[movie], likes.take(others), share)
+        return cosine_beyond_chance(shared, fans[movie], fans.take(others), share)
 
     tail = neighbours(pairs, Window.whole(), head, TAIL_WIDTH, cosines)
     activity = np.log(sizes.clip(1), dtype=np.float32)
     activity -= activity @ sizes / max(1, sizes.sum())
-    fans_activity = (activity @ movie_users / (likes + IMAGINED_FANS)).astype(np.float32)
-    return [*matrices, _narrowed(tail.maximum(tail.T).tocsr(), width), fans_activity, likes]
+    fans_activity = (activity @ movie_users / (fans + IMAGINED_FANS)).astype(np.float32)
+    return [*matrices, _narrowed(tail.maximum(tail.T).tocsr(), width), fans_activity, fans]
 
 
-def _latest_likes(histories: Histories, movie_count: int) -> Any:
-    """A sparse matrix. The work grows with the square of a user's likes, so those are capped."""
-    starts, movies = histories.likes()
+def _latest_watched(histories: Histories, movie_count: int) -> Any:
+    """Likes and viewings, as a sparse matrix. Each user's are capped: the work is their square."""
+    starts, movies = histories.movies_of(LIKE, SEEN)
     sizes, kept = np.diff(starts), np.ones(len(movies), np.bool_)
     for user in np.flatnonzero(sizes > LONGEST_HISTORY):
         kept[starts[user] : starts[user + 1] - LONGEST_HISTORY] = False
@@ -141,7 +146,7 @@ def _order_parts(
     )
 
     def scaled(movie: int, others: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        return counts * from_source[movie] * to_target.take(others)
+        return counts**COUNT_POWER * from_source[movie] * to_target.take(others)
 
     later = Window(by_movie.data, 1, GAP_WEIGHTS, TARGET_WEIGHTS[kinds])
     earlier = later._replace(first_gap=-len(GAP_WEIGHTS), gap_weights=GAP_WEIGHTS[::-1].copy())

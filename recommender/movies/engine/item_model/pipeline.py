@@ -7,6 +7,7 @@ import numpy as np
 
 from recommender.movies.constants import BASES
 from recommender.movies.engine.history import History
+from recommender.movies.engine.item_model.blend import AGAINST
 from recommender.movies.engine.item_model.features import ItemFeatures
 from recommender.movies.engine.item_model.fresh import FreshWeights
 from recommender.movies.engine.item_model.model import Model
@@ -72,7 +73,7 @@ class Pipeline:
         """No movie of the history is in the list."""
         ranker = self._current_ranker()
         query = ranker.query(history, self._fresh.table, self._fresh.rows)
-        if np.count_nonzero(query.factors):
+        if np.count_nonzero(query.factors[:AGAINST]):
             priors = self._once("personal", self._personal_priors)
         else:
             priors = self._once("trending", lambda: Priors.plain(np.log(self.trend(0))))

@@ -7,7 +7,6 @@ from recommender.movies.engine.item_model.blend import (
     LONGEST_HISTORY,
     LONGEST_ORDER,
     ORDER,
-    SOURCES,
     Blend,
     decay_curves,
     user_size,
@@ -31,7 +30,7 @@ class Ranker:
         self, together: ItemWeights, order: ItemWeights, blend: Blend, features: ItemFeatures
     ) -> None:
         self.features, self._aversion = features, blend.aversion
-        self._recency, self._by_kind = blend.recency.reshape(len(SOURCES), -1), blend.by_kind().T
+        self._recency, self._by_kind = blend.by_curve(), blend.by_kind().T
         self._sharpness, self._least_size = blend.sharpness.tolist(), blend.least_size
         self.work = Workspace.with_room(features, LONGEST_HISTORY, MAX_LIMIT)
         together, order = (ItemWeights(*map(frozen, table)) for table in (together, order))

@@ -8,7 +8,7 @@ import numpy as np
 
 from recommender.movies.constants import BASES
 from recommender.movies.engine.history import DISLIKE, LIKE
-from recommender.movies.engine.item_model.blend import CONTENT, ORDER, TOGETHER
+from recommender.movies.engine.item_model.blend import AGAINST, CONTENT, ORDER, TOGETHER
 from recommender.movies.engine.item_model.evidence import (
     add_rows,
     era_of,
@@ -38,8 +38,8 @@ LOWEST = np.float32(-1e30)
 class Query(NamedTuple):
     movies: np.ndarray  # by event
     kinds: np.ndarray
-    factors: np.ndarray  # (sources, events): what each event counts for
-    extra: ItemWeights  # added to the weights of movies that are liked together
+    factors: np.ndarray  # (roles, events): what each event counts for
+    extra: ItemWeights  # added to the weights of movies that are watched together
     extra_rows: np.ndarray  # by event
     learned: bool  # whether the model's own such weights count too
     size: float
@@ -104,10 +104,10 @@ def _strongest(table: ItemWeights, row: int) -> Any:
 
 
 @step
-def _add_closeness(table: ItemWeights, row: int, strongest: Any, closeness: np.ndarray) -> None:
+def _add_closeness(table: ItemWeights, row: int, factor: Any, closeness: np.ndarray) -> None:
     for entry in span(table.starts, row):
         if table.weights[entry] > 0:
-            closeness[table.movies[entry]] += (table.weights[entry] / strongest) ** 2
+            closeness[table.movies[entry]] += factor * table.weights[entry] ** 2
 
 
 @step
@@ -127,15 +127,15 @@ def _weigh_dislikes(state: State, query: Query, era: Any) -> bool:
     if not dislikes:
         return False
     for event in range(count):
-        work.doubts[event] /= max(1.0, total)
+        work.doubts[event] *= query.factors[AGAINST, event] / max(1.0, total)
     set_content(state.features, query.movies, work.doubts, era, work.profile, work.closeness)
     for event in range(count):
         if query.kinds[event] == DISLIKE:
             movie, extra_row = query.movies[event], query.extra_rows[event]
             strongest = max(_strongest(state.together, movie), _strongest(query.extra, extra_row))
-            strongest = max(strongest, np.float32(SURE_WEIGHT))
-            _add_closeness(state.together, movie, strongest, work.closeness)
-            _add_closeness(query.extra, extra_row, strongest, work.closeness)
+            factor = query.factors[AGAINST, event] / max(strongest, np.float32(SURE_WEIGHT)) ** 2
+            _add_closeness(state.together, movie, factor, work.closeness)
+            _add_closeness(query.extra, extra_row, factor, work.closeness)
     return True
 
 

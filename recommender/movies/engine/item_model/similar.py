@@ -46,7 +46,7 @@ def similar_query(movie: int, model: Model, fresh: FreshWeights, features: ItemF
     return Query(
         movies=np.array([movie], np.int32),
         kinds=np.array([LIKE], np.int8),
-        factors=np.array([[SCALE], [SCALE * ORDER_SHARE], [SCALE * content]], np.float32),
+        factors=np.array([[SCALE], [SCALE * ORDER_SHARE], [SCALE * content], [0]], np.float32),
         extra=ItemWeights.of([0, len(others)], others, weights),
         extra_rows=np.zeros(1, np.int32),
         learned=False,
