@@ -23,6 +23,8 @@ def compile_cached(function: Any, reaching: str, **options: Any) -> Any:
     """`numba.njit`, with a cache that lasts while the module `reaching` and its imports do."""
     name, version = function.__qualname__, fingerprint(reaching)
     function.__qualname__ = f"{name}.{version}"
+    # Only C would call through a cfunc wrapper, and each is another copy to optimise.
+    options["no_cfunc_wrapper"] = True
     dispatcher = numba.njit(cache=True, **options)(function)
     stem = f"{Path(function.__code__.co_filename).stem}.{name}."
     for path in _files_in(dispatcher.stats.cache_path):

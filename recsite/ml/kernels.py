@@ -14,10 +14,13 @@ import numpy as np
 from numba import extending, types
 
 from recsite.ml.kernel_cache import compile_cached
+from recsite.ml.step_compiler import StepCompiler
 
 # Kernels allocate nothing, and the arrays that `bind` stores carry no reference counts.
 UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-step: Any = extending.register_jitable(**UNCOUNTED)
+step: Any = extending.register_jitable(
+    pipeline_class=StepCompiler, no_cfunc_wrapper=True, **UNCOUNTED
+)
 
 # numba's record of an array of up to two dimensions fits in this many words.
 WORDS_PER_ARRAY = 9

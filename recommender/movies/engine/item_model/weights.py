@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recsite.ml.arrays import frozen
+
 
 class ItemWeights(NamedTuple):
-    """A sparse matrix that a kernel can read. A movie past its last row has no weights."""
+    """A read-only sparse matrix for kernels. A movie past its last row has no weights."""
 
-    starts: np.ndarray = np.zeros(1, np.int64)  # (movies + 1,), into the others
-    movies: np.ndarray = np.zeros(0, np.int32)
-    weights: np.ndarray = np.zeros(0, np.float32)
+    starts: np.ndarray = frozen(np.zeros(1, np.int64))  # (movies + 1,), into the others
+    movies: np.ndarray = frozen(np.zeros(0, np.int32))
+    weights: np.ndarray = frozen(np.zeros(0, np.float32))
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> "ItemWeights":
@@ -21,9 +23,9 @@ class ItemWeights(NamedTuple):
     @classmethod
     def of(cls, starts: Any, movies: np.ndarray, weights: np.ndarray) -> "ItemWeights":
         return cls(
-            np.asarray(starts, np.int64),
-            np.asarray(movies, np.int32),
-            np.asarray(weights, np.float32),
+            frozen(np.asarray(starts, np.int64)),
+            frozen(np.asarray(movies, np.int32)),
+            frozen(np.asarray(weights, np.float32)),
         )
 
     def row(self, movie: int) -> tuple[np.ndarray, np.ndarray]:
