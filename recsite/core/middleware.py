@@ -1,5 +1,6 @@
 import ipaddress
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from recsite.core.errors import TooLargeError
 Handler = Callable[[HttpRequest], HttpResponse]
 
 PROBES = ("/healthz", "/readyz", "/metrics")
+PATHS_REMEMBERED = 256
 
 
 def client_address(request: HttpRequest) -> str:
@@ -61,6 +63,8 @@ def forwarding(get_response: Handler) -> Handler:
 
 def api_shortcut(get_response: Handler) -> Handler:
     """Call API views directly. They have no use for sessions, cookies or static files."""
+    # Django tries the routes in turn, which takes a tenth of a quick request.
+    resolve = lru_cache(PATHS_REMEMBERED)(get_resolver().resolve)
 
     def middleware(request: HttpRequest) -> HttpResponse:
         path = request.path_info
@@ -72,7 +76,7 @@ def api_shortcut(get_response: Handler) -> Handler:
             # A probe may come by address, under any host name.
             elif path not in PROBES:
                 return get_response(request)
-            match = request.resolver_match = get_resolver().resolve(path)
+            match = request.resolver_match = resolve(path)
             response: Any = match.func(request, **match.kwargs)
             return response.render() if hasattr(response, "render") else response
         except Exception as error:

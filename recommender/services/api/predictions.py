@@ -87,5 +87,4 @@ class RecommendationsView(AskingView):
     def get(self, request: Request) -> Response:
         """The best services for a caller. `ip`, `asn` or `country` may replace `user`."""
         who, options = self.question()
-        ranked = predictions.recommend(who, self.state, **options)
-        return self.answer({"results": [row._asdict() for row in ranked]})
+        return self.answer({"results": predictions.recommend(who, self.state, **options)})

@@ -21,6 +21,7 @@ from recsite.ml.kernels import brief
 # that one neighbour's one failure does not condemn a service that works for everybody else.
 _PRIOR_CALLS = 2
 _MOST_CALLS_OF_A_PAIR = 5
+SHARE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -94,4 +95,5 @@ def _records(
         if row >= 0:
             record[0] += trust(own_times[row], record[2]) * (own_shares[row] - record[0])
             record[1], record[2] = own_samples[row], own_times[row]
+        record[0] = np.rint(record[0] * 10**SHARE_DIGITS) / 10**SHARE_DIGITS
     return records

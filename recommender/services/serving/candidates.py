@@ -1,7 +1,7 @@
 """What there is to go on for each service: its measurements, its position, or a peer."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -33,7 +33,7 @@ class Proxy(NamedTuple):
 class Candidates(NamedTuple):
     """Arrays of services rise."""
 
-    members: Collection[int]
+    members: set[int]
     learned: Array  # the members and proxies that the snapshot's model can score
     fresh: Array  # those that were measured only since
     located: Array  # those of which only the position is known

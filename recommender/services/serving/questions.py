@@ -19,10 +19,14 @@ from recsite.ml.bundles import Array
 
 # More would suggest a precision that no measurement has.
 DIGITS = 6
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+# What moves a value's last figure to the units' place, by the decade that the value lies in.
+_SCALES = np.array([float(10**power) for power in range(22, -1, -1)])
+_DECADES = 10**DIGITS / _SCALES[:-1]
 
 # Some services, their estimates, and the basis of each.
 Part = tuple[Array, Array, Iterable[str]]
+# The fields of a `Prediction`.
+Answer = tuple[float, float, float, str]
 
 
 class Question:
@@ -58,24 +62,22 @@ class Question:
             for service, record in zip(ranked, self._records(ranked), strict=True):
                 share = record[0] or self._expected_availability(candidates, service, record)
                 if share >= min_availability:
-                    fields = len(rows) + 1, ids[service], *answers[service], *record
-                    rows.append(Recommendation._make(fields))
+                    rank, answer = len(rows) + 1, answers[service]
+                    rows.append(Recommendation(rank, ids[service], *answer, *record))
             if len(rows) >= limit or len(ranked) < count or count >= len(candidates.members):
                 return rows[:limit]
             count *= 4
 
-    def _ranked(self, candidates: Candidates, answers: dict[int, tuple]) -> list[int]:
+    def _ranked(self, candidates: Candidates, answers: dict[int, Answer]) -> list[int]:
         """A service that nobody has measured comes after the one that stands for it."""
         sign, proxies = self.measured.sign, candidates.proxies
-        order = [
-            (sign * answer[0], service in proxies, service)
-            for service, answer in answers.items()
-            if service in candidates.members
-        ]
-        return [service for _, _, service in sorted(order)]
+        services = sorted(answers.keys() & candidates.members)
+        if proxies:
+            services.sort(key=proxies.__contains__)
+        return sorted(services, key=lambda service: sign * answers[service][0])
 
-    def _answers(self, candidates: Candidates, count: int) -> dict[int, tuple]:
-        """The fields of a `Prediction` for the best `count` candidates, and perhaps for more."""
+    def _answers(self, candidates: Candidates, count: int) -> dict[int, Answer]:
+        """For the best `count` candidates, and perhaps for more."""
         own, learned = part_with(self.outlook.services, candidates.learned)
         parts = [self._learned(learned, count)] if len(learned) else []
         if len(candidates.fresh):
@@ -87,9 +89,9 @@ class Question:
         if len(candidates.located):
             parts.append(self._by_distance(candidates, count))
         answers = _by_service(parts)
-        if candidates.followers:
+        if proxies := candidates.followers.keys() & answers.keys():
             answers |= _by_service(
-                [self._by_proxy(candidates, each, answers[each], count) for each in answers]
+                [self._by_proxy(candidates, each, answers[each], count) for each in proxies]
             )
         return answers
 
@@ -120,11 +122,11 @@ class Question:
         rows = least(self.measured.sign * estimates[:, 0], count)
         return candidates.located[rows], estimates[rows], repeat(FROM_DISTANCE, len(rows))
 
-    def _by_proxy(self, candidates: Candidates, service: int, answer: tuple, count: int) -> Part:
+    def _by_proxy(self, candidates: Candidates, service: int, answer: Answer, count: int) -> Part:
         """For the unmeasured services that this one stands for."""
-        followers = candidates.followers.get(service, [])[:count]
+        followers = candidates.followers[service][:count]
         proxies = [candidates.proxies[each] for each in followers]
-        estimates = np.array([proxy.widening for proxy in proxies]).reshape(-1, 3) * answer[:3]
+        estimates = np.array([proxy.widening for proxy in proxies]) * answer[:3]
         return np.array(followers, int), estimates, [proxy.basis for proxy in proxies]
 
     def _typical(self) -> tuple:
@@ -155,7 +157,7 @@ def _around_median(values: Array, calls: Array) -> Array:
     return bounded(median, margins(np.log(calls / median)))
 
 
-def _by_service(parts: list[Part]) -> dict[int, tuple]:
+def _by_service(parts: list[Part]) -> dict[int, Answer]:
     if not parts:
         return {}
     services = [service for some, _, _ in parts for service in some.tolist()]
@@ -166,5 +168,5 @@ def _by_service(parts: list[Part]) -> dict[int, tuple]:
 
 def _rounded(values: Array) -> Array:
     """To DIGITS figures, or to a whole number. Dividing by an exact power prints shortest."""
-    scales = _POWERS_OF_TEN[(DIGITS - np.log10(values)).clip(0, 22).astype(int)]
+    scales = _SCALES[_DECADES.searchsorted(values)]
     return np.rint(values * scales) / scales

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from recommender.services.constants import RESPONSE_TIME
+from recommender.services.engine.availability import SHARE_DIGITS
 from recommender.services.serving.health import Health, own_report
 from recommender.services.serving.questions import Question
 from recommender.services.serving.results import Recommendation
@@ -52,7 +54,7 @@ class Ranking:
                 continue
             is_down, failure_rate, availability = self._verdict(row.service)
             if is_down or (row.availability is not None and availability > row.availability):
-                row = row._replace(availability=round(availability, 4))
+                row = replace(row, availability=round(availability, SHARE_DIGITS))
             judged.append(Judged(is_down, self._cost(row) + failure_rate * FAILURE_SECONDS, row))
         return judged
 
@@ -92,4 +94,4 @@ class Ranking:
 
 def _numbered(judged: list[Judged], limit: int) -> list[Recommendation]:
     rows = enumerate((each.row for each in judged[:limit]), 1)
-    return [row if row.rank == rank else row._replace(rank=rank) for rank, row in rows]
+    return [row if row.rank == rank else replace(row, rank=rank) for rank, row in rows]

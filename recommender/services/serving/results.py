@@ -1,5 +1,6 @@
 """What `Predictor` returns."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +12,10 @@ class Prediction(NamedTuple):
     basis: str
 
 
-class Recommendation(NamedTuple):
+@dataclass
+class Recommendation:
+    """Not a named tuple, since orjson writes a dataclass as it is."""
+
     rank: int
     service: str
     prediction: float

@@ -4,14 +4,16 @@ import numpy as np
 
 from recommender.services.engine.nearby import COUNT, LEVELS, row_of
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import brief, step
+from recsite.ml.kernels import kernel, step
+from recsite.ml.simd import address, prefetch
 
 MISSING = -99.0  # below every real feature, so trees need no rule of their own for it
 NO_PEERS = 0
-# These bound the work for one row, however much has been measured.
+# These bound the work for one row, however much has been measured. They are powers of two.
 MOST_WITNESSES, MOST_OWN = 128, 512
 _LIKE_CALLERS, _LIKE_SERVICES = 3, 7
 _WIDEST_LEVELS = 3
+_KEYS_FETCHED = 128
 
 # Where each group of columns starts. Column 0 is the factor model's answer, which trees correct.
 _SERVICE, _CALLER, _SEEN = 3, 8, 16
@@ -52,23 +54,23 @@ def _seen(row: Array, nearby: tuple[Array, ...], service: int, codes: Array) -> 
 @step
 def _find_nearest(points: Array, start: int, query: Array, distances: Array, nearest: Array) -> int:
     """Of as many points (dimensions, cells) as `distances` holds. Returns how many were kept."""
-    size, k = len(distances), len(nearest) - 1
+    size = len(distances)
     for i in range(size):
         distances[i] = 0
     for dimension in range(len(points)):
         along, ours = points[dimension, start : start + size], query[dimension]
         for i in range(size):
             distances[i] += (along[i] - ours) * (along[i] - ours)
-    count, furthest = 0, np.float32(np.inf)
+    # Floats of one sign order as their bits do. With its position in the lowest bits, the next
+    # nearest is a plain minimum, which is several times as quick as a search that branches.
+    bits, count, floor = distances.view(np.uint32), min(size, len(nearest)), np.uint32(0)
     for i in range(size):
-        if distances[i] < furthest:
-            slot = count
-            while slot and distances[nearest[slot - 1]] > distances[i]:
-                nearest[slot] = nearest[slot - 1]
-                slot -= 1
-            nearest[slot], count = i, min(count + 1, k)
-            if count == k:
-                furthest = distances[nearest[k - 1]]
+        bits[i] = bits[i] & ~(MOST_OWN - 1) | i
+    for rank in range(count):
+        least = np.uint32(-1)
+        for i in range(size):
+            least = min(least, np.uint32(bits[i] - floor))
+        nearest[rank], floor = (floor + least) & (MOST_OWN - 1), np.uint32(floor + least + 1)
     return count
 
 
@@ -117,23 +119,57 @@ def _peers(
     out[3] = residual / (count + 1)
 
 
-@brief
-def describe(
+@step
+def _fetch_ahead(
+    service: int,
+    of_services: tuple[Array, ...],
+    witnesses: tuple[Array, ...],
+    nearby: tuple[Array, ...],
+) -> None:
+    """A service's figures lie in some fifty cache lines, which would else be waited for in turn."""
+    vectors, details, points, _ = of_services
+    starts, their_points, their_logs, their_residuals = witnesses
+    keys, key_starts, _ = nearby
+    prefetch(address(vectors[service], 0))
+    prefetch(address(details[service], 0))
+    prefetch(address(points[service], 0))
+    for cell in starts[service], starts[service + 1] - 1:
+        prefetch(address(their_logs, cell))
+        prefetch(address(their_residuals, cell))
+        for dimension in range(len(their_points)):
+            prefetch(address(their_points[dimension], cell))
+    if service + 1 < len(key_starts):
+        first = key_starts[service]
+        for key in range(first, min(key_starts[service + 1], first + _KEYS_FETCHED), 8):
+            prefetch(address(keys, key))
+
+
+def describe(services: Array, *arrays: tuple[Array, ...]) -> Array:
+    """A row for each service. `Evidence` and `Viewpoint` say what the arrays hold."""
+    rows = np.empty((len(services), FEATURES), np.float32)
+    scratch, found = np.empty(MOST_OWN, np.float32), np.empty(MOST_OWN + 1, np.int64)
+    _describe(services, *arrays, scratch, found, rows)
+    return rows
+
+
+@kernel
+def _describe(
     services: Array,
     of_services: tuple[Array, ...],
     witnesses: tuple[Array, ...],
     nearby: tuple[Array, ...],
     caller: tuple[Array, ...],
     own: tuple[Array, ...],
-) -> Array:
-    """A row for each service. `Evidence` and `Viewpoint` say what the arrays hold."""
+    scratch: Array,
+    found: Array,
+    rows: Array,
+) -> None:
     vectors, details, points, peers = of_services
     starts, their_points, their_logs, their_residuals = witnesses
     codes, vector, point, on_globe, about_caller, extremes = caller
     own_points, own_logs, own_residuals, own_peers = own
-    rows = np.empty((len(services), FEATURES), np.float32)
-    scratch, found = np.empty(MOST_OWN, np.float32), np.empty(MOST_OWN + 1, np.int64)
     for at in range(len(services)):
+        _fetch_ahead(services[min(at + 1, len(services) - 1)], of_services, witnesses, nearby)
         service, row, base = services[at], rows[at], 0.0
         for i in range(len(vector)):
             base += vectors[service, i] * vector[i]
@@ -145,11 +181,11 @@ def describe(
 
         first, stop = starts[service], starts[service + 1]
         distances = scratch[: stop - first]
-        count = _find_nearest(their_points, first, point, distances, found[: _LIKE_CALLERS + 1])
+        count = _find_nearest(their_points, first, point, distances, found[:_LIKE_CALLERS])
         cells = their_logs[first:stop], their_residuals[first:stop]
         _describe_nearest(row[_OF_LIKE_CALLERS:], base, *cells, distances, found[:count])
 
-        distances, nearest = scratch[: len(own_logs)], found[: _LIKE_SERVICES + 1]
+        distances, nearest = scratch[: len(own_logs)], found[:_LIKE_SERVICES]
         count = _find_nearest(own_points, np.int64(0), points[service], distances, nearest)
         cells = own_logs, own_residuals
         _describe_nearest(row[_OF_LIKE_SERVICES:], base, *cells, distances, found[:count])
@@ -159,4 +195,3 @@ def describe(
             _peers(out, base, peers[kind, service], own_peers[kind], *cells, found)
         for i in range(_SEEN):
             row[i] = row[i] if row[i] >= MISSING else MISSING
-    return rows

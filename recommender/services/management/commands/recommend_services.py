@@ -1,3 +1,4 @@
+from dataclasses import astuple, fields
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -51,4 +52,4 @@ class Command(SiteCommand):
                 "These figures are the same for every place. To tell what differs from there"
                 " takes measurements by more callers nearby."
             )
-        return Listing(Recommendation._fields, ranked)
+        return Listing([field.name for field in fields(Recommendation)], map(astuple, ranked))
