@@ -190,3 +190,20 @@ def test_answers_are_exact_on_a_processor_with_no_wide_vectors(tmp_path):
     done = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert any(tmp_path.rglob("nearest.search*"))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_counts_grow_digits_as_users_share_hundreds_of_movies(layout):
+    rng = random.Random(0)
+    likes = {
+        f"u{user}": {f"m{movie}" for movie in rng.sample(range(700), int(600 ** rng.random()))}
+        for user in range(1200)
+    }
+    recommender = build(likes, layout)
+    for user in rng.sample(sorted(likes), 20):
+        likes[user] = likes[user] | {"m0"}
+        recommender.set_likes(user, likes[user])
+    for user in sorted(likes, key=lambda each: len(likes[each]))[::-100]:
+        for metric in METRICS:
+            found = recommender.find_similar_users(user, 5, metric)
+            assert found == brute_force(likes, user, 5, metric)

@@ -32,7 +32,7 @@ class Layout:
     """Affects speed and size, never an answer."""
 
     # In users, a multiple of 512. With a power of two, bitmaps would compete for cache sets.
-    largest_block: int = 32_256
+    largest_block: int = 65_024
     bitmap_density: float = 1 / 256  # the share of a block that must like a movie for a bitmap
     group_size: float = 1.1  # in likes, relative to the last user of the first block
     group_budget: float = 1 / 256  # the share of all likes that a search may read user by user

@@ -14,10 +14,7 @@ from recommender.movies.engine.user_knn.counters import (
     Counters,
     at_least,
     count_block,
-    digits_for,
     fetch_ahead,
-    first_word,
-    open_vector,
     reached_by,
     shared_by,
 )
@@ -43,6 +40,7 @@ from recsite.ml.simd import (
     load,
     lowest_bit,
     prefetch,
+    store,
 )
 
 
@@ -73,22 +71,23 @@ def _count(
     """Count a block's `current` users but `own`, leaving in those who may have a place."""
     first = likers.blocks[block, FIRST_USER] // VECTOR_BITS
     bounds = likers.size_bounds[first : first + likers.blocks[block, WORDS] // VECTOR_WORDS]
-    fewest = needed(ranking, bounds[-1, 0], bounds[0, 1])
-    if fewest > min(len(query), bounds[0, 1]):
+    if needed(ranking, bounds[-1, 0], bounds[0, 1]) > min(len(query), bounds[0, 1]):
         return Counted(0, 0)
-    digits, vectors = digits_for(len(query) - fewest), 0
+    vectors = count = smallest = largest = 0
     for vector in range(len(bounds)):
-        count = needed(ranking, bounds[vector, 0], bounds[vector, 1])
-        if count <= min(len(query), bounds[vector, 1]):
+        # Most vectors have the sizes of the one before.
+        if smallest != bounds[vector, 0] or largest != bounds[vector, 1]:
+            smallest, largest = bounds[vector]
+            count = needed(ranking, smallest, largest)
+        if count <= min(len(query), largest):
             users = load(address(current, (first + vector) * VECTOR_WORDS))
-            open_vector(counters, vector, digits, users, len(query) - count)
+            store(address(counters.still_in, vector * VECTOR_WORDS), users)
             counters.needed[vector] = count
             counters.open_vectors[vectors] = vector
             vectors += 1
     if first <= own // VECTOR_BITS < first + len(bounds):
-        word = first_word(own // VECTOR_BITS - first, digits) + own % VECTOR_BITS // WORD
-        counters.bits[word] &= ~(1 << own % WORD)
-    return count_block(likers, block, query, counters, Counted(vectors, digits))
+        counters.still_in[own // WORD - first * VECTOR_WORDS] &= ~(1 << own % WORD)
+    return count_block(likers, block, query, counters, vectors)
 
 
 @step
@@ -105,27 +104,26 @@ def _rank(
 
     Returns the rows in use.
     """
-    used = ranking.last + 1
+    used, first = ranking.last + 1, likers.blocks[block, FIRST_USER]
     for vector in counters.open_vectors[: counted.vectors]:
-        first = likers.blocks[block, FIRST_USER] + vector * VECTOR_BITS
-        smallest, largest = likers.size_bounds[first // VECTOR_BITS]
+        smallest, largest = likers.size_bounds[first // VECTOR_BITS + vector]
         count = needed(ranking, smallest, largest)
         # Most early offers would be outdone, so first see what the vector's best have in common.
         if ranking.metric == OVERLAP and not ranking.rows[ranking.last, SHARED]:
-            count = reached_by(counters, counted, vector, ranking.last + 1)
-        for word in range(VECTOR_WORDS):
-            users = at_least(counters, counted, vector, word, count)
+            count = max(count, reached_by(counters, counted, vector, ranking.last + 1))
+        for word in range(vector * VECTOR_WORDS, (vector + 1) * VECTOR_WORDS):
+            users = at_least(counters, counted, word, count)
             while users:
                 bit = lowest_bit(users)
                 users &= users - 1
-                shared = shared_by(counters, counted, vector, word, bit)
+                shared = shared_by(counters, counted, word, bit)
                 size = np.int64(smallest)
                 if smallest < largest:
                     size = np.int64(likers.sizes[first + word * WORD + bit])
                 user = first_number + first + word * WORD + bit
                 if not ties and offer(ranking, shared, size, user):
                     count = max(count, needed(ranking, smallest, largest))
-                    users &= at_least(counters, counted, vector, word, count)
+                    users &= at_least(counters, counted, word, count)
                 elif (
                     ties
                     and not lead(ranking, ranking.last, shared, size)
@@ -161,14 +159,12 @@ def _search_groups(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) 
     counted = _count(groups, np.int64(0), query, counters.everybody, nobody, ranking, counters)
     budget = state.group_budget
     for vector in counters.open_vectors[: counted.vectors]:
-        for word in range(VECTOR_WORDS):
-            left = counters.bits[first_word(vector, counted.digits) + word]
+        for word in range(vector * VECTOR_WORDS, (vector + 1) * VECTOR_WORDS):
+            left = counters.still_in[word]
             while left:
                 if not budget:
                     return False
-                leader = state.base.group_starts[
-                    vector * VECTOR_BITS + word * WORD + lowest_bit(left)
-                ]
+                leader = state.base.group_starts[word * WORD + lowest_bit(left)]
                 prefetch(address(state.base.rows, state.base.row_starts[leader]))
                 left &= left - 1
                 budget -= 1
@@ -177,12 +173,10 @@ def _search_groups(pointer: Any, query: np.ndarray, own: int, ranking: Ranking) 
         state.in_query[movie] = 1
     for vector in counters.open_vectors[: counted.vectors]:
         smallest, largest = groups.size_bounds[vector]
-        for word in range(VECTOR_WORDS):
-            left = at_least(counters, counted, vector, word, needed(ranking, smallest, largest))
+        for word in range(vector * VECTOR_WORDS, (vector + 1) * VECTOR_WORDS):
+            left = at_least(counters, counted, word, needed(ranking, smallest, largest))
             while left:
-                _rank_members(
-                    pointer, vector * VECTOR_BITS + word * WORD + lowest_bit(left), own, ranking
-                )
+                _rank_members(pointer, word * WORD + lowest_bit(left), own, ranking)
                 left &= left - 1
     for movie in query:
         state.in_query[movie] = 0
