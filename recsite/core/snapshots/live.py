@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Generic
 
@@ -185,11 +186,19 @@ def _refresh_forever() -> None:
     while True:
         time.sleep(REFRESH_SECONDS)
         for domain in answering():
-            try:
-                _live(domain.name).refresh()
-                stored_files.delete_local_strays(published.FOLDER, published.files_in_use())
-            except UnavailableError:
-                pass
-            except Exception as error:
-                logger.warning("Could not refresh the %s model: %s", domain.name, error)
-                close_old_connections()
+            _try_to(f"refresh the {domain.name} model", _live(domain.name).refresh)
+        _try_to("delete old snapshots", _delete_strays)
+
+
+def _delete_strays() -> None:
+    stored_files.delete_local_strays(published.FOLDER, published.files_in_use())
+
+
+def _try_to(task: str, action: Callable[[], None]) -> None:
+    try:
+        action()
+    except UnavailableError:
+        pass
+    except Exception as error:
+        logger.warning("Could not %s: %s", task, error)
+        close_old_connections()
