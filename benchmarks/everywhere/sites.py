@@ -40,7 +40,10 @@ def site_of(size):
         random = np.random.default_rng(secrets.randbits(32))
         _write_movies(site.folder, size, random)
         _write_measurements(site.folder, size, random)
-        posts = make_posts(size.posts, seed=secrets.randbits(32))
+        posts = list(make_posts(size.posts, seed=secrets.randbits(32)))
+        # `evaluate blog` needs links between posts.
+        for post, other in zip(posts, random.permutation(posts), strict=True):
+            post["html"] += f'<p><a href="{other["url"]}">More</a></p>'
         (site.folder / "posts.jsonl").write_text("".join(json.dumps(post) + "\n" for post in posts))
     return site
 
