@@ -83,18 +83,23 @@ class Activity(NamedTuple):
         recent, beliefs = self._recent()
         # A longer half-life counts only as far as the shorter ones are doubted.
         doubts = np.r_[1, 1, np.cumprod(1 - beliefs[1:-1])]
-        return (doubts * beliefs * TREND_SCALES) @ recent * self.approval() + self._prior()
+        return (doubts * beliefs * TREND_SCALES).astype(
+            np.float32
+        ) @ recent * self.approval() + self._prior()
 
     def rises(self) -> np.ndarray:
         """(half-lives, movies): the log of how far recent events lift a movie over its prior."""
         recent, beliefs = self._recent()
-        return np.log(1 + recent * beliefs[:, None] / self._prior())
+        recent *= beliefs[:, None]
+        recent /= self._prior()
+        recent += 1
+        return np.log(recent, out=recent)
 
     def approval(self) -> np.ndarray:
         """How often those who watch a movie like it, where 1 is usual."""
         usual = self.likes.sum() / max(1, self.events.sum())
-        ratios = (self.likes + 2).astype(np.float32) / (self.events * usual + 2).astype(np.float32)
-        return ratios.clip(LEAST_APPROVAL)
+        likes, events = self.likes.astype(np.float32), self.events.astype(np.float32)
+        return np.maximum((likes + 2) / (events * np.float32(usual) + 2), LEAST_APPROVAL)
 
     def _by_half_life(self) -> np.ndarray:
         return self.recent.reshape(len(HALF_LIVES), len(self.likes))

@@ -1,5 +1,6 @@
 """The part of each movie's score that no history is needed for."""
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from recommender.movies.engine.item_model.features import DAYS_PER_YEAR
 BLOCK = 256
 # A movie's newness halves in this many years, and with this many likes.
 NEW_YEARS, NEW_LIKES = 0.5, 20
+# It falls no further after this, since processors are slow with tiny numbers.
+OLD_YEARS = 15
 
 
 class Priors(NamedTuple):
@@ -24,7 +27,7 @@ class Priors(NamedTuple):
     def of(cls, blend: Blend, signals: np.ndarray) -> "Priors":
         values = np.empty((3, signals.shape[1]), np.float32)
         values[0] = np.exp(blend.lift * signals[0])
-        values[1:] = blend.prior.reshape(2, -1).astype(np.float32) @ signals
+        np.matmul(blend.prior.reshape(2, -1).astype(np.float32), signals, out=values[1:])
         return cls._bounded(values)
 
     @classmethod
@@ -39,16 +42,21 @@ class Priors(NamedTuple):
 
 
 def movie_signals(activity: Activity, fans_activity: np.ndarray, years: np.ndarray) -> np.ndarray:
-    """(signals, movies), in the order of `SIGNALS`."""
+    """(signals, movies), in the order of `SIGNALS`.
+
+    This runs after every write, so it keeps to `log` and `exp`, which NumPy has SIMD code for.
+    """
     likes = activity.likes.astype(np.float32)
     signals = np.zeros((len(SIGNALS), len(likes)), np.float32)
-    signals[0] = np.log1p(likes)
+    signals[0] = np.log(1 + likes)
     # Measured from the usual like's movie, so that a blend fitted to a sample suits the whole.
     signals[0] -= signals[0] @ likes / max(1, likes.sum())
     signals[1] = np.log(activity.approval())
     signals[2, : len(fans_activity)] = fans_activity
     if activity.is_dated and years.any():
         age = np.abs(1970 + activity.now / 86_400 / DAYS_PER_YEAR - years)
-        signals[3] = np.exp2(-(age / NEW_YEARS).clip(max=30)) / (1 + likes / NEW_LIKES)
+        signals[3] = np.exp(np.minimum(age, OLD_YEARS) * (log(0.5) / NEW_YEARS)) / (
+            1 + likes / NEW_LIKES
+        )
     signals[4:] = activity.rises()
     return signals
