@@ -13,7 +13,8 @@ from recommender.movies.engine.item_model.activity import Activity
 from recommender.movies.engine.item_model.blend import CONTENT, ORDER, PARTS, TOGETHER, Blend
 from recommender.movies.engine.item_model.cooccurrence import Pairs, gram_matrix
 from recommender.movies.engine.item_model.features import ItemFeatures
-from recommender.movies.engine.item_model.priors import Priors, movie_signals
+from recommender.movies.engine.item_model.model import Model
+from recommender.movies.engine.item_model.priors import LivePriors, Priors, movie_signals
 from recommender.movies.engine.item_model.ranker import Ranker
 from recommender.movies.engine.item_model.shortlists import Shortlist, shortlists
 from recommender.movies.engine.item_model.splits import time_split
@@ -114,6 +115,23 @@ def test_last_week_decides_the_trend_only_where_today_is_quiet(events_a_day, lea
     assert Activity.of(History.joined(last_week, today), 2, UNDATED).trend().argmax() == leader
 
 
+def test_priors_that_follow_writes_equal_those_worked_out_anew(
+    histories, learned, tables, features
+):
+    rng, events = np.random.default_rng(0), History.joined(*[histories.events] * 50)
+    activity = Activity.of(events, MOVIES, UNDATED)
+    model = Model(*tables, learned.fans_activity, activity.likes, activity.events, activity, None)
+    live, norms = LivePriors(model, features.years), set()
+    for time in activity.now + np.arange(60) * 5:
+        added = History.of(rng.integers(MOVIES, size=1), rng.choice([LIKE, SEEN, DISLIKE]), time)
+        activity = activity.after(added, events.at(rng.integers(len(events.movies), size=1)))
+        norms.add(activity.norms())
+        anew = LivePriors(model, features.years).at(activity)
+        for found, expected in zip(live.at(activity), anew, strict=True):
+            np.testing.assert_allclose(found, expected, atol=1e-5)
+    assert 1 < len(norms) < 30
+
+
 @settings(max_examples=40)
 @given(seed=st.integers(0, 2**32), size=st.integers(0, 80), limit=st.integers(1, 120))
 def test_the_kernel_ranks_as_scoring_every_movie_would(tables, features, seed, size, limit):
@@ -171,7 +189,8 @@ def test_nothing_that_is_asked_for_was_known(split):
 
 def test_the_fit_scores_a_shortlist_as_the_kernel_does(split, learned, tables, features, lists):
     (activity, questions), ranker = split.moments[0], Ranker(*tables, features)
-    priors = Priors.of(BLEND, movie_signals(activity, learned.fans_activity, features.years))
+    signals = movie_signals(activity, activity.norms(), learned.fans_activity, features.years)
+    priors = Priors.of(BLEND, signals)
     for history, wanted in questions:
         arguments = history.movies, history.movies, np.ones(MOVIES, np.bool_), 100, False
         ranker.rank(ranker.query(history), priors, *arguments)

@@ -16,14 +16,25 @@ CONVINCING_EVENTS = 50
 # The most liked movie starts with this many recent events, and the others in proportion.
 PRIOR_EVENTS = 3
 NEGLIGIBLE = 1e-6
+MINUTE = 60
 # Many viewings and no likes may only mean that nobody was asked.
 LEAST_APPROVAL = 0.25
 # A moment is an import's when it has this share of all events, and this many for each of its users.
 IMPORT_SHARE, IMPORT_EVENTS_PER_USER = 0.2, 2
 
 
+class Norms(NamedTuple):
+    """What a movie's counts are measured against. They are rounded, so few writes change them."""
+
+    now: float
+    like_share: float  # of all events
+    most_likes: float
+    log_likes: float  # of the usual like's movie
+    beliefs: tuple[float, ...]  # by half-life: how far its counts are believed
+
+
 class Activity(NamedTuple):
-    """Counts by movie. Time stands at the latest event, so old data keeps its last trend."""
+    """Counts by movie. Time stands at the latest event's minute, so old data keeps its trend."""
 
     likes: np.ndarray
     events: np.ndarray  # likes, dislikes and viewings
@@ -48,7 +59,7 @@ class Activity(NamedTuple):
 
         counted = (signs != 0) & (kinds != DISLIKE) & ~np.isin(times, self.undated)
         movies, times, signs = movies[counted], times[counted], signs[counted]
-        now = float(times.max(initial=self.now))
+        now = float((times // MINUTE * MINUTE).max(initial=self.now))
         elapsed = now - self.now if now > self.now else 0
         recent = self._by_half_life() * np.exp2(-elapsed / HALF_LIVES)[:, None]
         for counts, half_life in zip(recent, HALF_LIVES, strict=True):
@@ -78,46 +89,61 @@ class Activity(NamedTuple):
     def is_dated(self) -> bool:
         return self.now > -np.inf
 
+    def norms(self) -> Norms:
+        likes, totals = self.likes.astype(np.float32), self._by_half_life().sum(axis=1).clip(0)
+        log_likes = float(np.log(1 + likes) @ likes) / max(1, likes.sum())
+        return Norms(
+            self.now,
+            _rounded(self.likes.sum() / max(1, self.events.sum())),
+            _rounded(self.most_likes),
+            _rounded(log_likes),
+            tuple(map(_rounded, totals / (totals + CONVINCING_EVENTS))),
+        )
+
+    def changed_since(self, before: "Activity") -> np.ndarray:
+        """The movies whose counts differ, for an activity of as many movies at the same minute."""
+        recent = self._by_half_life()[-1] != before._by_half_life()[-1]
+        return np.flatnonzero(
+            recent | (self.likes != before.likes) | (self.events != before.events)
+        )
+
     def trend(self) -> np.ndarray:
         """Roughly each movie's recent likes. With few of those, it is ordered by popularity."""
-        recent, beliefs = self._recent()
+        norms = self.norms()
         # A longer half-life counts only as far as the shorter ones are doubted.
-        doubts = np.r_[1, 1, np.cumprod(1 - beliefs[1:-1])]
-        return (doubts * beliefs * TREND_SCALES).astype(
-            np.float32
-        ) @ recent * self.approval() + self._prior()
+        doubts = np.r_[1, 1, np.cumprod(1 - np.array(norms.beliefs[1:-1]))]
+        recent = (doubts * TREND_SCALES).astype(np.float32) @ self._believed(norms)
+        return recent * self.approval(norms) + self._prior(norms)
 
-    def rises(self) -> np.ndarray:
+    def rises(self, norms: Norms) -> np.ndarray:
         """(half-lives, movies): the log of how far recent events lift a movie over its prior."""
-        recent, beliefs = self._recent()
-        recent *= beliefs[:, None]
-        recent /= self._prior()
-        recent += 1
-        return np.log(recent, out=recent)
+        return np.log(1 + self._believed(norms) / self._prior(norms))
 
-    def approval(self) -> np.ndarray:
+    def approval(self, norms: Norms) -> np.ndarray:
         """How often those who watch a movie like it, where 1 is usual."""
-        usual = self.likes.sum() / max(1, self.events.sum())
         likes, events = self.likes.astype(np.float32), self.events.astype(np.float32)
-        return np.maximum((likes + 2) / (events * np.float32(usual) + 2), LEAST_APPROVAL)
+        return np.maximum((likes + 2) / (events * norms.like_share + 2), LEAST_APPROVAL)
 
     def _by_half_life(self) -> np.ndarray:
         return self.recent.reshape(len(HALF_LIVES), len(self.likes))
 
-    def _recent(self) -> tuple[np.ndarray, np.ndarray]:
-        """The counts by half-life and movie, and how far each half-life is believed."""
+    def _believed(self, norms: Norms) -> np.ndarray:
         recent = self._by_half_life().astype(np.float32)
         # Rounding leaves traces of withdrawn events, and processors are slow with tiny numbers.
         recent *= recent > NEGLIGIBLE
-        totals = recent.sum(axis=1)
-        return recent, totals / (totals + CONVINCING_EVENTS)
+        recent *= np.array(norms.beliefs, np.float32)[:, None]
+        return recent
 
-    def _prior(self) -> np.ndarray:
-        return (self.likes + 1).astype(np.float32) * (PRIOR_EVENTS / (self.most_likes + 1))
+    def _prior(self, norms: Norms) -> np.ndarray:
+        return (self.likes + 1).astype(np.float32) * (PRIOR_EVENTS / (norms.most_likes + 1))
 
     @property
     def most_likes(self) -> int:
         return int(self.likes.max(initial=0))
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.3g}")
 
 
 def undated_moments(histories: Histories) -> np.ndarray:

@@ -49,14 +49,14 @@ class Model(NamedTuple):
 
     def outgrown(self) -> np.ndarray:
         """The movies that have gained so many likes that their learned weights say too little."""
-        return np.flatnonzero(self.activity.likes > 2 * self._padded(self.trained_likes))
+        return np.flatnonzero(self.activity.likes > 2 * self.padded(self.trained_likes))
 
     def outdated(self) -> bool:
         now = self.activity
         moved = max(
-            np.abs(now.likes - self._padded(self.trained_likes)).sum()
+            np.abs(now.likes - self.padded(self.trained_likes)).sum()
             - MOST_MOVED * self.trained_likes.sum(),
-            np.abs(now.events - self._padded(self.trained_events)).sum()
+            np.abs(now.events - self.padded(self.trained_events)).sum()
             - MOST_MOVED * self.trained_events.sum(),
         )
         unlearned = now.likes[self.outgrown()].sum()
@@ -67,12 +67,13 @@ class Model(NamedTuple):
         return self._replace(
             together=self.together.renumbered(movies, self.activity.events > 0),
             order=self.order.renumbered(movies, self.activity.events > 0),
-            fans_activity=self._padded(self.fans_activity)[movies],
-            trained_likes=self._padded(self.trained_likes)[movies],
-            trained_events=self._padded(self.trained_events)[movies],
+            fans_activity=self.padded(self.fans_activity)[movies],
+            trained_likes=self.padded(self.trained_likes)[movies],
+            trained_events=self.padded(self.trained_events)[movies],
             activity=self.activity.renumbered(movies),
         )
 
-    def _padded(self, by_movie: np.ndarray) -> np.ndarray:
+    def padded(self, by_movie: np.ndarray) -> np.ndarray:
+        """With zeros for the movies that came after training."""
         missing = len(self.activity.likes) - len(by_movie)
         return np.pad(by_movie, (0, missing)) if missing else by_movie

@@ -11,7 +11,7 @@ from recommender.movies.engine.item_model.blend import AGAINST
 from recommender.movies.engine.item_model.features import ItemFeatures
 from recommender.movies.engine.item_model.fresh import FreshWeights
 from recommender.movies.engine.item_model.model import Model
-from recommender.movies.engine.item_model.priors import Priors, movie_signals
+from recommender.movies.engine.item_model.priors import LivePriors, Priors
 from recommender.movies.engine.item_model.ranker import Ranker
 from recommender.movies.engine.item_model.scoring import Query
 from recommender.movies.engine.item_model.similar import similar_priors, similar_query
@@ -74,7 +74,7 @@ class Pipeline:
         ranker = self._current_ranker()
         query = ranker.query(history, self._fresh.table, self._fresh.rows)
         if np.count_nonzero(query.factors[:AGAINST]):
-            priors = self._once("personal", self._personal_priors)
+            priors = self._once("personal", lambda: self._priors.at(self._model.activity))
         else:
             priors = self._once("trending", lambda: Priors.plain(np.log(self.trend(0))))
         basis = "trending" if self._model.activity.is_dated else "popular"
@@ -95,6 +95,7 @@ class Pipeline:
         model = self.model(len(features.scales))
         if not self._ranker or self._ranker.features is not features:
             self._ranker = Ranker(model.together, model.order, model.blend, features)
+            self._priors = LivePriors(model, features.years)
             self._derived = {}
         if "fresh" not in self._derived:
             self._fresh.update(model.outgrown(), len(features.scales))
@@ -105,11 +106,6 @@ class Pipeline:
         if name not in self._derived:
             self._derived[name] = work_out()
         return self._derived[name]
-
-    def _personal_priors(self) -> Priors:
-        model = self._model
-        signals = movie_signals(model.activity, model.fans_activity, self._features().years)
-        return Priors.of(model.blend, signals)
 
     @staticmethod
     def _ranked(

@@ -52,7 +52,7 @@ def shortlists(
     stacked = ItemWeights.from_matrix(sparse.vstack(parts.matrices, "csr"))
     work, allowed = ranker.work, np.ones(len(features.scales), np.bool_)
     for activity, questions in split.moments:
-        signals = movie_signals(activity, parts.fans_activity, features.years)
+        signals = movie_signals(activity, activity.norms(), parts.fans_activity, features.years)
         priors = Priors.of(blend, signals)
         for history, wanted in questions[: round(share * len(questions))]:
             query = ranker.query(history)
