@@ -211,7 +211,7 @@ def count_block(
     while left and query[left - 1] >= likers.blocks[block, BITMAPS]:
         left -= 1
     # One vector is counted too quickly to hide the wait for the next batch.
-    fetch_ahead(likers, block, query[0 if words == VECTOR_WORDS else max(0, left - BATCH) :])
+    fetch_ahead(likers, block, query if words == VECTOR_WORDS else query[left:])
     counted = Counted(vectors, _count_lists(likers, block, query[left:], counters))
     while counted.vectors:
         for member in range(2 * BATCH):
