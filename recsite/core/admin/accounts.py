@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
@@ -15,6 +16,8 @@ from unfold.widgets import UnfoldAdminSelectWidget
 from recsite.core.admin import roles
 
 admin.site.unregister([User, Group])
+# The breadcrumb then names the group that the sidebar has these pages in.
+apps.get_app_config("auth").verbose_name = "Site"
 
 BY_HAND = ("is_staff", "is_superuser", "groups", "user_permissions")
 
