@@ -36,7 +36,8 @@ def error(method, known, truth):
 
 def all_methods(known, truth):
     trial = quality.run_trial(MetricModel.fit(known, {}), known, truth)
-    errors = {score.method: score.mae for score in quality.scores([trial], 1)}
+    # The nearest service is a pick, and has no error.
+    errors = {each.method: each.mae for each in quality.scores([trial], 1) if each.mae is not None}
     reconstructed = error(RegionKNN.fit(known, {"repaired": False}), known, truth)
     return errors | {"regionknn, reconstructed": reconstructed}
 
