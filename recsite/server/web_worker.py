@@ -1,7 +1,9 @@
 """Where each web worker process begins."""
 
+import atexit
 import gc
 import logging
+import os
 from typing import Any
 
 from django.db import connections
@@ -13,6 +15,8 @@ from recsite.server.supervisor import exit_with_parent
 def start() -> Any:
     """Load all that a request could need. The worker takes connections once this returns."""
     exit_with_parent()
+    # Granian's threads panic if they reach for the interpreter while it is being taken apart.
+    atexit.register(os._exit, 0)
     # What loads here stays for good, so the collector need never look through it.
     gc.disable()
     from recsite.wsgi import application  # noqa: I001
