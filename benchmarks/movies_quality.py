@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import show
 from benchmarks.movies_data import fixed_split, likes_matrix
 from recommender import Recommender
+from recommender.movies.engine.history import LIKE
 from recommender.movies.engine.ranked import highest
 from recommender.movies.operations import evaluation
 from recommender.movies.operations.evaluation import DEPTH, Split
@@ -27,6 +28,7 @@ DATA_SETS = {
     "random": (["small"], 0.268),
 }
 COLD_SHARE = 0.1
+HALF_LIFE_DAYS = 1, 3, 7
 EASE_GRID = [{"ridge": ridge} for ridge in (30, 100, 300, 1000, 3000)]
 ALS_GRID = [
     {"factors": 64, "regularization": regularization, "alpha": alpha}
@@ -58,6 +60,14 @@ def als(known, **options):
         model = AlternatingLeastSquares(random_state=0, **options)
         model.fit(likes, show_progress=False)
     return lambda user: model.recommend(user, likes[user], N=DEPTH)[0]
+
+
+def recent_likes(known, movie_count, days):
+    """The simple rule: count likes, with a half-life."""
+    movies, kinds, times = known.events
+    weights = np.exp2((times - times.max()) / (days * 86_400)) * (kinds == LIKE)
+    counts, everything = np.bincount(movies, weights, movie_count), np.arange(movie_count)
+    return lambda user: highest(counts, ~np.isin(everything, known.of(user).movies), DEPTH)
 
 
 def score(method, split, movie_count):
@@ -115,6 +125,11 @@ def main():
             split, methods = cold_start(split.known, details)
         else:
             methods = list(evaluation.methods(split.known, details))
+        if name == "tweets":
+            methods += [
+                (f"likes, half-life {days} days", recent_likes(split.known, len(details), days))
+                for days in HALF_LIFE_DAYS
+            ]
         if name == "random" and options.peers:
             methods += tuned_peers(split.known, len(details))
         report(name, split, methods, len(details), target)
