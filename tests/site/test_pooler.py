@@ -64,5 +64,7 @@ def test_a_site_imports_serves_backs_up_and_restores(pooled, postgres, write):
     pooled.run("restore", backup, "--overwrite")
     assert pooled.api("GET", "users/u0/similar").json()["results"][0]["score"] == 30
     assert "Traceback" not in pooled.log
-    with psycopg.connect(pooled.env["DATABASE_URL"]) as session:
+    # A new session, since the pooler may still hold one from before the default was set.
+    database = pooled.env["DATABASE_URL"].rpartition("/")[2]
+    with psycopg.connect(postgres.url, dbname=database) as session:
         assert session.execute("SHOW lock_timeout").fetchone() == ("30s",)
