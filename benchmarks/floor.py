@@ -52,8 +52,8 @@ def start():
 
 
 if __name__ == "__main__":
-    start()
+    application = start()
     from recsite.server import children
 
     with children.shared_metrics():
-        children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), "benchmarks.floor:start")
+        children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), lambda: application)

@@ -73,10 +73,16 @@ class Movies(Domain["Recommender"]):
     def warm_up(self, model: Recommender) -> None:
         model.warm_up()
 
+    def load_libraries(self) -> None:
+        from recommender.movies.serving import recommender  # noqa: F401
+        from recsite.ml.kernels import load_compiler
+
+        load_compiler()
+
     def compile_ahead(self) -> None:
         from recommender.movies.serving.recommender import Recommender
 
-        Recommender.from_likes([], []).warm_up()
+        Recommender.from_rows([], [], [0], []).warm_up()
 
     def overview(self, summary: Summary) -> Overview:
         if not self.has_data():

@@ -97,6 +97,12 @@ class Services(Domain["Predictor"]):
     def warm_up(self, model: Predictor) -> None:
         model.warm_up()
 
+    def load_libraries(self) -> None:
+        from recommender.services.serving import predictor  # noqa: F401
+        from recsite.ml.kernels import load_compiler
+
+        load_compiler()
+
     def overview(self, summary: Summary) -> Overview:
         return overview.card(summary) if self.has_data() else Overview()
 

@@ -140,6 +140,10 @@ class Domain(ABC, Generic[Model]):
     def warm_up(self, model: Model) -> None:
         """Compile or load whatever would slow the first answer."""
 
+    def load_libraries(self) -> None:
+        """Import what its answers need. `serve` forks afterwards, so this starts no thread."""
+        return
+
     def compile_ahead(self) -> None:
         """Compile kernels that answers need and a build does not, beside the first build."""
         return

@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba import extending, types
+from numba.core import registry
 
 from recsite.ml.kernel_cache import compile_cached
 from recsite.ml.step_compiler import StepCompiler
@@ -39,6 +40,11 @@ brief = compiled(nogil=False)
 
 def kernel(function: Any) -> Any:
     return compile_cached(function, function.__module__, **UNCOUNTED)
+
+
+def load_compiler() -> None:
+    """numba puts off half of its own loading until the first kernel is compiled or read."""
+    registry.cpu_target.target_context.refresh()
 
 
 class Pointer(types.CPointer):

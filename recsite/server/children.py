@@ -4,14 +4,18 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
 from recsite.core import jobs, limits
 from recsite.core.jobs import schedule
 from recsite.core.jobs.worker import work_on
+from recsite.core.snapshots import live
+from recsite.server import web_worker
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
 THREADS_PER_WORKER = 3
@@ -30,16 +34,28 @@ def shared_metrics() -> Iterator[None]:
         yield
 
 
-def web(
-    host: str, port: int, workers: int, factory: str = "recsite.server.web_worker:start"
-) -> None:
+def load_shared_code() -> None:
+    """Load what web workers need before they are forked, so that it takes time and memory once."""
+    import recsite.wsgi  # noqa: F401
+
+    reverse("schema")
+    for domain in live.answering():
+        if settings.DEMO or domain.has_data():
+            domain.load_libraries()
+
+
+def web(host: str, port: int, workers: int, load: Callable[[], Any] = web_worker.start) -> None:
+    """Each worker calls `load` for its WSGI application."""
     from granian import Granian
     from granian.constants import HTTPModes, Interfaces
     from granian.log import LogLevels
+    from granian.server.mp import WorkerProcess
 
+    # Granian has no option for this, so it is pinned to the version tested. A worker that is not
+    # forked loads every library again, which takes four times as long and a copy's memory.
+    WorkerProcess._spawn_method = "fork"
     Granian(
-        factory,
-        factory=True,
+        "recsite",
         address=host,
         port=port,
         interface=Interfaces.WSGI,
@@ -55,7 +71,7 @@ def web(
         workers_kill_timeout=3,
         log_level=LogLevels.error,
         log_dictconfig=settings.LOGGING | {"loggers": {"_granian": {"propagate": True}}},
-    ).serve()
+    ).serve(target_loader=load, wrap_loader=False)
 
 
 def worker(queue: str) -> None:

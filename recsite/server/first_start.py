@@ -1,7 +1,6 @@
 """What a new site needs before it serves: an administrator, snapshots, and the demo's data."""
 
 import logging
-import multiprocessing
 import os
 import secrets
 import sys
@@ -24,7 +23,7 @@ from recsite.core.progress import Progress
 from recsite.core.snapshots import changes, live, rebuilds
 from recsite.core.snapshots.overlay import open_newest
 from recsite.core.storage import data_folder
-from recsite.server.supervisor import POLL_SECONDS, exit_with_parent
+from recsite.server.supervisor import POLL_SECONDS, Supervisor
 
 logger = logging.getLogger(__name__)
 
@@ -56,32 +55,27 @@ def _is_password(text: str) -> bool:
     return admin is not None and admin.check_password(text)
 
 
-def build_first_snapshots(say: Callable[[str], None]) -> None:
+def build_first_snapshots(supervisor: Supervisor, say: Callable[[str], None]) -> None:
     """Build each recommender that has data and no snapshot, so that the site answers at once."""
     unbuilt = [
         domain
         for domain in (domains.every() if settings.DEMO else live.answering())
         if not changes.state(domain.name).newest_snapshot and (settings.DEMO or domain.has_data())
     ]
-    if not unbuilt:
-        return
-    say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
     connections.close_all()
-    # Each has a process of its own, since forking is not safe after one has used threads.
-    fork = multiprocessing.get_context("fork")
-    steps = [step for each in unbuilt for step in (partial(_build, each), each.compile_ahead)]
-    processes = [fork.Process(target=_run_apart, args=[step], daemon=True) for step in steps]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    if any(process.exitcode for process in processes):
+    if unbuilt:
+        say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
+    # One for each core, since sharing them would leave the longest step to finish alone.
+    for domain in unbuilt:
+        for step in partial(_build, domain), domain.compile_ahead:
+            supervisor.run(until=lambda: len(supervisor.children) < (os.cpu_count() or 1))
+            supervisor.add(f"{domain.name} build", partial(_run_step, step), runs_once=True)
+    supervisor.run(until=lambda: not supervisor.children)
+    if supervisor.failures and not supervisor.stopping:
         raise UserError("The site could not be prepared. The cause is above.")
 
 
-def _run_apart(step: Callable[[], None]) -> None:
-    os.setpgid(0, 0)
-    exit_with_parent()
+def _run_step(step: Callable[[], None]) -> None:
     try:
         step()
     except (UserError, OSError) as error:

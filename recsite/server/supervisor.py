@@ -35,12 +35,14 @@ class Supervisor:
     """Children are forked, so they share the libraries that this process has already loaded.
 
     That is safe only because this process has no other thread, whose locks they would inherit.
+    OpenBLAS's do not count: it stops them before a fork.
     """
 
     def __init__(self) -> None:
         self.stopping = False
         self.restarts = 0
-        self._children: list[Child] = []
+        self.failures = 0  # of children that run once
+        self.children: list[Child] = []
 
     def __enter__(self) -> "Supervisor":
         for number in STOP_SIGNALS:
@@ -49,7 +51,7 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        running = [child.process for child in self._children if child.process]
+        running = [child.process for child in self.children if child.process]
         for process in running:
             process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
@@ -58,12 +60,12 @@ class Supervisor:
             _kill_group(process)
 
     def add(self, name: str, target: Callable[[], None], runs_once: bool = False) -> None:
-        self._children.append(Child(name, target, runs_once))
+        self.children.append(Child(name, target, runs_once))
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
         """Keep every child running until told to stop, or until the condition holds."""
         while not self.stopping:
-            for child in list(self._children):
+            for child in list(self.children):
                 self._tend(child)
             if until():
                 return
@@ -73,8 +75,9 @@ class Supervisor:
         now = time.monotonic()
         if child.process and not child.process.is_alive():
             if child.runs_once:
+                self.failures += child.process.exitcode != 0
                 _kill_group(child.process)
-                self._children.remove(child)
+                self.children.remove(child)
                 return
             # An idle worker ends on purpose, to give its memory back.
             if code := child.process.exitcode:

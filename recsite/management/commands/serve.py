@@ -43,11 +43,12 @@ class Command(SiteCommand):
         host, port = options["host"], options["port"]
         if "web" in parts:
             host = _free_address(host, port)
-            first_start.build_first_snapshots(self.say)
         connections.close_all()
 
         with children.shared_metrics(), Supervisor() as supervisor:
             if "web" in parts:
+                children.load_shared_code()
+                first_start.build_first_snapshots(supervisor, self.say)
                 is_up = partial(_is_answering, host, port)
                 prepare = partial(first_start.prepare_unused, is_up)
                 supervisor.add("preparation", prepare, runs_once=True)
@@ -56,6 +57,8 @@ class Command(SiteCommand):
                 supervisor.run(until=lambda: supervisor.restarts > 1 or is_up())
                 if supervisor.restarts > 1:
                     raise UserError("The web server could not start. Its messages are above.")
+                if supervisor.stopping:
+                    return
                 self.stdout.write(self._greeting(host, port))
                 connections.close_all()
                 self.stdout.flush()
