@@ -1,12 +1,12 @@
 """Compiling functions with numba, and calling the quickest of them.
 
 `@compiled` is for any loop. `@kernel` is for a query, which is over so soon that numba's usual
-costs would dominate, and `@step` for a part of one.
+costs would dominate, and `@step` for a part of one. Kernels write to arrays that they are given,
+which also makes them quicker to compile.
 """
 
 from collections.abc import Callable
-from functools import cache, partial
-from types import FunctionType
+from functools import partial
 from typing import Any
 
 import numba
@@ -18,13 +18,11 @@ from recsite.ml.kernel_cache import compile_cached
 from recsite.ml.step_compiler import StepCompiler
 
 # Kernels allocate nothing, and the arrays that `bind` stores carry no reference counts.
-UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# So they have no array expressions either, and looking for those takes a tenth of compiling.
+UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_rewrites": True}
 step: Any = extending.register_jitable(
     pipeline_class=StepCompiler, no_cfunc_wrapper=True, **UNCOUNTED
 )
-
-# numba's record of an array of up to two dimensions fits in this many words.
-WORDS_PER_ARRAY = 9
 
 
 def compiled(function: Any = None, **options: Any) -> Any:
@@ -60,32 +58,25 @@ def _unbox_pointer(kind: Pointer, value: Any, c: Any) -> Any:
     return extending.NativeValue(c.builder.bitcast(address, c.context.get_value_type(kind)))
 
 
-def _store(pointer: Any, state: Any) -> None:
-    pointer[0] = state
-
-
-@cache
-def _store_for(function: Any) -> Any:
-    """The state's types belong to the kernel's code, so each kernel caches a copy of `_store`."""
-    copy = FunctionType(_store.__code__, globals())
-    copy.__qualname__ = f"_store_for_{function.__module__.rpartition('.')[2]}_{function.__name__}"
-    return compile_cached(copy, function.__module__, **UNCOUNTED)
-
-
-def _leaves(state: Any) -> int:
-    return sum(map(_leaves, state)) if isinstance(state, tuple) else 1
+def _words(state: Any) -> list[int]:
+    """The state as numba lays it out in memory. An array's first two words would name its owner."""
+    if isinstance(state, tuple):
+        return [word for member in state for word in _words(member)]
+    if isinstance(state, np.ndarray):
+        return [0, 0, state.size, state.itemsize, state.ctypes.data, *state.shape, *state.strides]
+    if type(state) is not int:
+        raise TypeError(f"A kernel's state cannot hold {state!r}.")
+    return [state]
 
 
 def bind(function: Any, state: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
     """`function(pointer to state, ...)`, whose other arguments must have the types of `examples`.
 
-    The state, a nested tuple of arrays and numbers, is converted once rather than on each call, and
-    no argument's type is checked again. That more than halves the time of the quickest queries.
+    The state, a nested tuple of arrays and integers, is converted once rather than on each call,
+    and no argument's type is checked again. That more than halves the time of the quickest queries.
     """
-    kind = numba.typeof(state)
-    memory = np.zeros(WORDS_PER_ARRAY * _leaves(state), np.int64)
-    _store_for(function).compile((Pointer(kind), kind))(memory.ctypes.data, state)
-    entry = function.compile((Pointer(kind), *map(numba.typeof, examples)))
+    memory = np.array(_words(state), np.int64)
+    entry = function.compile((Pointer(numba.typeof(state)), *map(numba.typeof, examples)))
     bound = partial(entry, memory.ctypes.data)
     # The address is good only while these live.
     vars(bound).update(memory=memory, state=state)

@@ -9,12 +9,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
-from django.urls import reverse
 
 from recsite.core import jobs, limits
 from recsite.core.jobs import schedule
 from recsite.core.jobs.worker import work_on
-from recsite.core.snapshots import live
 from recsite.server import web_worker
 
 # Python runs one thread at a time, so more would only add waiting. These cover slow requests.
@@ -32,16 +30,6 @@ def shared_metrics() -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="recsite-metrics-", dir=place) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         yield
-
-
-def load_shared_code() -> None:
-    """Load what web workers need before they are forked, so that it takes time and memory once."""
-    import recsite.wsgi  # noqa: F401
-
-    reverse("schema")
-    for domain in live.answering():
-        if settings.DEMO or domain.has_data():
-            domain.load_libraries()
 
 
 def web(host: str, port: int, workers: int, load: Callable[[], Any] = web_worker.start) -> None:

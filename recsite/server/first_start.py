@@ -8,11 +8,13 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import Error, IntegrityError, connections, transaction
+from django.urls import reverse
 
 from recsite.core import domains
 from recsite.core.api import keys
@@ -29,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 ADMIN_NAME = "admin"
 PASSWORD_FILE = "admin-password"
+LOWER_PRIORITY = 5  # as `nice` counts
 
 
 def first_sign_in(is_terminal: bool) -> str | None:
@@ -55,29 +58,38 @@ def _is_password(text: str) -> bool:
     return admin is not None and admin.check_password(text)
 
 
-def build_first_snapshots(supervisor: Supervisor, say: Callable[[str], None]) -> None:
-    """Build each recommender that has data and no snapshot, so that the site answers at once."""
-    unbuilt = [
-        domain
-        for domain in (domains.every() if settings.DEMO else live.answering())
-        if not changes.state(domain.name).newest_snapshot and (settings.DEMO or domain.has_data())
-    ]
+def prepare_used(supervisor: Supervisor, say: Callable[[str], None]) -> None:
+    """Load what web workers will need, and build each recommender that has data and no snapshot.
+
+    What is loaded before the workers are forked takes its time and memory only once.
+    """
+    used = domains.every() if settings.DEMO else [it for it in live.answering() if it.has_data()]
+    unbuilt = [domain for domain in used if not changes.state(domain.name).newest_snapshot]
     connections.close_all()
     if unbuilt:
         say("Preparing the site. This takes longer the first time, when its kernels are compiled.")
-    # One for each core, since sharing them would leave the longest step to finish alone.
-    for domain in unbuilt:
-        for step in partial(_build, domain), domain.compile_ahead:
-            supervisor.run(until=lambda: len(supervisor.children) < (os.cpu_count() or 1))
-            supervisor.add(f"{domain.name} build", partial(_run_step, step), runs_once=True)
+
+    def start(step: Callable[[Domain[Any]], None], domain: Domain[Any], niceness: int) -> None:
+        supervisor.add("first build", partial(_run_step, step, domain, niceness), runs_once=True)
+
+    for domain in used:
+        domain.load_libraries()
+        if domain in unbuilt:
+            start(_compile_ahead, domain, LOWER_PRIORITY - 1)
+    import_module("recsite.wsgi")
+    reverse("schema")
+    for place, domain in enumerate(unbuilt):
+        # The first takes longest. With an equal share of the cores, it would finish alone.
+        start(_build, domain, LOWER_PRIORITY if place else 0)
     supervisor.run(until=lambda: not supervisor.children)
     if supervisor.failures and not supervisor.stopping:
         raise UserError("The site could not be prepared. The cause is above.")
 
 
-def _run_step(step: Callable[[], None]) -> None:
+def _run_step(step: Callable[[Domain[Any]], None], domain: Domain[Any], niceness: int) -> None:
+    os.nice(niceness)
     try:
-        step()
+        step(domain)
     except (UserError, OSError) as error:
         sys.exit(str(error))
 
@@ -89,6 +101,11 @@ def _build(domain: Domain[Any]) -> None:
     # Opening the model compiles the kernels that answer, once for all workers.
     with live.serving(domain.name):
         pass
+
+
+def _compile_ahead(domain: Domain[Any]) -> None:
+    with live.preparing(domain.name):
+        domain.compile_ahead()
 
 
 def prepare_unused(is_site_up: Callable[[], bool]) -> None:

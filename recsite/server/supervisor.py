@@ -60,7 +60,10 @@ class Supervisor:
             _kill_group(process)
 
     def add(self, name: str, target: Callable[[], None], runs_once: bool = False) -> None:
-        self.children.append(Child(name, target, runs_once))
+        """It starts at once, unless a stop has been asked for."""
+        if not self.stopping:
+            self.children.append(Child(name, target, runs_once))
+            self._tend(self.children[-1])
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
         """Keep every child running until told to stop, or until the condition holds."""

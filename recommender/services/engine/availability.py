@@ -15,13 +15,12 @@ from recommender.services.engine.nearby import (
     service_starts,
 )
 from recsite.ml.bundles import Array, ArrayBundle
-from recsite.ml.kernels import brief
+from recsite.ml.kernels import kernel
 
 # A group's record is blended with this many calls' worth of the service's overall record, so
 # that one neighbour's one failure does not condemn a service that works for everybody else.
 _PRIOR_CALLS = 2
 _MOST_CALLS_OF_A_PAIR = 5
-SHARE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,12 @@ class Availability(ArrayBundle):
         """(services, 3): share, samples and time. Zero for a service that nobody has called."""
         tables = self.keys, self.starts, self.shares, self.overall, self.samples, self.last_measured
         owned = own.services, own.availability, own.samples, own.last_measured
-        return _records(*tables, *owned, groups[LEVELS].astype(int), services)
+        records = np.zeros((len(services), 3))
+        _records(*tables, *owned, groups[LEVELS].astype(int), services, records)
+        return records
 
 
-@brief
+@kernel
 def _records(
     keys: Array,
     starts: Array,
@@ -81,19 +82,17 @@ def _records(
     own_times: Array,
     codes: Array,
     services: Array,
-) -> Array:
+    records: Array,
+) -> None:
     """The caller's own record, or else the share of the closest group that has called."""
-    records = np.empty((len(services), 3))
-    for at, service in enumerate(services):
-        record = records[at]
-        record[0] = record[1] = record[2] = 0
+    for at in range(len(services)):
+        service, share, count, time = services[at], 0.0, 0.0, 0.0
         if service < len(samples) and samples[service]:
             row = closest_row(keys, starts, service, codes)
-            record[0] = shares[row] if row >= 0 else overall[service]
-            record[1], record[2] = samples[service], last_measured[service]
+            share = shares[row] if row >= 0 else overall[service]
+            count, time = samples[service], last_measured[service]
         row = position_in(own_services, service, np.int64(0), len(own_services))
         if row >= 0:
-            record[0] += trust(own_times[row], record[2]) * (own_shares[row] - record[0])
-            record[1], record[2] = own_samples[row], own_times[row]
-        record[0] = np.rint(record[0] * 10**SHARE_DIGITS) / 10**SHARE_DIGITS
-    return records
+            share += trust(own_times[row], time) * (own_shares[row] - share)
+            count, time = own_samples[row], own_times[row]
+        records[at, 0], records[at, 1], records[at, 2] = share, count, time

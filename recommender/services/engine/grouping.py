@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import brief, step
+from recsite.ml.kernels import kernel, step
 
 _ROUNDING = 1e-7
 
@@ -84,14 +84,20 @@ def position_in(keys: Array, key: int, start: int, stop: int) -> int:
     return start if size and keys[start] == key else -1
 
 
-@brief
-def part_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """The positions in the sorted keys of the wanted ones that they hold, and the other wanted."""
-    positions, others, found = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.int64), 0
+@kernel
+def _part(keys: Array, wanted: Array, positions: Array, others: Array) -> int:
+    found = 0
     for seen in range(len(wanted)):
         positions[found] = position_in(keys, wanted[seen], np.int64(0), len(keys))
         others[seen - found] = wanted[seen]
         found += positions[found] >= 0
+    return found
+
+
+def part_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """The positions in the sorted keys of the wanted ones that they hold, and the other wanted."""
+    positions, others = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.int64)
+    found = _part(keys, wanted, positions, others)
     return positions[:found], others[: len(wanted) - found]
 
 

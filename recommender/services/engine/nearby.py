@@ -22,7 +22,7 @@ from recommender.services.engine.data import (
 from recommender.services.engine.grouping import find, group, pair_keys, position_in
 from recommender.services.engine.validation import clearly_better, margins
 from recsite.ml.bundles import Array, ArrayBundle
-from recsite.ml.kernels import brief, step
+from recsite.ml.kernels import kernel, step
 
 LEVELS = np.array([SUBNET, NETWORK, REGION, AS, COUNTRY, EVERYBODY])
 MEDIAN, LOWEST, HIGHEST, COUNT = range(4)
@@ -52,12 +52,10 @@ def closest_row(keys: Array, starts: Array, service: int, codes: Array) -> int:
     return -1
 
 
-@brief
-def _closest_rows(keys: Array, starts: Array, services: Array, codes: Array) -> Array:
-    rows = np.empty(len(services), np.int64)
-    for at, service in enumerate(services):
-        rows[at] = closest_row(keys, starts, service, codes)
-    return rows
+@kernel
+def _closest_rows(keys: Array, starts: Array, services: Array, codes: Array, rows: Array) -> None:
+    for at in range(len(services)):
+        rows[at] = closest_row(keys, starts, services[at], codes)
 
 
 def service_starts(keys: Array, service_count: int) -> Array:
@@ -119,7 +117,9 @@ class Nearby(ArrayBundle):
 
     def closest_rows(self, codes: Array, services: Array) -> Array:
         """For each service, the row of the first of these groups that has measured it, or -1."""
-        return _closest_rows(self.keys, self.starts, np.asarray(services, int), codes.astype(int))
+        rows = np.empty(len(services), np.int64)
+        _closest_rows(self.keys, self.starts, np.asarray(services, int), codes.astype(int), rows)
+        return rows
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recommender.services.constants import RESPONSE_TIME
-from recommender.services.engine.availability import SHARE_DIGITS
 from recommender.services.serving.health import Health, own_report
 from recommender.services.serving.questions import Question
+from recommender.services.serving.records import rounded_share
 from recommender.services.serving.results import Recommendation
 from recommender.services.serving.routing import RoutingTable
 from recommender.services.serving.verdicts import FAILURE_SECONDS, Verdict
@@ -54,7 +54,7 @@ class Ranking:
                 continue
             is_down, failure_rate, availability = self._verdict(row.service)
             if is_down or (row.availability is not None and availability > row.availability):
-                row = replace(row, availability=round(availability, SHARE_DIGITS))
+                row = replace(row, availability=rounded_share(availability))
             judged.append(Judged(is_down, self._cost(row) + failure_rate * FAILURE_SECONDS, row))
         return judged
 

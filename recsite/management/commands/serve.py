@@ -47,21 +47,8 @@ class Command(SiteCommand):
 
         with children.shared_metrics(), Supervisor() as supervisor:
             if "web" in parts:
-                children.load_shared_code()
-                first_start.build_first_snapshots(supervisor, self.say)
-                is_up = partial(_is_answering, host, port)
-                prepare = partial(first_start.prepare_unused, is_up)
-                supervisor.add("preparation", prepare, runs_once=True)
-                supervisor.add("web", partial(children.web, host, port, options["workers"]))
-                # Celery starts afterwards, so as not to slow the way to the first answer.
-                supervisor.run(until=lambda: supervisor.restarts > 1 or is_up())
-                if supervisor.restarts > 1:
-                    raise UserError("The web server could not start. Its messages are above.")
-                if supervisor.stopping:
-                    return
-                self.stdout.write(self._greeting(host, port))
-                connections.close_all()
-                self.stdout.flush()
+                first_start.prepare_used(supervisor, self.say)
+                self._start_web(supervisor, host, port, options["workers"])
             if "worker" in parts:
                 for queue in (jobs.SHORT, jobs.LONG, jobs.FETCH):
                     supervisor.add(f"{queue} worker", partial(children.worker, queue))
@@ -69,12 +56,30 @@ class Command(SiteCommand):
                 supervisor.add("beat", children.beat)
             supervisor.run()
 
-    def _greeting(self, host: str, port: int) -> str:
+    def _start_web(self, supervisor: Supervisor, host: str, port: int, workers: int) -> None:
+        """Wait until it answers. Celery starts afterwards, so as not to slow that."""
+        if supervisor.stopping:
+            return
+        is_up = partial(_is_answering, host, port)
+        supervisor.add("preparation", partial(first_start.prepare_unused, is_up), runs_once=True)
+        supervisor.add("web", partial(children.web, host, port, workers))
+        # Hashing a password takes as long as the workers' start.
+        sign_in = first_start.first_sign_in(self.stdout.isatty())
+        connections.close_all()
+        supervisor.run(until=lambda: supervisor.restarts > 1 or is_up())
+        if supervisor.restarts > 1:
+            later = f" Once it does, sign in as {sign_in}." if sign_in else ""
+            raise UserError(f"The web server could not start. Its messages are above.{later}")
+        self.stdout.write(self._greeting(host, port, sign_in))
+        connections.close_all()
+        self.stdout.flush()
+
+    def _greeting(self, host: str, port: int, sign_in: str | None) -> str:
         name = f"[{_reachable(host)}]" if ":" in host else _reachable(host)
         local = f"http://{name}:{port}"
         address, command = settings.PUBLIC_URL or local, command_name()
         lines = {"Admin": f"{address}/admin/", "API docs": f"{address}/api/docs"}
-        if sign_in := first_start.first_sign_in(self.stdout.isatty()):
+        if sign_in:
             lines["Sign in"] = sign_in
         if settings.DEMO:
             curl = f"curl -H 'Authorization: Bearer {first_start.demo_key()}'"

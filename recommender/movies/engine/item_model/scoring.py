@@ -107,7 +107,7 @@ def _strongest(table: ItemWeights, row: int) -> Any:
 def _add_closeness(table: ItemWeights, row: int, factor: Any, closeness: np.ndarray) -> None:
     for entry in span(table.starts, row):
         if table.weights[entry] > 0:
-            closeness[table.movies[entry]] += factor * table.weights[entry] ** 2
+            closeness[table.movies[entry]] += factor * np.square(table.weights[entry])
 
 
 @step
@@ -133,10 +133,21 @@ def _weigh_dislikes(state: State, query: Query, era: Any) -> bool:
         if query.kinds[event] == DISLIKE:
             movie, extra_row = query.movies[event], query.extra_rows[event]
             strongest = max(_strongest(state.together, movie), _strongest(query.extra, extra_row))
-            factor = query.factors[AGAINST, event] / max(strongest, np.float32(SURE_WEIGHT)) ** 2
+            strongest = max(strongest, np.float32(SURE_WEIGHT))
+            factor = query.factors[AGAINST, event] / np.square(strongest)
             _add_closeness(state.together, movie, factor, work.closeness)
             _add_closeness(query.extra, extra_row, factor, work.closeness)
     return True
+
+
+@step
+def _add_evidence(pointer: Any, query: Query, era: Any) -> None:
+    together, order, features, work = pointer[0]
+    set_content(features, query.movies, query.factors[CONTENT], era, work.profile, work.evidence)
+    if query.learned:
+        add_rows(together, query.movies, query.factors[TOGETHER], work.evidence)
+    add_rows(query.extra, query.extra_rows, query.factors[TOGETHER], work.evidence)
+    add_rows(order, query.movies, query.factors[ORDER], work.evidence)
 
 
 @step
@@ -241,11 +252,7 @@ def rank_movies(
     work, evidence = state.work, state.work.evidence
     era = era_of(state.features, query.movies, query.kinds)
     has_dislikes = _weigh_dislikes(state, query, era)
-    set_content(state.features, query.movies, query.factors[CONTENT], era, work.profile, evidence)
-    if query.learned:
-        add_rows(state.together, query.movies, query.factors[TOGETHER], evidence)
-    add_rows(query.extra, query.extra_rows, query.factors[TOGETHER], evidence)
-    add_rows(state.order, query.movies, query.factors[ORDER], evidence)
+    _add_evidence(pointer, query, era)
     for movie in known:
         evidence[movie] = LOWEST
     for movie in excluded:

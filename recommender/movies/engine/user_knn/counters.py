@@ -69,10 +69,9 @@ def at_least(counters: Counters, counted: Counted, word: int, shared: int) -> in
     """The bits of the word's users who are still in, and share `shared` movies or more."""
     if not counters.still_in[word] or shared >> counted.digits:
         return 0
-    enough = -1
+    enough = np.int64(-1)
     for digit in range(counted.digits):
-        bits = counters.digits[digit, word]
-        enough = enough & bits if shared >> digit & 1 else enough | bits
+        enough = _compare(enough, counters.digits[digit, word], shared >> digit)
     return enough & counters.still_in[word]
 
 

@@ -37,7 +37,7 @@ class BoostedScorer:
         return services[rows], self.trees.estimates(features[rows])
 
     def bases(self, services: Array) -> Array:
-        return _BASES[self.nearby.seen_from(self.view.groups, services, REGION).view(np.uint8)]
+        return _BASES[self.nearby.seen_from(self.view.groups, services, REGION).astype(int)]
 
     def _shortlist(self, services: Array, long: int, short: int) -> Array:
         costs = self.sign * self.evidence.rough(self.view).take(services)

@@ -14,7 +14,7 @@ from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.geography.globe import RADIUS
 from recommender.services.engine.grouping import ranks, row_starts, runs
 from recsite.ml.bundles import Array, ArrayBundle, Columns
-from recsite.ml.kernels import brief, step
+from recsite.ml.kernels import kernel, step
 
 # A covariance is four variances, and the km over which nearness falls by a factor of e.
 SERVICE, PLACE, NETWORK, NOISE, REACH = range(5)
@@ -96,7 +96,7 @@ def _batches(witnesses: Witnesses) -> Iterator[_Batch]:
             yield _Batch(witnesses, some[:, None] + np.arange(count))
 
 
-@brief
+@kernel
 def _predict(
     covariance: Array,
     starts: Array,
@@ -108,22 +108,22 @@ def _predict(
     point: Array,
     network: int,
     services: Array,
-) -> tuple[Array, Array]:
-    means, variances = np.zeros(len(services)), np.empty(len(services))
-    for row, service in enumerate(services):
+    means: Array,
+    variances: Array,
+) -> None:
+    for row in range(len(services)):
         # The variance counts only the most telling witness, which needs no matrix.
-        explained = 0.0
+        service, explained = services[row], 0.0
         for at in range(starts[service], starts[service + 1]):
             is_same = network == networks[at] != UNKNOWN
-            squares = point[RADIUS] ** 2 + points[at, RADIUS] ** 2
+            squares = np.square(point[RADIUS]) + np.square(points[at, RADIUS])
             for axis in range(RADIUS):
-                squares += (point[axis] - points[at, axis]) ** 2
+                squares += np.square(point[axis] - points[at, axis])
             km = np.inf if np.isnan(squares) else np.sqrt(squares)
             shared = _shared(covariance, km, is_same, weights[at])
             means[row] += shared * pulls[at]
-            explained = max(explained, shared**2 / _own(covariance, weights[at]))
+            explained = max(explained, shared * shared / _own(covariance, weights[at]))
         variances[row] = scales[service] * (_own(covariance, 1.0) - explained)
-    return means, variances
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,9 @@ class Kriging(ArrayBundle):
     def predict(self, point: Array, network: int, services: Array) -> tuple[Array, Array]:
         """The mean and the variance of each service's error, for a caller at this point."""
         arrays = self.starts, self.points, self.networks, self.weights, self.pulls, self.scales
-        return _predict(self.covariance, *arrays, point, network, services)
+        means, variances = np.zeros(len(services)), np.empty(len(services))
+        _predict(self.covariance, *arrays, point, network, services, means, variances)
+        return means, variances
 
 
 def likeliest_covariance(witnesses: Witnesses) -> Array:

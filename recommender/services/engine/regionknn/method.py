@@ -116,8 +116,10 @@ class RegionKNN(ArrayBundle):
 
     def from_regions(self, neighbours: tuple[int, Array], services: Array) -> Array:
         """NaN where neither the caller's region nor a similar one has the service."""
-        settings = self.settings.k, self.settings.repaired
-        return voting.predict(*self._centres, *neighbours, *settings, services.astype(np.int64))
+        settings = np.empty(self.settings.k, np.int64), self.settings.repaired
+        services, predictions = services.astype(np.int64), np.empty(len(services))
+        voting.predict(*self._centres, *neighbours, *settings, services, predictions)
+        return predictions
 
     def best(
         self, neighbours: tuple[int, Array], services: Array, count: int

@@ -28,7 +28,7 @@ from recommender.services.engine.grouping import (
     split_keys,
 )
 from recsite.ml.bundles import Array, ArrayBundle
-from recsite.ml.kernels import compiled
+from recsite.ml.kernels import kernel
 
 PREFIX_COLUMNS = {24: SUBNET, 16: NETWORK, 8: BLOCK}
 # Aggregation is quadratic in starting regions, so the least measured beyond these share one.
@@ -61,7 +61,7 @@ def starting_groups(groups: Array, prefix: int) -> Array:
     return start
 
 
-@compiled
+@kernel
 def _similarities(
     starts: Array,
     regions: Array,
@@ -70,11 +70,13 @@ def _similarities(
     sizes: Array,
     services: Array,
     values: Array,
-) -> Array:
-    sums = np.zeros((len(means), 4))
-    mean = values.sum() / max(len(values), 1)
-    for i, service in enumerate(services):
-        ours = values[i] - mean
+    mean: float,
+    sums: Array,
+    similarities: Array,
+) -> None:
+    """`mean` is that of the values. `sums` and `similarities` start at zero."""
+    for i in range(len(services)):
+        service, ours = services[i], values[i] - mean
         for cell in range(starts[service], starts[service + 1]):
             region = regions[cell]
             if region != UNKNOWN:
@@ -83,14 +85,12 @@ def _similarities(
                 sums[region, 1] += ours * ours
                 sums[region, 2] += theirs * theirs
                 sums[region, 3] += 1
-    similarities = np.zeros(len(means))
     for region in range(len(means)):
         product, our_squares, their_squares, shared = sums[region]
         # A constant vector has no correlation, whatever rounding leaves of its deviations.
-        if our_squares > (1e-9 * mean) ** 2 and their_squares > (1e-9 * means[region]) ** 2:
+        if our_squares > np.square(1e-9 * mean) and their_squares > np.square(1e-9 * means[region]):
             either = len(services) + sizes[region] - shared
             similarities[region] = product / np.sqrt(our_squares * their_squares) * shared / either
-    return similarities
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,10 @@ class Centres(ArrayBundle):
     def similarities(self, services: Array, values: Array) -> Array:
         """To each region: Pearson's correlation, times shared services / services in either."""
         arrays = self.starts, self.regions, self.values, self.means, self.sizes
-        return _similarities(*arrays, services.astype(np.int32), values.astype(float))
+        values, found = values.astype(float), np.zeros(len(self.means))
+        mean, sums = values.sum() / max(len(values), 1), np.zeros((len(found), 4))
+        _similarities(*arrays, services.astype(np.int32), values, mean, sums, found)
+        return found
 
     def services(self, cells: Array) -> Array:
         return self.starts.searchsorted(cells, side="right") - 1

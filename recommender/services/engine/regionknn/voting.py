@@ -5,7 +5,7 @@ import numpy as np
 from recommender.services.engine.grouping import ranks
 from recommender.services.engine.regionknn.regions import Centres
 from recsite.ml.bundles import Array
-from recsite.ml.kernels import compiled
+from recsite.ml.kernels import compiled, kernel
 
 # The columns of a step: a cell of the centres, its position in its service's row from the best,
 # and the regions of the next few cells. A service's overall median is a step with region -1.
@@ -14,7 +14,7 @@ BEYOND = 6
 _ROUNDING = 1e-12
 
 
-@compiled
+@kernel
 def predict(
     starts: Array,
     regions: Array,
@@ -23,13 +23,15 @@ def predict(
     means: Array,
     home: int,
     weights: Array,
-    k: int,
+    chosen: Array,
     repaired: bool,
     services: Array,
-) -> Array:
-    predictions = np.full(len(services), np.nan)
-    chosen = np.empty(k, np.int64)
-    for i, service in enumerate(services):
+    predictions: Array,
+) -> None:
+    """`chosen` is room for the cells of k regions. Where none has a service, it gets NaN."""
+    k = len(chosen)
+    for i in range(len(services)):
+        service, predictions[i] = services[i], np.nan
         # The k most similar regions that have the service, kept in order of rising value.
         own, count, weakest = -1, 0, 0
         for cell in range(starts[service], starts[service + 1]):
@@ -70,7 +72,6 @@ def predict(
             # A deviation can outweigh the centre, and no call takes less than no time.
             value = weighted / total + (centres[own] if own >= 0 else 0.0)
             predictions[i] = value if value > 0 else centres[starts[service]]
-    return predictions
 
 
 @compiled
@@ -104,6 +105,7 @@ def walk(
     for region in range(len(weights)):
         votes[region] = 0.0 if region == home else max(weights[region], 0.0)
     found, predictions, count = np.empty(wanted, np.int64), np.empty(wanted), 0
+    arrays, chosen = (starts, regions, centres, sensitive, means), np.empty(k, np.int64)
     for step in range(len(steps)):
         service, region = steps[step, SERVICE], steps[step, REGION]
         leads[service] += votes[region]
@@ -114,10 +116,8 @@ def walk(
         if (is_possible or region == home != -1) and allowed[service]:
             if predicted[service] == 0:
                 found[count] = service
-                arrays = starts, regions, centres, sensitive, means
-                predicted[service] = predict(
-                    *arrays, home, weights, k, repaired, found[count : count + 1]
-                )[0]
+                asked, answer = found[count : count + 1], predicted[service : service + 1]
+                predict(*arrays, home, weights, chosen, repaired, asked, answer)
             if predicted[service] == values[step] or (
                 region == -1 and np.isnan(predicted[service])
             ):
