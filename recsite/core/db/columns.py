@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from recsite.core.db.dialect import joined
 from recsite.core.db.queries import Params, fetch
@@ -17,5 +15,4 @@ def read_columns(columns: Sequence[str], source: str, params: Params = ()) -> li
     """
     selected = ", ".join(joined(column, ",") for column in columns)
     [texts] = fetch(f"SELECT {selected} FROM {source}", params)
-    lists = pc.split_pattern(pa.array(texts, pa.string()), ",")
-    return list(lists.flatten().cast(pa.int64()).to_numpy().reshape(len(columns), -1))
+    return [np.fromstring(text or "", np.int64, sep=",") for text in texts]

@@ -87,7 +87,7 @@ class Workspace(NamedTuple):
 
 
 class State(NamedTuple):
-    """What stays the same from call to call."""
+    """What stays the same from call to call. Passed by pointer, it compiles faster too."""
 
     together: ItemWeights
     order: ItemWeights
@@ -111,13 +111,13 @@ def _add_closeness(table: ItemWeights, row: int, factor: Any, closeness: np.ndar
 
 
 @step
-def _weigh_dislikes(state: State, query: Query, era: Any) -> bool:
+def _weigh_dislikes(pointer: Any, query: Query, era: Any) -> bool:
     """Find each movie's closeness to the dislikes, and say whether there are any.
 
     A dislike's nearest neighbour gets 1. As far as its neighbours are uncertain, content decides.
     """
-    work, count, total = state.work, len(query.movies), 0.0
-    dislikes = 0
+    state: State = pointer[0]
+    work, count, total, dislikes = state.work, len(query.movies), 0.0, 0
     for event in range(count):
         work.doubts[event] = 0
         if query.kinds[event] == DISLIKE:
@@ -151,8 +151,9 @@ def _add_evidence(pointer: Any, query: Query, era: Any) -> None:
 
 
 @step
-def _choose(work: Workspace, query: Query, priors: Priors, allowed: np.ndarray, limit: int) -> int:
+def _choose(pointer: Any, query: Query, priors: Priors, allowed: np.ndarray, limit: int) -> int:
     """Rank the allowed movies. Only those with the evidence to enter the list are scored."""
+    work: Workspace = pointer[0].work
     movies, scores, size = work.movies[:limit], work.scores[:limit], query.size
     for place in range(limit):
         scores[place] = LOWEST
@@ -181,8 +182,9 @@ def _choose(work: Workspace, query: Query, priors: Priors, allowed: np.ndarray, 
 
 
 @step
-def _add_shares(table: ItemWeights, row: int, factor: Any, last: int, work: Workspace) -> None:
+def _add_shares(table: ItemWeights, row: int, factor: Any, last: int, pointer: Any) -> None:
     """What one row gives to the listed movies, of which none comes after `last`."""
+    work: Workspace = pointer[0].work
     for entry in span(table.starts, row):
         if table.movies[entry] > last or not factor:
             break
@@ -192,8 +194,9 @@ def _add_shares(table: ItemWeights, row: int, factor: Any, last: int, work: Work
 
 
 @step
-def _find_reasons(state: State, query: Query, era: Any, count: int) -> None:
+def _find_reasons(pointer: Any, query: Query, era: Any, count: int) -> None:
     """For each place, the events that gave most, and all that content gave."""
+    state: State = pointer[0]
     work, last = state.work, -1
     listed, shares, by_content = work.movies[:count], work.shares[0], work.shares[1]
     for place in range(count):
@@ -209,9 +212,10 @@ def _find_reasons(state: State, query: Query, era: Any, count: int) -> None:
             shares[place] *= factors[CONTENT]
             by_content[place] += shares[place]
         if query.learned:
-            _add_shares(state.together, movie, factors[TOGETHER], last, work)
-        _add_shares(query.extra, query.extra_rows[event], factors[TOGETHER], len(work.places), work)
-        _add_shares(state.order, movie, factors[ORDER], last, work)
+            _add_shares(state.together, movie, factors[TOGETHER], last, pointer)
+        extra_row = query.extra_rows[event]
+        _add_shares(query.extra, extra_row, factors[TOGETHER], len(work.places), pointer)
+        _add_shares(state.order, movie, factors[ORDER], last, pointer)
         for place in range(count):
             if shares[place] > work.best_shares[place, -1]:
                 keep_best(work.reasons[place], work.best_shares[place], event, shares[place])
@@ -220,8 +224,9 @@ def _find_reasons(state: State, query: Query, era: Any, count: int) -> None:
 
 
 @step
-def _name_reasons(work: Workspace, query: Query, place: int) -> None:
+def _name_reasons(pointer: Any, query: Query, place: int) -> None:
     """Set the basis, and turn events into movies. They are all likes, or all viewings."""
+    work: Workspace = pointer[0].work
     reasons, evidence, named = work.reasons[place], work.listed_evidence[place], 0
     work.bases[place] = NO_BASIS
     if reasons[0] >= 0 and evidence >= LEAST_EVIDENCE:
@@ -251,21 +256,21 @@ def rank_movies(
     state: State = pointer[0]
     work, evidence = state.work, state.work.evidence
     era = era_of(state.features, query.movies, query.kinds)
-    has_dislikes = _weigh_dislikes(state, query, era)
+    has_dislikes = _weigh_dislikes(pointer, query, era)
     _add_evidence(pointer, query, era)
     for movie in known:
         evidence[movie] = LOWEST
     for movie in excluded:
         evidence[movie] = LOWEST
 
-    count = _choose(work, query, priors, allowed, limit)
+    count = _choose(pointer, query, priors, allowed, limit)
     for place in range(count):
         work.listed_evidence[place] = evidence[work.movies[place]]
         work.listed_closeness[place] = work.closeness[work.movies[place]]
     if explained:
-        _find_reasons(state, query, era, count)
+        _find_reasons(pointer, query, era, count)
         for place in range(count):
-            _name_reasons(work, query, place)
+            _name_reasons(pointer, query, place)
     for first in range(0, len(evidence), VECTOR_FLOATS):
         store(address(evidence, first), repeat(0))
         if has_dislikes:
