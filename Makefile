@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.15 --upgrade --no-header --no-annotate
 
 .PHONY: run install test drills lint requirements
 
