@@ -73,7 +73,7 @@ class Blog(models.Model):
     quality = models.CharField(max_length=200, blank=True, editable=False)
     evaluated = models.DateTimeField(null=True, editable=False)
 
-    post_set: "models.Manager[Post]"
+    post_set: models.Manager[Post]
 
     def __str__(self) -> str:
         return self.title or self.public_id
@@ -84,7 +84,7 @@ class Blog(models.Model):
         return bool(self.refreshed and (not self.fetched or self.refreshed > self.fetched))
 
     @property
-    def public_posts(self) -> "models.QuerySet[Post]":
+    def public_posts(self) -> models.QuerySet[Post]:
         return Post.objects.filter(blog=self, withdrawn="")
 
 
@@ -125,7 +125,7 @@ class Post(models.Model):
     hidden = models.BooleanField(default=False)  # Never suggested.
     shows_related = models.BooleanField(default=True)
 
-    rules: "models.Manager[Rule]"
+    rules: models.Manager[Rule]
 
     class Meta:
         constraints = [models.UniqueConstraint("blog", "url", name="one_post_per_url")]

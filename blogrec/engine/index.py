@@ -48,7 +48,7 @@ class Index(NamedTuple):
     matches: Matches
 
     @classmethod
-    def build(cls, documents: Iterable[Document]) -> "Index":
+    def build(cls, documents: Iterable[Document]) -> Index:
         counts = count_terms(documents)
         vocabulary, facts = collect_vocabulary(counts), _facts(counts)
         vectors = weigh(counts, vocabulary, len(facts.times))
@@ -57,7 +57,7 @@ class Index(NamedTuple):
         measures = neighbours.compare(vectors, np.arange(len(candidates)), candidates)
         return cls(vocabulary, vectors, facts, Matches(candidates, measures))
 
-    def overlay(self, removed: np.ndarray, added: Iterable[Document]) -> "Index":
+    def overlay(self, removed: np.ndarray, added: Iterable[Document]) -> Index:
         """An index to rank from, without the rows `removed` and with `added` as new last rows.
 
         The other posts keep their weights. The vocabulary does not grow, so overlay only an

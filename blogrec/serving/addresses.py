@@ -34,7 +34,7 @@ class Address(NamedTuple):
 
     @staticmethod
     @lru_cache(maxsize=1024)
-    def of(url: str) -> "Address":
+    def of(url: str) -> Address:
         try:
             parts = urlsplit(url.strip() if "//" in url[:9] else f"//{url.strip()}")
         except ValueError:

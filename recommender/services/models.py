@@ -7,11 +7,11 @@ from recsite.core import limits
 from recsite.core.ids import validate_id
 
 
-def _text(length: int, name: str | None = None) -> "models.CharField[str, str]":
+def _text(length: int, name: str | None = None) -> models.CharField[str, str]:
     return models.CharField(name, max_length=length, blank=True, default="", db_default="")
 
 
-def _degrees(most: int) -> "models.FloatField[float | None, float | None]":
+def _degrees(most: int) -> models.FloatField[float | None, float | None]:
     within = [MinValueValidator(-most), MaxValueValidator(most)]
     return models.FloatField(null=True, blank=True, validators=within)
 

@@ -77,7 +77,7 @@ class Overview:
     quality: str = ""
 
 
-class Domain(ABC, Generic[Model]):
+class Domain[Model](ABC):
     name: str
     title: str
     question: str
@@ -180,7 +180,7 @@ class Domain(ABC, Generic[Model]):
 _registered: dict[str, Domain[Any]] = {}
 
 
-def register(domain: D) -> D:
+def register[D: "Domain[Any]"](domain: D) -> D:
     _registered[domain.name] = domain
     return domain
 

@@ -124,7 +124,7 @@ class Job(models.Model):
         return self.title
 
     @classmethod
-    def keeping_upload(cls) -> models.QuerySet["Job"]:
+    def keeping_upload(cls) -> models.QuerySet[Job]:
         """The console's previews and failed imports, which can go on without a second upload."""
         return cls.objects.exclude(upload="").filter(
             IS_PREVIEW & models.Q(state=cls.State.DONE) | models.Q(state=cls.State.FAILED),

@@ -11,7 +11,7 @@ SECONDS_BETWEEN_LINES = 3
 class Progress:
     """How far an operation is through its named steps. By itself it shows nothing."""
 
-    def __init__(self, show: Callable[["Progress"], None] | None = None) -> None:
+    def __init__(self, show: Callable[[Progress], None] | None = None) -> None:
         self.show = show
         self.label = ""
         self.total: float | None = None

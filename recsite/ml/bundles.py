@@ -28,7 +28,7 @@ def pack(bundle: Any, prefix: str = "") -> dict[str, Array]:
     return arrays
 
 
-def unpack(kind: type[Bundle], arrays: Mapping[str, Array], prefix: str = "") -> Bundle:
+def unpack[Bundle](kind: type[Bundle], arrays: Mapping[str, Array], prefix: str = "") -> Bundle:
     """Raises KeyError if an array that is not optional is missing."""
     values: dict[str, Any] = {}
     for name, field in _field_types(kind).items():

@@ -44,7 +44,7 @@ class Supervisor:
         self.failures = 0  # of children that run once
         self.children: list[Child] = []
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Supervisor:
         for number in STOP_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
                 signal.signal(number, self._ask_to_stop)

@@ -248,7 +248,7 @@ class S3(Server):
             if not self.client.list_buckets()["Buckets"]:
                 self.client.create_bucket(Bucket="recsite")
             self.client.put_object(Bucket="recsite", Key="ready", Body=b"x" * 9999)
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             return False
         return True
 

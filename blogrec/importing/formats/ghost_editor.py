@@ -15,7 +15,7 @@ def to_html(lexical: str, mobiledoc: str) -> str:
         if lexical:
             return _lexical(dig(json.loads(lexical), "root"))
         return _mobiledoc(json.loads(mobiledoc))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return ""
 
 

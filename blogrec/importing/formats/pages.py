@@ -131,6 +131,6 @@ class Page:
         for script in self.soup.find_all("script", type="application/ld+json"):
             try:
                 found = json.loads(script.string or "", strict=False)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 continue
             yield from found if isinstance(found, list) else dig_list(found, "@graph") or [found]

@@ -78,7 +78,7 @@ def dig(value: Any, *path: str | int) -> Any:
     try:
         for step in path:
             value = value[step]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return None
     return value
 

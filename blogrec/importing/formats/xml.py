@@ -29,7 +29,7 @@ def root_name(data: bytes) -> str:
     """The root element's name, or "" for what is not XML. Refuses declared entities."""
     try:
         _, root = next(etree.iterparse(BytesIO(_tidy(data)), events=("start",), **_OPTIONS))
-    except (etree.XMLSyntaxError, StopIteration):
+    except etree.XMLSyntaxError, StopIteration:
         return ""
     declarations = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():

@@ -36,7 +36,7 @@ class TermNames:
         url = with_query(route, include=",".join(numbers), per_page=TERMS_PER_REQUEST)
         try:
             found = json.loads(self._visit.fetcher.get(url).require_ok().body)
-        except (FetchError, ValueError, RecursionError):
+        except FetchError, ValueError, RecursionError:
             self._visit.problems.append(f"Some posts lack {kind}, as {shown(url)} was not read.")
             return
         for term in dig_list([found], 0):

@@ -25,7 +25,7 @@ class History(NamedTuple):
     times: np.ndarray = np.zeros(0, np.float64)  # seconds since 1970
 
     @classmethod
-    def of(cls, movies: object, kinds: object, times: object) -> "History":
+    def of(cls, movies: object, kinds: object, times: object) -> History:
         """One kind or time may stand for all."""
         numbers = np.asarray(movies, np.int32)
         return cls(
@@ -33,19 +33,19 @@ class History(NamedTuple):
         )
 
     @classmethod
-    def of_lists(cls, by_kind: Mapping[int, np.ndarray]) -> "History":
+    def of_lists(cls, by_kind: Mapping[int, np.ndarray]) -> History:
         """Each list is oldest first, and they all end now."""
         parts = [cls.of(row, kind, np.arange(-len(row), 0)) for kind, row in by_kind.items()]
         return cls.joined(*parts).in_order()
 
     @classmethod
-    def joined(cls, *parts: "History") -> "History":
+    def joined(cls, *parts: History) -> History:
         return cls(*map(np.concatenate, zip(cls(), *parts, strict=True)))
 
-    def at(self, which: np.ndarray | slice) -> "History":
+    def at(self, which: np.ndarray | slice) -> History:
         return History(self.movies[which], self.kinds[which], self.times[which])
 
-    def in_order(self) -> "History":
+    def in_order(self) -> History:
         """Oldest first. Events of one moment go by movie, so that their arrival leaves no trace."""
         return self.at(np.lexsort((self.movies, self.times)))
 
@@ -60,20 +60,20 @@ class Histories(NamedTuple):
     events: History
 
     @classmethod
-    def undated(cls, starts: np.ndarray, movies: np.ndarray, kind: int) -> "Histories":
+    def undated(cls, starts: np.ndarray, movies: np.ndarray, kind: int) -> Histories:
         kinds, times = (np.broadcast_to(each, len(movies)) for each in (np.int8(kind), UNDATED))
         return cls(
             np.asarray(starts, np.int64), History(np.asarray(movies, np.int32), kinds, times)
         )
 
     @classmethod
-    def grouped(cls, users: np.ndarray, events: History, user_count: int) -> "Histories":
+    def grouped(cls, users: np.ndarray, events: History, user_count: int) -> Histories:
         """`events[i]` is of `users[i]`. Each user's stay in the order given."""
         starts = np.r_[0, count_movies(users, user_count).cumsum()]
         is_grouped = (users[1:] >= users[:-1]).all()
         return cls(starts, events if is_grouped else events.at(_stable_order(users)))
 
-    def with_others(self, others: "Histories", movie_count: int) -> "Histories":
+    def with_others(self, others: Histories, movie_count: int) -> Histories:
         """With each user's other events too, but for those of movies that they have here."""
         if not others.starts[-1]:
             return self
@@ -81,7 +81,7 @@ class Histories(NamedTuple):
         events = History.joined(others.events, self.events)
         return self.grouped(users, events, len(self.starts) - 1).distinct(movie_count)
 
-    def distinct(self, movie_count: int) -> "Histories":
+    def distinct(self, movie_count: int) -> Histories:
         """With only the latest event of each user and movie, or of equals the last."""
         pairs = self.users() * np.int64(movie_count) + self.events.movies
         order = np.lexsort((self.events.times, pairs))
@@ -98,7 +98,7 @@ class Histories(NamedTuple):
         """Each event's user."""
         return np.arange(len(self.starts) - 1, dtype=np.int32).repeat(np.diff(self.starts))
 
-    def where(self, kept: np.ndarray) -> "Histories":
+    def where(self, kept: np.ndarray) -> Histories:
         """The same users, with only the events whose flag is set."""
         return self if kept.all() else Histories(self._starts_of(kept), self.events.at(kept))
 
@@ -111,7 +111,7 @@ class Histories(NamedTuple):
 
     def packed(
         self, changed: Mapping[int, History], users: np.ndarray, renumbered: np.ndarray
-    ) -> "Histories":
+    ) -> Histories:
         """These users' histories in order, with new numbers for the movies. -1 drops one."""
         sizes = np.zeros(max(len(self.starts), users.max(initial=0), *changed) + 1, np.int64)
         sizes[: len(self.starts) - 1] = np.diff(self.starts)

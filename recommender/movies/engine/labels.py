@@ -26,7 +26,7 @@ class LabelIndex(ArrayBundle):
     movies: Array
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[str]]) -> "LabelIndex":
+    def of(cls, rows: Sequence[Sequence[str]]) -> LabelIndex:
         """Movie i has the distinct labels `rows[i]`. Each label takes its commonest spelling."""
         uses = Counter(chain.from_iterable(rows))
         numbers: dict[str, int] = {}

@@ -15,7 +15,7 @@ class RankedList(NamedTuple):
     reasons: np.ndarray  # (movies, any width): the movies that contributed most, filled up with -1
     bases: list[str]
 
-    def after(self, offset: int) -> "RankedList":
+    def after(self, offset: int) -> RankedList:
         movies, scores, reasons, bases = self
         return RankedList(movies[offset:], scores[offset:], reasons[offset:], bases[offset:])
 

@@ -17,7 +17,7 @@ class Rows(NamedTuple):
     movies: np.ndarray
 
     @classmethod
-    def checked(cls, indptr: Any, columns: Any, user_count: int, movie_count: int) -> "Rows":
+    def checked(cls, indptr: Any, columns: Any, user_count: int, movie_count: int) -> Rows:
         starts, movies = np.asarray(indptr, np.int64), np.asarray(columns, np.int32)
         sizes = np.diff(starts)
         if (
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
         movies: np.ndarray,
         changed: Mapping[int, np.ndarray],
         user_count: int,
-    ) -> "Rows":
+    ) -> Rows:
         starts, sizes = np.zeros((2, user_count), np.int64)
         starts[: len(indptr) - 1], sizes[: len(indptr) - 1] = indptr[:-1], np.diff(indptr)
         users = list(changed)
@@ -47,7 +47,7 @@ class Rows(NamedTuple):
         starts[users] = len(movies) + sizes[users].cumsum() - sizes[users]
         return cls(starts, sizes, np.concatenate([movies, *changed.values()]))
 
-    def of(self, users: np.ndarray) -> "Rows":
+    def of(self, users: np.ndarray) -> Rows:
         return Rows(self.starts[users], self.sizes[users], self.movies)
 
     def packed(self, renumbered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -28,7 +28,7 @@ class LikesOptions:
     feedback: Sequence[str] = ()  # each WORD=MEANING
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "LikesOptions":
+    def of(cls, given: Mapping[str, Any]) -> LikesOptions:
         """From a command's options, a route's parameters or a form's fields."""
         return cls(
             **{name: given[name] for name in cls.__annotations__ if given.get(name) is not None}

@@ -32,10 +32,10 @@ class Opinions(NamedTuple):
     # Each a `Precedence`, or NaN.
     precedences: np.ndarray | None = None
 
-    def take(self, rows: np.ndarray | slice) -> "Opinions":
+    def take(self, rows: np.ndarray | slice) -> Opinions:
         return Opinions._make([None if column is None else column[rows] for column in self])
 
-    def in_key_order(self) -> "Opinions":
+    def in_key_order(self) -> Opinions:
         """Sorted, which loads several times faster, and without the rows that cannot count.
 
         A pair keeps its newest opinion, and a newer viewing unless that is a like or a dislike.
@@ -56,7 +56,7 @@ class Opinions(NamedTuple):
             order = order[is_kept]
         return self.take(order)
 
-    def believed(self, now: int) -> "Opinions":
+    def believed(self, now: int) -> Opinions:
         """Times a little ahead are kept. Those far ahead become `now`, and keep their order."""
         is_far = self.times > now + TOLERATED_SKEW
         if not is_far.any():

@@ -41,7 +41,7 @@ class Contents(NamedTuple):
         movie_ids: Sequence[str],
         details: Sequence[MovieDetails],
         histories: Histories,
-    ) -> "Contents":
+    ) -> Contents:
         likes = Rows.checked(*histories.movies_of(LIKE), len(user_ids), len(movie_ids))
         users, movies = range(len(user_ids)), range(len(movie_ids))
         popularity = count_movies(likes.movies, len(movie_ids))

@@ -68,7 +68,7 @@ def label_names(given: Iterable[str] | None) -> tuple[str, ...]:
 def _checked_day(released: date | str) -> date:
     try:
         day = released if isinstance(released, date) else date.fromisoformat(released)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"released is a date, like 1999-03-31, not {released!r}.") from None
     return date(day.year, day.month, day.day)
 
@@ -87,7 +87,7 @@ class PackedDetails(ArrayBundle):
     tags: LabelIndex
 
     @classmethod
-    def of(cls, movies: Sequence[MovieDetails]) -> "PackedDetails":
+    def of(cls, movies: Sequence[MovieDetails]) -> PackedDetails:
         texts = list(map(_encoded, movies))
         return cls(
             np.frombuffer(b"".join(texts), np.uint8),

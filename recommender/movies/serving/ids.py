@@ -39,7 +39,7 @@ def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
         raise TypeError(f"{name} must be a sequence of ids, not one id.")
     try:
         array = pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [column])
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         array = pa.chunked_array([as_ids(column)], pa.large_string())
     if pa.types.is_dictionary(array.type):
         # In two steps, because Arrow cannot expand the string views that Polars gives it.

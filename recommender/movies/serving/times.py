@@ -42,7 +42,7 @@ def _seconds(time: Any) -> float:
     try:
         moment = datetime.fromisoformat(str(time)) if isinstance(time, str | date) else None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else float(time)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"A time is a number of seconds since 1970, a date or ISO 8601 text, not {time!r}."
         ) from None

@@ -31,11 +31,11 @@ class PerService:
     figures: Array
 
     @classmethod
-    def mean(cls, data: MetricData) -> "PerService":
+    def mean(cls, data: MetricData) -> PerService:
         return cls(_means(data.cells.services, data.cells.values, len(data.services)))
 
     @classmethod
-    def median(cls, data: MetricData) -> "PerService":
+    def median(cls, data: MetricData) -> PerService:
         figures = np.full(len(data.services), np.median(data.cells.values))
         groups = group(data.cells.services, data.cells.values)
         figures[groups.keys] = groups.medians

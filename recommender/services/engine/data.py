@@ -70,17 +70,17 @@ class MetricData:
     services: Places
     sign: int = 1  # a value times this is a cost: -1 where more is better
 
-    def equals(self, other: "MetricData") -> bool:
+    def equals(self, other: MetricData) -> bool:
         return (
             self.cells.equals(other.cells)
             and self.callers.equals(other.callers)
             and self.services.equals(other.services)
         )
 
-    def keeping(self, rows: Array) -> "MetricData":
+    def keeping(self, rows: Array) -> MetricData:
         return replace(self, cells=self.cells[rows])
 
-    def sample(self, most_cells: int, random: np.random.Generator) -> "MetricData":
+    def sample(self, most_cells: int, random: np.random.Generator) -> MetricData:
         """About `most_cells` cells at most, of whole callers."""
         chosen = random.random(len(self.callers)) * len(self.cells) < most_cells
         chosen[self.cells.callers[:1]] = True

@@ -36,7 +36,7 @@ class Calls(Columns):
     ok: Array
     values: Array  # (calls, metrics), NaN where not measured
 
-    def remembered(self) -> "Calls":
+    def remembered(self) -> Calls:
         """Each pair's newest calls, by caller, service and time. Ties keep their order."""
         calls = self[np.lexsort((self.times, pair_keys(self.callers, self.services)))]
         return calls[_newer(calls) < REMEMBERED_CALLS]
@@ -140,7 +140,7 @@ def extended(history: Calls, pairs: PairSummaries, new: Calls) -> tuple[Calls, P
     return _by_pair(history[~is_called] + calls), _by_pair(pairs[places < 0] + summaries)
 
 
-def _by_pair(table: Table) -> Table:
+def _by_pair[Table: ("Calls", "PairSummaries")](table: Table) -> Table:
     return table[pair_keys(table.callers, table.services).argsort(kind="stable")]
 
 

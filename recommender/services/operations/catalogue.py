@@ -41,7 +41,7 @@ class NoSuchError(NotFoundError):
         super().__init__(f"There is no {kind._meta.verbose_name} {public_id!r}.{advice}")
 
 
-def get(kind: type[Entity], public_id: str) -> Entity:
+def get[Entity: (Caller, Service)](kind: type[Entity], public_id: str) -> Entity:
     if found := kind.objects.filter(public_id=public_id).first():
         return found
     raise NoSuchError(kind, public_id)
@@ -51,7 +51,7 @@ def existing(kind: Kind, ids: Collection[str]) -> set[str]:
     return set(kind.objects.filter(public_id__in=ids).values_list("public_id", flat=True))
 
 
-def search(kind: type[Entity], text: str) -> QuerySet[Entity]:
+def search[Entity: (Caller, Service)](kind: type[Entity], text: str) -> QuerySet[Entity]:
     """By a part of an id, the start of an address, or a country; a service also by its details."""
     if not (text := text.strip()):
         return kind.objects.all()

@@ -32,7 +32,7 @@ def parse_overrides(text: str) -> dict[str, Any]:
             fixed[field] = parse(given)
             if not is_valid(fixed[field]):
                 raise ValueError(given)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ImproperlyConfigured(
                 f"RECSITE_REGIONKNN cannot take {part!r}. It takes any of {EXAMPLE}, with lambda"
                 " and mu from 0 to 1, and a prefix of 8, 16 or 24."

@@ -22,7 +22,7 @@ class BaseUrl(NamedTuple):
     query: str
 
     @classmethod
-    def parse(cls, url: str) -> "BaseUrl | None":
+    def parse(cls, url: str) -> BaseUrl | None:
         """None unless it is a web address that may be shown to anybody."""
         try:
             parts = urlsplit(url)

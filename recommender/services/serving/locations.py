@@ -50,7 +50,7 @@ class Location(NamedTuple):
     latitude: float | None = None
     longitude: float | None = None
 
-    def over(self, other: "Location") -> "Location":
+    def over(self, other: Location) -> Location:
         """This location, with the other's details where it has none."""
         both = zip(self, other, strict=True)
         return Location._make(theirs if ours in ("", None) else ours for ours, theirs in both)

@@ -26,9 +26,9 @@ class CallerProfile:
     position: Array
     pairs: PairSummaries
     place: str = ""  # whose outages are theirs too
-    outlooks: dict[tuple[str, str], "Outlook"] = field(default_factory=dict)
+    outlooks: dict[tuple[str, str], Outlook] = field(default_factory=dict)
 
-    def outlook(self, trained: TrainedModel, metric: str, method: str) -> "Outlook":
+    def outlook(self, trained: TrainedModel, metric: str, method: str) -> Outlook:
         if (metric, method) not in self.outlooks:
             self.outlooks[metric, method] = Outlook(trained, self, metric, method)
         return self.outlooks[metric, method]

@@ -38,7 +38,7 @@ class DataSet(ArrayBundle):
         services: Sequence[ServiceRecord],
         calls: Calls,
         last_call: int = 0,
-        earlier: "DataSet | None" = None,
+        earlier: DataSet | None = None,
         countries: Countries | None = None,
     ) -> Self:
         """`calls` follow those of `earlier`, and name callers and services by key.
@@ -66,7 +66,7 @@ class DataSet(ArrayBundle):
         """Those of each row's caller and service."""
         return self.callers.keys[table.callers], self.services.keys[table.services]
 
-    def lacks_any_of(self, earlier: "DataSet") -> bool:
+    def lacks_any_of(self, earlier: DataSet) -> bool:
         """Whether a caller or service that had a call has been erased since."""
         both = zip(earlier.keys_of(earlier.pairs), (self.callers, self.services), strict=True)
         return any((find(index.keys, keys) < 0).any() for keys, index in both)

@@ -52,7 +52,7 @@ class Tally(NamedTuple):
     up: list[Report]
 
     @classmethod
-    def of(cls, reports: Sequence[Report], now: float) -> "Tally":
+    def of(cls, reports: Sequence[Report], now: float) -> Tally:
         down, up = ([each for each in reports if each.is_down == side] for side in (True, False))
         last_failure = max((each.last_call for each in down), default=0)
         last_good = max((each.last_good for each in up), default=0)

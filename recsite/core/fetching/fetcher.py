@@ -52,7 +52,7 @@ class Response:
         message["content-type"] = self.headers.get("content-type", "")
         return message.get_content_charset()
 
-    def require_ok(self) -> "Response":
+    def require_ok(self) -> Response:
         if self.status != 200:
             kind = RefusedError if self.status < 500 else UnreachableError
             raise kind(f"{shown(self.url)} answered with HTTP status {self.status}.")
@@ -141,7 +141,7 @@ class Fetcher:
                 return response
             try:
                 seconds = Retry().parse_retry_after(response.headers.get("retry-after", ""))
-            except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+            except urllib3.exceptions.InvalidHeader, ValueError, OverflowError:
                 if response.status == 503:
                     return response
                 seconds = 10 * limits.FETCH_PAUSE_SECONDS

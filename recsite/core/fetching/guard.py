@@ -16,5 +16,5 @@ def is_reachable(address: str, allowed: Networks) -> bool:
         return True
     try:
         return ip.is_global and bool(get_ip_address(str(ip), 0, allow_loopback=False))
-    except (InvalidIPAddress, OSError):
+    except InvalidIPAddress, OSError:
         return False

@@ -38,7 +38,7 @@ class ImportReport:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
-    def take_remarks(self, part: "ImportReport") -> None:
+    def take_remarks(self, part: ImportReport) -> None:
         """Add what the report of one of several files says, but for the rows that it stored."""
         self.rejected += part.rejected
         self.rejections += part.rejections[: limits.REJECTIONS_LISTED - len(self.rejections)]

@@ -157,7 +157,7 @@ class _Metered(io.RawIOBase):
         stream: Any,
         file: SourceFile,
         on_read: Callable[[int], None] | None = None,
-        source: "_Metered | None" = None,
+        source: _Metered | None = None,
     ) -> None:
         self._stream, self._file, self._on_read, self._source = stream, file, on_read, source
         self._total = 0

@@ -39,7 +39,7 @@ def rehearsal() -> Iterator[None]:
         transaction.set_rollback(True)
 
 
-def store_records(
+def store_records[Record](
     store: Callable[[Mapping[str, Record]], int], records: Mapping[str, Record], dry_run: bool
 ) -> int:
     """How many of the records `store` changes, or would change."""

@@ -29,7 +29,7 @@ def attempt(job: Job, function: Callable[..., Report], within: Progress | None =
             if job.upload:
                 arguments["path"] = stack.enter_context(uploads.opened(job.upload, job.file_name))
             report = _with_earlier_attempts(function(lease, **arguments), job.report)
-    except (LeaseLostError, KeyboardInterrupt):
+    except LeaseLostError, KeyboardInterrupt:
         # What stopped may be only the job or command around this one, which others still want.
         lease.release()
         raise

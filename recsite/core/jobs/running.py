@@ -28,7 +28,7 @@ def run_claimed(job: Job) -> None:
             kind.attempt(job)
     except (*attempts.OUTAGES, OSError) as error:
         logger.error("A job was held up: %s", error, extra=about)
-    except (UserError, leases.LeaseLostError):
+    except UserError, leases.LeaseLostError:
         # The reason, which may quote a user's file, is in the job's row.
         logger.info("A job stopped", extra=about)
     except Exception:

@@ -118,6 +118,6 @@ def _is_answering(host: str, port: int) -> bool:
         try:
             connection.request("GET", "/healthz")
             connection.getresponse()
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False
     return True

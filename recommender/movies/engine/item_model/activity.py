@@ -43,14 +43,14 @@ class Activity(NamedTuple):
     undated: np.ndarray  # times that say nothing about when an event took place
 
     @classmethod
-    def of(cls, events: History, movie_count: int, undated: np.ndarray) -> "Activity":
+    def of(cls, events: History, movie_count: int, undated: np.ndarray) -> Activity:
         likes, all_events = np.zeros((2, movie_count), np.int64)
         activity = cls(likes, all_events, np.zeros(len(HALF_LIVES) * movie_count), -np.inf, undated)
         for start in range(0, len(events.movies), ENTRIES_PER_CHUNK):
             activity = activity.after(events.at(slice(start, start + ENTRIES_PER_CHUNK)))
         return activity
 
-    def after(self, added: History, removed: History = History()) -> "Activity":  # noqa: B008
+    def after(self, added: History, removed: History = History()) -> Activity:  # noqa: B008
         movies, kinds, times = History.joined(added, removed)
         signs = np.repeat([1, -1], [len(added.movies), len(removed.movies)]) * (kinds != EXCLUDED)
         likes, events = self.likes.copy(), self.events.copy()
@@ -66,7 +66,7 @@ class Activity(NamedTuple):
             np.add.at(counts, movies, signs * np.exp2(((times - now) / half_life).clip(-100)))
         return Activity(likes, events, recent.ravel(), now, self.undated)
 
-    def with_room(self, movie_count: int) -> "Activity":
+    def with_room(self, movie_count: int) -> Activity:
         missing = movie_count - len(self.likes)
         if missing <= 0:
             return self
@@ -76,12 +76,12 @@ class Activity(NamedTuple):
             recent=np.pad(self._by_half_life(), [(0, 0), (0, missing)]).ravel(),
         )
 
-    def without(self, movie: int) -> "Activity":
+    def without(self, movie: int) -> Activity:
         kept = np.arange(len(self.likes)) != movie
         recent = (self._by_half_life() * kept).ravel()
         return self._replace(likes=self.likes * kept, events=self.events * kept, recent=recent)
 
-    def renumbered(self, movies: np.ndarray) -> "Activity":
+    def renumbered(self, movies: np.ndarray) -> Activity:
         recent = self._by_half_life()[:, movies].ravel()
         return self._replace(likes=self.likes[movies], events=self.events[movies], recent=recent)
 
@@ -100,7 +100,7 @@ class Activity(NamedTuple):
             tuple(map(_rounded, totals / (totals + CONVINCING_EVENTS))),
         )
 
-    def changed_since(self, before: "Activity") -> np.ndarray:
+    def changed_since(self, before: Activity) -> np.ndarray:
         """The movies whose counts differ, for an activity of as many movies at the same minute."""
         recent = self._by_half_life()[-1] != before._by_half_life()[-1]
         return np.flatnonzero(

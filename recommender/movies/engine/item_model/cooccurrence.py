@@ -38,7 +38,7 @@ class Pairs(NamedTuple):
     user_weights: np.ndarray
 
     @classmethod
-    def of(cls, user_movies: Any, movie_users: Any, weights: np.ndarray) -> "Pairs":
+    def of(cls, user_movies: Any, movie_users: Any, weights: np.ndarray) -> Pairs:
         return cls(*_unsigned(user_movies), *_unsigned(movie_users), weights.astype(np.float32))
 
 
@@ -91,7 +91,7 @@ class Window(NamedTuple):
     event_weights: np.ndarray  # beside `Pairs.movies`
 
     @classmethod
-    def whole(cls) -> "Window":
+    def whole(cls) -> Window:
         """All of them, equally."""
         return cls(np.zeros(0, np.int32), 0, *np.zeros((2, 0), np.float32))
 

@@ -27,7 +27,7 @@ class ItemFeatures(NamedTuple):
     @classmethod
     def of(
         cls, genres: Labels, tags: Labels, years: np.ndarray, released: np.ndarray
-    ) -> "ItemFeatures":
+    ) -> ItemFeatures:
         """`released` holds ordinals of dates. A movie with only a year is placed in its middle."""
         (movies, labels), (tagged, tag_numbers) = genres.pairs(), tags.pairs()
         return cls.from_pairs(
@@ -37,9 +37,7 @@ class ItemFeatures(NamedTuple):
         )
 
     @classmethod
-    def from_pairs(
-        cls, movies: np.ndarray, labels: np.ndarray, years: np.ndarray
-    ) -> "ItemFeatures":
+    def from_pairs(cls, movies: np.ndarray, labels: np.ndarray, years: np.ndarray) -> ItemFeatures:
         uses, sizes = np.bincount(labels), np.bincount(movies, minlength=len(years))
         rarities = np.log((np.count_nonzero(sizes) + 1) / uses.clip(1)) ** 2
         # A label that only one movie has makes it like no other, and no less like any.

@@ -39,7 +39,7 @@ class Model(NamedTuple):
         return bundles.pack(self, PREFIX)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Model | None":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Model | None:
         return bundles.unpack(cls, arrays, PREFIX) if f"{PREFIX}trained_likes" in arrays else None
 
     @staticmethod
@@ -62,7 +62,7 @@ class Model(NamedTuple):
         unlearned = now.likes[self.outgrown()].sum()
         return bool(moved > 0 or unlearned > MOST_UNLEARNED * self.trained_likes.sum())
 
-    def renumbered(self, movies: np.ndarray) -> "Model":
+    def renumbered(self, movies: np.ndarray) -> Model:
         """The model of `movies` alone, in that order. One with no events left has no weights."""
         return self._replace(
             together=self.together.renumbered(movies, self.activity.events > 0),

@@ -61,7 +61,7 @@ class Parts(NamedTuple):
     width: int
 
     @classmethod
-    def learn(cls, histories: Histories, movie_count: int, undated: np.ndarray) -> "Parts":
+    def learn(cls, histories: Histories, movie_count: int, undated: np.ndarray) -> Parts:
         event_count = len(histories.events.movies)
         width = int(np.clip(WIDTH_BY_ROOT_EVENTS / max(1, event_count) ** 0.5, NARROWEST, WIDEST))
         *ordered, events = _order_parts(histories, movie_count, undated, width)

@@ -22,19 +22,19 @@ class Priors(NamedTuple):
     ceilings: np.ndarray  # (3, blocks): the highest value in each block
 
     @classmethod
-    def of(cls, blend: Blend, signals: np.ndarray) -> "Priors":
+    def of(cls, blend: Blend, signals: np.ndarray) -> Priors:
         values = np.empty((3, signals.shape[1]), np.float32)
         values[0] = np.exp(blend.lift * signals[0])
         np.matmul(blend.prior.reshape(2, -1).astype(np.float32), signals, out=values[1:])
         return cls.bounded(values)
 
     @classmethod
-    def plain(cls, prior: np.ndarray) -> "Priors":
+    def plain(cls, prior: np.ndarray) -> Priors:
         """The same for every user, with no lift."""
         return cls.bounded(np.array([np.ones(len(prior)), prior, prior], np.float32))
 
     @classmethod
-    def bounded(cls, values: np.ndarray) -> "Priors":
+    def bounded(cls, values: np.ndarray) -> Priors:
         firsts = np.arange(0, values.shape[1], BLOCK)
         return cls(values, np.ascontiguousarray(np.maximum.reduceat(values, firsts, axis=1)))
 

@@ -66,7 +66,7 @@ class Workspace(NamedTuple):
     shares: np.ndarray  # (2, places): one event's, and all that content gave
 
     @classmethod
-    def with_room(cls, features: ItemFeatures, events: int, places: int) -> "Workspace":
+    def with_room(cls, features: ItemFeatures, events: int, places: int) -> Workspace:
         movies = (len(features.scales) // BLOCK + 1) * BLOCK
         floats, whole = partial(np.zeros, dtype=np.float32), partial(np.zeros, dtype=np.int32)
         return cls(

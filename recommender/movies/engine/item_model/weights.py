@@ -15,13 +15,13 @@ class ItemWeights(NamedTuple):
     weights: np.ndarray = frozen(np.zeros(0, np.float32))
 
     @classmethod
-    def from_matrix(cls, matrix: Any) -> "ItemWeights":
+    def from_matrix(cls, matrix: Any) -> ItemWeights:
         """The movies ascend in each row."""
         matrix.sort_indices()
         return cls.of(matrix.indptr, matrix.indices, matrix.data)
 
     @classmethod
-    def of(cls, starts: Any, movies: np.ndarray, weights: np.ndarray) -> "ItemWeights":
+    def of(cls, starts: Any, movies: np.ndarray, weights: np.ndarray) -> ItemWeights:
         return cls(
             frozen(np.asarray(starts, np.int64)),
             frozen(np.asarray(movies, np.int32)),
@@ -32,7 +32,7 @@ class ItemWeights(NamedTuple):
         span = slice(*self.starts[movie : movie + 2]) if movie + 1 < len(self.starts) else slice(0)
         return self.movies[span], self.weights[span]
 
-    def renumbered(self, movies: np.ndarray, in_use: np.ndarray) -> "ItemWeights":
+    def renumbered(self, movies: np.ndarray, in_use: np.ndarray) -> ItemWeights:
         """The weights among `movies`, in that order. One whose flag is not set loses them."""
         from scipy.sparse import csr_array, diags_array
 

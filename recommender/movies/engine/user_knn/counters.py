@@ -45,7 +45,7 @@ class Counters(NamedTuple):
     bitmaps: np.ndarray  # the addresses of a batch's bitmaps, and then of the next batch's
 
     @classmethod
-    def with_room(cls, words: int) -> "Counters":
+    def with_room(cls, words: int) -> Counters:
         everybody = aligned_zeros(words)
         everybody[:] = -1
         return cls(

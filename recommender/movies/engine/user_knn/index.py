@@ -73,7 +73,7 @@ class Index(NamedTuple):
         return bundles.pack(self)
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Index":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Index:
         return bundles.unpack(cls, arrays)
 
 

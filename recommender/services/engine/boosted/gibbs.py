@@ -137,7 +137,7 @@ class _Side:
         self.steadiness = np.ones(len(groups), np.float32)
 
     def draw(
-        self, other: "_Side", errors: Array, weights: Array, random: np.random.Generator
+        self, other: _Side, errors: Array, weights: Array, random: np.random.Generator
     ) -> None:
         equations = _normal_equations(
             self.owners, other.owners, errors, weights, other.vectors, len(self.vectors)

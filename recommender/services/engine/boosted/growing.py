@@ -20,7 +20,7 @@ class Sample(NamedTuple):
     targets: Array
     weights: Array
 
-    def rows(self, chosen: Array) -> "Sample":
+    def rows(self, chosen: Array) -> Sample:
         return Sample(*(column[chosen] for column in self))
 
 

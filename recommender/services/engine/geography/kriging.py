@@ -38,7 +38,7 @@ class Witnesses(Columns):
     weights: Array
     errors: Array
 
-    def chosen(self) -> "Witnesses":
+    def chosen(self) -> Witnesses:
         """Sorted by service. Each area gives its freshest cell before any gives a second."""
         areas = (np.nan_to_num(self.points[:, :RADIUS]) // _AREA_KM).astype(int) @ [1, 32, 1_024]
         order = np.lexsort((-self.weights, areas, self.services))

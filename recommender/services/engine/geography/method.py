@@ -53,7 +53,7 @@ class Geography(ArrayBundle):
     margins: Array
 
     @classmethod
-    def build(cls, data: MetricData, like: "Geography | None" = None) -> Self:
+    def build(cls, data: MetricData, like: Geography | None = None) -> Self:
         """`like` gives the prior, the covariance and the margins, which are slow to choose."""
         cells, count = data.cells, len(data.services) + 1
         homes, logs = globe.points(data.callers.positions), np.log(cells.values)

@@ -62,7 +62,7 @@ class RegionKNN(ArrayBundle):
         return cls(settings, regions, by_region, starts, medians, *walk, margins(np.empty(0)))
 
     @classmethod
-    def fit(cls, data: MetricData, fixed: Mapping[str, Any]) -> "RegionKNN":
+    def fit(cls, data: MetricData, fixed: Mapping[str, Any]) -> RegionKNN:
         """Choose each setting that is not fixed, in turn, by the error on held-out cells."""
         best = Settings(**fixed)
         if len(data.cells) < _LEAST_TO_TUNE:

@@ -51,7 +51,7 @@ class Readings:
         stated_ok: np.ndarray | None = None,
         times: np.ndarray | None = None,
         details: dict[str, np.ndarray] | None = None,
-    ) -> "Readings":
+    ) -> Readings:
         """From values as they are written. `stated_ok` is 1, 0, or NaN where nothing was said."""
         stated_ok = np.full(len(values), np.nan) if stated_ok is None else stated_ok
         times = np.full(len(values), UNDATED) if times is None else times
@@ -65,7 +65,7 @@ class Readings:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Readings":
+    def __getitem__(self, rows: np.ndarray | slice) -> Readings:
         names = "caller_codes", "service_codes", "times", "ok", "values", "written", "stated_times"
         details = {name: column[rows] for name, column in self.details.items()}
         return replace(self, details=details, **{name: getattr(self, name)[rows] for name in names})
@@ -95,11 +95,11 @@ class Readings:
         """Those that some call has a value of."""
         return list(compress(METRICS, ~np.isnan(self.values).all(axis=0)))
 
-    def scaled(self, seconds: float, kbits: float = 1.0) -> "Readings":
+    def scaled(self, seconds: float, kbits: float = 1.0) -> Readings:
         # Dividing by 1,000 turns 245 into just what 0.245 reads as. Multiplying may not.
         return replace(self, values=self.values * [1, kbits] / [round(1 / seconds), 1])
 
-    def in_unit(self, unit: str | None, advice: str) -> "Readings":
+    def in_unit(self, unit: str | None, advice: str) -> Readings:
         """With no unit they are seconds, unless they look like milliseconds."""
         times = self.values[:, 0][self.values[:, 0] > 0]
         if unit is None and len(times) and (median := np.median(times)) > LONGEST_USUAL_SECONDS:
@@ -108,14 +108,14 @@ class Readings:
             )
         return self.scaled(SECONDS_IN[unit or "s"])
 
-    def in_other_units(self) -> Iterator["Readings"]:
+    def in_other_units(self) -> Iterator[Readings]:
         """As each other `--unit` would have read them."""
         for seconds in SECONDS_IN.values():
             times = self.written / round(1 / seconds)
             if not np.array_equal(times, self.values[:, 0], equal_nan=True):
                 yield replace(self, values=np.column_stack([times, self.values[:, 1]]))
 
-    def dated(self, now: datetime) -> "Readings":
+    def dated(self, now: datetime) -> Readings:
         """Undated and future calls count as now."""
         is_ahead = self.times > to_microseconds(now + limits.CLOCK_SKEW)
         times = np.where(is_ahead | (self.times == UNDATED), to_microseconds(now), self.times)

@@ -122,7 +122,7 @@ class Batch:
             try:
                 if text.lower() not in (blanks or NO_VALUE):
                     values[at] = parse(text)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 faults[at] = f"{text[:60]!r} is not {meaning}"
         self._reject_values(coded, faults, f"The {column} {{fault}}.")
         return values[coded.codes]

@@ -112,7 +112,7 @@ def _checked(encoding: str) -> str:
     try:
         "".encode(encoding)
         return codecs.lookup(encoding).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise UserError(f"{encoding!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from None
 
 

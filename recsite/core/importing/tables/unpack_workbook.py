@@ -40,7 +40,7 @@ def main(memory: int, cells: int, text: int) -> None:
                     sys.exit(TOO_MUCH_TEXT)
                 sys.stdout.buffer.write(PART_HEADER.pack(number, len(content)) + content)
             del sheet
-    except (MemoryError, SystemExit):
+    except MemoryError, SystemExit:
         raise
     # A panic in calamine is not an Exception.
     except BaseException as error:
