@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.15 --upgrade --no-header --no-annotate
+PIN := uv pip compile pyproject.toml --quiet --universal --python-version 3.15 --no-header --no-annotate
 
 .PHONY: run install test drills lint requirements
 
@@ -23,16 +23,16 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Pins the ranges in pyproject.toml. Needs uv.
+# Pins the latest versions that pyproject.toml allows. Needs uv.
 requirements:
-	$(PIN) -o requirements.txt
-	$(PIN) --extra test --extra lint -c requirements.txt -o requirements-dev.txt
+	$(PIN) --upgrade -o requirements.txt
+	$(PIN) --upgrade --extra test --extra lint -c requirements.txt -o requirements-dev.txt
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Recsite needs Python 3.11 or later. Try: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Recsite needs Python 3.15 or later. Try: make PYTHON=python3.15")'
+	$(PYTHON) -m venv --clear .venv
 
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
+.venv/installed: requirements.txt pyproject.toml .venv/pyvenv.cfg
 	@echo "Installing into .venv…"
 	@$(PIP) -r requirements.txt
 	@$(PIP) --no-deps --editable .

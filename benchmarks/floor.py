@@ -56,4 +56,4 @@ if __name__ == "__main__":
     from recsite.server import children
 
     with children.shared_metrics():
-        children.web("127.0.0.1", int(sys.argv[1]), os.cpu_count(), lambda: application)
+        children.web("127.0.0.1", int(sys.argv[1]), os.process_cpu_count(), lambda: application)

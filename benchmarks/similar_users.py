@@ -16,7 +16,8 @@ from benchmarks.harness import seconds, show
 
 CASES = [("overlap", 1), ("overlap", 10), ("cosine", 10), ("jaccard", 10), ("cosine", 100)]
 ROUNDS = 5
-ROUND_SECONDS = 0.15
+# The peer is slow, and users differ so much that its mean needs hundreds of them.
+ROUND_SECONDS, PEER_ROUND_SECONDS = 0.3, 4
 CHANGED_USERS = 20_000
 
 
@@ -34,12 +35,12 @@ class Peer:
         return self.overlaps(user).argmax()
 
 
-def mean_seconds(query, users, least=30):
+def mean_seconds(query, users, round_seconds=ROUND_SECONDS, least=30):
     start = time.perf_counter()
     for done in range(least, len(users) + 1, least):
         for user in users[done - least : done]:
             query(user)
-        if (elapsed := time.perf_counter() - start) > ROUND_SECONDS:
+        if (elapsed := time.perf_counter() - start) > round_seconds:
             break
     return elapsed / done
 
@@ -52,7 +53,7 @@ def compare(label, recommender, peer, pool, rng):
         for metric, limit in CASES
     ]
     rounds = [
-        [mean_seconds(peer, rng.choice(pool, 3000).tolist())]
+        [mean_seconds(peer, rng.choice(pool, 3000).tolist(), PEER_ROUND_SECONDS)]
         + [mean_seconds(query, [f"u{n}" for n in rng.choice(pool, 21_000)]) for query in queries]
         for _ in range(ROUNDS)
     ]

@@ -1,16 +1,16 @@
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
 
 from blogrec.constants import BLOGS
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.progress import Progress
-
-if TYPE_CHECKING:
-    import numpy as np
+lazy from blogrec.importing import demo, exports
+lazy from blogrec.models import Blog, Post
+lazy from blogrec.operations import blogs, builds, evaluation
 
 # The index of each large blog, packed under the blog's primary key.
 Arrays = Mapping[str, Any]
@@ -35,21 +35,15 @@ class Blogs(Domain[Arrays]):
     compaction_age = timedelta(hours=1)
 
     def has_data(self) -> bool:
-        from blogrec.models import Blog
-
         return Blog.objects.exists()
 
     def format_version(self) -> int:
         return 2
 
     def build(self, progress: Progress) -> Built:
-        from blogrec.operations import builds
-
         return builds.build(progress)
 
     def compact(self, model: Arrays, summary: Summary, progress: Progress) -> Built:
-        from blogrec.operations import builds
-
         return builds.build(progress, reusing=model)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Arrays:
@@ -63,32 +57,23 @@ class Blogs(Domain[Arrays]):
         """No kernel runs when a page is viewed."""
 
     def overview(self, summary: Summary) -> Overview:
-        from blogrec.models import Blog, Post
-
-        if not (blogs := Blog.objects.count()):
+        if not (count := Blog.objects.count()):
             return Overview()
         scored = Blog.objects.exclude(quality="").order_by("-evaluated").first()
         return Overview(
-            {"Blogs": blogs, "Posts": Post.objects.filter(withdrawn="").count()},
+            {"Blogs": count, "Posts": Post.objects.filter(withdrawn="").count()},
             f"{scored}: {scored.quality}" if scored else "",
         )
 
     def create_demo(self, progress: Progress) -> None:
-        from blogrec.importing import demo
-
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from blogrec.operations import blogs, evaluation
-
         return evaluation.evaluate(
             blogs.get(subject) if subject else blogs.the_only_one(), progress
         )
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from blogrec.importing import exports
-        from blogrec.models import Blog
-
         return {f"posts-{b.public_id}": partial(exports.posts, b) for b in Blog.objects.all()}
 
 

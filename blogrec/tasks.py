@@ -19,6 +19,9 @@ from recsite.core.jobs import schedule
 from recsite.core.models import Job
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
+lazy from blogrec.importing import fetches, files
+lazy from blogrec.importing.sites.visit import TurnOverError
+lazy from blogrec.operations import evaluation
 
 EVALUATION_AGE = timedelta(days=1)
 # Fetches share a few threads, so a slow one lets others go first after this long.
@@ -39,8 +42,6 @@ def import_posts(
     post_type: str = "",
     **_: Any,
 ) -> ImportReport:
-    from blogrec.importing import files
-
     found, report = files.import_posts(blog, path, site_url, reading, progress, restore, post_type)
     if not reading.dry_run:
         builds.update_here(found, progress)
@@ -58,9 +59,6 @@ def import_posts(
 def refresh(
     progress: Progress, blog: str, thorough: bool = True, resume: bool = False
 ) -> jobs.Report:
-    from blogrec.importing import fetches
-    from blogrec.importing.sites.visit import TurnOverError
-
     found = blogs.get(blog)
     try:
         report = fetches.refresh(found, progress, thorough, resume, _turn_timer()).as_json()
@@ -78,9 +76,9 @@ def refresh(
 def _turn_timer() -> Callable[[], bool]:
     """Whether a fetch that starts now has had its turn, while another blog's is waiting."""
     ends = time.monotonic() + TURN_SECONDS
-    fetches = Job.objects.filter(kind=refresh.name)
-    running = fetches.filter(state=Job.State.RUNNING).values("mutex")
-    waiting = fetches.filter(state=Job.State.QUEUED).exclude(mutex__in=running)
+    refreshes = Job.objects.filter(kind=refresh.name)
+    running = refreshes.filter(state=Job.State.RUNNING).values("mutex")
+    waiting = refreshes.filter(state=Job.State.QUEUED).exclude(mutex__in=running)
 
     def is_over() -> bool:
         # A job that was asked for just now may be about to get a free thread.
@@ -111,8 +109,6 @@ def update_lists(progress: Progress, blog: str) -> jobs.Report:
 
 @jobs.job("blogs.evaluate", "Score the methods on {blog}", queue=jobs.LONG, domain=BLOGS)
 def evaluate(progress: Progress, blog: str) -> jobs.Report:
-    from blogrec.operations import evaluation
-
     Blog.objects.filter(public_id=blog).update(evaluated=timezone.now())
     try:
         return {row[0]: row[1] for row in evaluation.evaluate(blogs.get(blog), progress).rows}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs or upgrades Recsite behind Caddy on one Debian 12+ or Ubuntu 24.04+ server. Run as root.
+# Installs or upgrades Recsite behind Caddy on one Debian 13+ or Ubuntu 24.04+ server. Run as root.
 set -euo pipefail
 
 if [[ $# -ne 1 || ! $1 =~ ^[A-Za-z0-9.-]+$ ]]; then
@@ -8,12 +8,19 @@ if [[ $# -ne 1 || ! $1 =~ ^[A-Za-z0-9.-]+$ ]]; then
 fi
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 
+python=${PYTHON:-python3.15}
+# The site does not run as root, so a Python in root's home will not do.
+if ! runuser -u nobody -- "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 15))'; then
+  echo "Recsite needs Python 3.15 with venv, where every user may run it. Set PYTHON to its path." >&2
+  exit 1
+fi
+
 apt-get update -qq
-apt-get install -y -qq python3-venv caddy
+apt-get install -y -qq caddy
 
 id recsite >/dev/null 2>&1 || useradd --system --home-dir /var/lib/recsite --shell /usr/sbin/nologin recsite
 install -d -o recsite -g recsite -m 700 /var/lib/recsite
-/usr/bin/python3 -m venv /opt/recsite
+[[ $(/opt/recsite/bin/python -V 2>&1) == $("$python" -V) ]] || "$python" -m venv --clear /opt/recsite
 /opt/recsite/bin/pip install --quiet -r "$checkout/requirements.txt"
 /opt/recsite/bin/pip install --quiet --no-deps --force-reinstall "$checkout"
 

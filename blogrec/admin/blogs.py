@@ -41,7 +41,7 @@ class BlogAdmin(SiteAdmin):
     def problem(self, blog: Blog) -> str:
         return blog.refresh_error
 
-    def get_fields(self, request: HttpRequest, obj: Blog | None = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Blog | None = None) -> list[Any]:
         return list(blogs.DETAILS) if obj else ["public_id", "source", "ghost_key"]
 
     def get_urls(self) -> list[URLPattern]:
@@ -70,7 +70,7 @@ class BlogAdmin(SiteAdmin):
         context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
         return super().render_change_form(request, context, *args, **options)
 
-    def save_model(self, request: HttpRequest, obj: Blog, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         given = {name: getattr(obj, name) for name in blogs.DETAILS if name in form.fields}
         obj.pk = blogs.describe(obj.public_id, given).pk
 

@@ -13,6 +13,7 @@ from blogrec.serving.addresses import web_url
 from recsite.core.api.fields import PageQuery, SearchQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.limits import ID_LENGTH, ROWS_PER_REQUEST, URL_LENGTH
+lazy from blogrec.importing import files
 
 
 def url_field(**options: Any) -> serializers.CharField:
@@ -112,8 +113,6 @@ class PostsView(ApiView):
     @endpoint("publish_posts", WRITE, body=NewPostSerializer, responses={200: PublishedSerializer})
     def post(self, request: Request, blog: str) -> Response:
         """Publish or update a post, or a list of them. This creates the blog."""
-        from blogrec.importing import files
-
         if isinstance(request.data, list):
             sizes = {"allow_empty": False, "max_length": ROWS_PER_REQUEST}
             records = self.validated(NewPostSerializer, many=True, **sizes)

@@ -10,6 +10,7 @@ from django.utils.html import escape
 from django.utils.text import slugify
 
 from blogrec.operations import blogs
+lazy from blogrec.importing import files
 
 NAME, TITLE = "demo", "Notes from the allotment"
 # The demo may be served on any port, so its posts are stored under a host that does not exist,
@@ -36,9 +37,6 @@ def posts() -> dict[str, dict[str, Any]]:
 
 
 def create() -> None:
-    # Web workers load this module for the pages, and need no parser.
-    from blogrec.importing import files
-
     blogs.describe(NAME, {"title": TITLE, "site_url": HOME})
     link = '<a href="{}">An earlier note</a>'
     records = [

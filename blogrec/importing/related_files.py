@@ -27,7 +27,7 @@ def relate(
     progress.step(f"Ranking {len(posts):,} posts")
     paths = [post.url for post in posts]
     editions = find_editions(list(map(likely_address, paths)), list(map(locale_of, posts)))
-    index = Index.build(map(_document, posts, editions))
+    index = Index.build(map(_document, posts, editions, strict=True))
     lists = hybrid.rank(index, min(limit, limits.RELATED_POSTS)).related.tolist()
     return {
         path: [paths[other] for other in others if other >= 0]

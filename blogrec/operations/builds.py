@@ -10,6 +10,7 @@ from recsite.core.domains import Built
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 from recsite.core.snapshots.overlay import open_newest
+lazy from blogrec.operations import ranking
 
 # A smaller blog is ranked whole in a fraction of a second, so it needs no saved index.
 LARGE_BLOG = 500
@@ -25,8 +26,6 @@ def build(progress: Progress, reusing: Mapping[str, Any] | None = None) -> Built
         needs_index = blog.method == Method.HYBRID and _is_large(blog)
         if is_ranked and not needs_index:
             continue
-        from blogrec.operations import ranking
-
         saved = ranking.saved_index(blog, reusing or {})
         if not (is_ranked and saved and saved.revision == blog.revision):
             saved = ranking.rank_whole(blog, progress)
@@ -40,8 +39,6 @@ def update_quickly(blog: Blog, progress: Progress) -> bool:
     blog = Blog.objects.filter(pk=blog.pk).first() or Blog()
     if blog.ranked == blog.revision:
         return True
-    from blogrec.operations import ranking
-
     if not _is_large(blog):
         ranking.rank_whole(blog, progress)
         return True

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+lazy import numpy as np
+
 from blogrec.models import Blog, Post, Suggestion
 from blogrec.operations import lists, posts
 from recsite.core.domains import Listing
 from recsite.core.progress import Progress
+lazy from blogrec.operations import ranking
 
 POSTS_PER_QUERY = 1_000
 
@@ -54,10 +57,6 @@ def _stored(ids: list[int]) -> Iterator[dict[int, lists.Ranked]]:
 def _computed(
     blog: Blog, method: str, ids: list[int], asked: list[int], progress: Progress
 ) -> Iterator[dict[int, lists.Ranked]]:
-    import numpy as np
-
-    from blogrec.operations import ranking
-
     progress.step(f"Ranking by {method}", len(ids))
     rows = np.searchsorted(ids, asked)
     batches = ranking.by_post(

@@ -15,6 +15,7 @@ from blogrec.operations import documents, lists
 from recsite.core import db
 from recsite.core.progress import Progress
 from recsite.ml import bundles
+lazy from blogrec.engine import exhaustive
 
 LISTS_PER_TRANSACTION = 1_000
 # With more changes than this since a blog's index was built, it is built again.
@@ -85,8 +86,6 @@ def compute(
         index = Index.build(documents.read(ids, progress, documents.editions_of(blog)))
         ranked = hybrid.rank(index, limits.RELATED_POSTS)
         return hybrid.Lists(*(each[rows] for each in ranked))
-    from blogrec.engine import exhaustive
-
     scorer = exhaustive.jaccard(count_terms(documents.read(ids, progress)))
     return exhaustive.rank_all(scorer, len(ids), rows, limits.RELATED_POSTS)
 

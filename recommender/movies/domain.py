@@ -1,20 +1,20 @@
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from django.db.models import QuerySet
 
 from recommender.movies.constants import CATALOGUE, DELETED_MOVIES, MOVIES, OPINIONS, USERS, Kind
 from recommender.movies.limits import QUICKLY_BUILT_LIKES
 from recsite.core.domains import Built, Changes, Domain, Listing, Overview, Page, Summary, register
 from recsite.core.errors import UserError
 from recsite.core.progress import Progress
-
-if TYPE_CHECKING:
-    import numpy as np
-    from django.db.models import QuerySet
-
-    from recommender.movies.operations.overlay import Update
-    from recommender.movies.serving.recommender import Recommender
+lazy from recommender.movies.importing import demo
+lazy from recommender.movies.models import Movie, Opinion, User
+lazy from recommender.movies.operations import evaluation, exports, overlay, snapshots
+lazy from recommender.movies.operations.overlay import Update
+lazy from recommender.movies.serving.recommender import Recommender
+lazy from recsite.ml.kernels import load_compiler
 
 
 class Movies(Domain["Recommender"]):
@@ -35,36 +35,24 @@ class Movies(Domain["Recommender"]):
     change_kinds = (USERS, CATALOGUE, DELETED_MOVIES, OPINIONS)
 
     def has_data(self) -> bool:
-        from recommender.movies.models import Movie, User
-
         return User.objects.exists() or Movie.objects.exists()
 
     def format_version(self) -> int:
-        from recommender.movies.serving.recommender import Recommender
-
         return Recommender.FORMAT_VERSION
 
     def build(self, progress: Progress) -> Built:
-        from recommender.movies.operations import snapshots
-
         return snapshots.pack(snapshots.read_everything(progress), {}, progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Recommender:
-        from recommender.movies.serving.recommender import Recommender
-
         return Recommender.from_arrays(arrays)
 
     def read_changes(self, model: Recommender, changes: Changes) -> Update:
-        from recommender.movies.operations import overlay
-
         return overlay.read(changes)
 
     def overlay(self, model: Recommender, update: Update) -> None:
         update.apply(model)
 
     def compact(self, model: Recommender, summary: Summary, progress: Progress) -> Built:
-        from recommender.movies.operations import snapshots
-
         return snapshots.pack(model, summary, progress)
 
     def rows_that_can_wait(self, summary: Summary) -> int:
@@ -75,13 +63,10 @@ class Movies(Domain["Recommender"]):
 
     def load_libraries(self) -> None:
         from recommender.movies.serving import recommender  # noqa: F401
-        from recsite.ml.kernels import load_compiler
 
         load_compiler()
 
     def compile_ahead(self) -> None:
-        from recommender.movies.serving.recommender import Recommender
-
         Recommender.from_rows([], [], [0], []).warm_up()
 
     def overview(self, summary: Summary) -> Overview:
@@ -91,20 +76,14 @@ class Movies(Domain["Recommender"]):
         return Overview(sizes, _quality(summary.get("validation") or {}))
 
     def counted(self) -> Mapping[str, QuerySet[Any]]:
-        from recommender.movies.models import Movie, Opinion, User
-
         movies = Movie.objects.all()
         likes = Opinion.objects.filter(kind=Kind.LIKE, movie__in=movies)
         return {"Users": User.objects.all(), "Movies": movies, "Likes": likes}
 
     def create_demo(self, progress: Progress) -> None:
-        from recommender.movies.importing import demo
-
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from recommender.movies.operations import evaluation, overlay, snapshots
-
         movies = overlay.stored_details()
         _, histories = snapshots.read_histories([movie.key for movie in movies], progress)
         details = [movie.details._replace(merged_ids=(), available=True) for movie in movies]
@@ -114,8 +93,6 @@ class Movies(Domain["Recommender"]):
         return Listing(["method", "split", "users", "ndcg@10", "recall@10", "coverage"], rows)
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from recommender.movies.operations import exports
-
         return {"movies": exports.movies, "likes": exports.likes}
 
 

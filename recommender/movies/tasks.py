@@ -15,6 +15,7 @@ from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
 from recsite.core.snapshots import published, rebuilds
+lazy from recommender.movies.importing import files, scales
 
 
 @import_job("movies.import_likes", "Import likes from {file}", MOVIES)
@@ -40,8 +41,6 @@ def import_export(
 
 @import_job("movies.import_movies", "Import movies from {file}", MOVIES)
 def import_movies(progress: Progress, path: Path, reading: ReadOptions, **_: Any) -> ImportReport:
-    from recommender.movies.importing import files
-
     report = files.import_movies(path, reading, progress)
     if not reading.dry_run:
         rebuilds.finish_import(MOVIES, report, progress)
@@ -51,8 +50,6 @@ def import_movies(progress: Progress, path: Path, reading: ReadOptions, **_: Any
 def _import_likes(
     path: Path, reading: ReadOptions, progress: Progress, given: dict[str, Any]
 ) -> ImportReport:
-    from recommender.movies.importing import files, scales
-
     # A form gives "" for a field that was left empty.
     said = {name: value for name, value in given.items() if value != ""}
     return files.import_likes(path, reading, progress, scales.LikesOptions.of(said))

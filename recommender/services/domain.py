@@ -1,8 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from django.db.models import QuerySet
+lazy from prometheus_client.core import Metric
 
 from recommender.services.constants import CALLERS, CATALOGUE, HISTORY, ROUTING, SERVICES
 from recommender.services.operations import overview, routing_table, status, timing
@@ -20,14 +22,13 @@ from recsite.core.domains import (
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
 from recsite.core.snapshots.overlay import open_newest
-
-if TYPE_CHECKING:
-    import numpy as np
-    from django.db.models import QuerySet
-    from prometheus_client.core import Metric
-
-    from recommender.services.operations.updates import Update
-    from recommender.services.serving.predictor import Predictor
+lazy from recommender.services.importing import demo
+lazy from recommender.services.models import Caller, Measurement, Service
+lazy from recommender.services.operations import builds, evaluation, exports, metrics, updates
+lazy from recommender.services.operations.updates import Update
+lazy from recommender.services.serving.predictor import Predictor
+lazy from recommender.services.serving.trained import FORMAT_VERSION
+lazy from recsite.ml.kernels import load_compiler
 
 
 class Services(Domain["Predictor"]):
@@ -52,43 +53,29 @@ class Services(Domain["Predictor"]):
         return timing.compaction_age()
 
     def has_data(self) -> bool:
-        from recommender.services.models import Caller, Service
-
         return Caller.objects.exists() or Service.objects.exists()
 
     def format_version(self) -> int:
-        from recommender.services.serving.trained import FORMAT_VERSION
-
         return FORMAT_VERSION
 
     def build(self, progress: Progress) -> Built:
-        from recommender.services.operations import builds
-
         # An import keeps what still fits, as a compaction does. Only `rebuild` starts afresh.
         if rebuilds.lacks_an_import(SERVICES) and (last := open_newest(self)):
             return self.compact(last.model, last.snapshot.summary, progress)
         return builds.build(progress)
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> Predictor:
-        from recommender.services.serving.predictor import Predictor
-
         model = Predictor.from_arrays(arrays)
         model.router.after_write(routing_table.read())
         return model
 
     def read_changes(self, model: Predictor, changes: Changes) -> Update:
-        from recommender.services.operations import updates
-
         return updates.read(model, changes)
 
     def overlay(self, model: Predictor, update: Update) -> None:
-        from recommender.services.operations import updates
-
         updates.apply(model, update)
 
     def compact(self, model: Predictor, summary: Summary, progress: Progress) -> Built:
-        from recommender.services.operations import builds
-
         return builds.build(progress, model, summary)
 
     def rows_that_can_wait(self, summary: Summary) -> int:
@@ -99,7 +86,6 @@ class Services(Domain["Predictor"]):
 
     def load_libraries(self) -> None:
         from recommender.services.serving import predictor  # noqa: F401
-        from recsite.ml.kernels import load_compiler
 
         load_compiler()
 
@@ -107,8 +93,6 @@ class Services(Domain["Predictor"]):
         return overview.card(summary) if self.has_data() else Overview()
 
     def counted(self) -> Mapping[str, QuerySet[Any]]:
-        from recommender.services.models import Caller, Measurement, Service
-
         return {
             "Callers": Caller.objects.all(),
             "Services": Service.objects.all(),
@@ -121,23 +105,15 @@ class Services(Domain["Predictor"]):
         return [Alarm(each.category.name, each.alarm, page) for each in found if each.alarm]
 
     def metrics(self) -> Iterable[Metric]:
-        from recommender.services.operations import metrics
-
         return metrics.health()
 
     def create_demo(self, progress: Progress) -> None:
-        from recommender.services.importing import demo
-
         demo.create()
 
     def evaluate(self, subject: str | None, progress: Progress) -> Listing:
-        from recommender.services.operations import evaluation
-
         return evaluation.evaluate(progress)
 
     def exports(self) -> Mapping[str, Callable[[], Listing]]:
-        from recommender.services.operations import exports
-
         return {
             "callers": exports.callers,
             "services": exports.services,

@@ -11,6 +11,8 @@ from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.jobs import schedule
 from recsite.core.progress import Progress
 from recsite.core.snapshots import rebuilds
+lazy from recommender.services.importing import demo_checks, files
+lazy from recommender.services.operations import checks
 
 # What an uploaded file may hold, with the noun of its id column if it holds details.
 CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
@@ -20,8 +22,6 @@ CONTENTS = {"measurements": None, "callers": "user", "services": "service"}
 def import_measurements(
     progress: Progress, path: Path, reading: ReadOptions, holds: str, **given: Any
 ) -> ImportReport:
-    from recommender.services.importing import files
-
     noun = CONTENTS[holds]
     calls, details = (None, {noun: path}) if noun else (path, {})
     report = files.import_measurements(calls, details, files.options_of(given), reading, progress)
@@ -32,7 +32,4 @@ def import_measurements(
 
 @schedule.every(limits.CHECK_EVERY_SECONDS)
 def check_services() -> None:
-    from recommender.services.importing import demo_checks
-    from recommender.services.operations import checks
-
     checks.run(demo_checks.generated if settings.DEMO else checks.over_the_network)

@@ -1,29 +1,26 @@
 """What the site needs from each of its recommenders.
 
 An app subclasses `Domain` in its `domain` module and registers one instance. That module loads
-with Django, so its methods import heavy libraries when they are called.
+with Django, so it imports its models and all heavy libraries lazily.
 """
-
-from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.apps import AppConfig, apps
+lazy from django.db.models import QuerySet
+lazy from prometheus_client.core import Metric
 
+lazy from recsite.core.progress import Progress
+
+# A named tuple reads its annotations, which would load a lazy import.
 if TYPE_CHECKING:
     import numpy as np
-    from django.db.models import QuerySet
-    from prometheus_client.core import Metric
 
-    from recsite.core.progress import Progress
-
-Model = TypeVar("Model")
-D = TypeVar("D", bound="Domain[Any]")
 Summary = dict[str, Any]
 
 

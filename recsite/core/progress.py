@@ -5,6 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress as Bar
+
 SECONDS_BETWEEN_LINES = 3
 
 
@@ -46,10 +50,6 @@ def shown_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield Progress(_line_printer())
         return
-
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress as Bar
 
     bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
 

@@ -7,13 +7,12 @@ a number, another bundle, or an optional bundle.
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar, get_args, get_type_hints
+from typing import Any, Self, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Bundle = TypeVar("Bundle")
 
 
 def pack(bundle: Any, prefix: str = "") -> dict[str, Array]:

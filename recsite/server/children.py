@@ -9,6 +9,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
+lazy from granian import Granian
+lazy from granian.constants import HTTPModes, Interfaces
+lazy from granian.log import LogLevels
+lazy from granian.server.mp import WorkerProcess
 
 from recsite.core import jobs, limits
 from recsite.core.jobs import schedule
@@ -34,11 +38,6 @@ def shared_metrics() -> Iterator[None]:
 
 def web(host: str, port: int, workers: int, load: Callable[[], Any] = web_worker.start) -> None:
     """Each worker calls `load` for its WSGI application."""
-    from granian import Granian
-    from granian.constants import HTTPModes, Interfaces
-    from granian.log import LogLevels
-    from granian.server.mp import WorkerProcess
-
     # Granian has no option for this, so it is pinned to the version tested. A worker that is not
     # forked loads every library again, which takes four times as long and a copy's memory.
     WorkerProcess._spawn_method = "fork"

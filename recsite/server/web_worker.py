@@ -8,12 +8,11 @@ from django.db import connections
 
 from recsite.core.snapshots import live
 from recsite.server.supervisor import exit_with_parent
+lazy from recsite.wsgi import application
 
 
 def start() -> Any:
     """Open the models. The worker takes connections once this returns."""
-    from recsite.wsgi import application
-
     exit_with_parent()
     try:
         live.not_ready()

@@ -31,7 +31,7 @@ def process_of_job(site, place):
 def test_hundreds_of_long_jobs_run_on_a_saturated_machine(site):
     site.enqueue(*[0] * 300)
     with ExitStack() as stack:
-        for _ in range(os.cpu_count()):
+        for _ in range(os.process_cpu_count()):
             spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", SPIN]))
             stack.callback(spinner.kill)
         site.serve("--workers", 2)

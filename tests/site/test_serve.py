@@ -62,6 +62,24 @@ def test_the_demo_works_as_printed_and_stays_apart(real_site):
     wait_for(lambda: not any(map(is_running, everything)), seconds=5)
 
 
+def test_web_workers_are_forked_and_share_the_libraries(real_site):
+    real_site.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    lines = real_site.serve("--demo", "--workers", 2).log.splitlines()
+    loaded = [line.split("|")[-1].strip() for line in lines]
+    assert [loaded.count(name) for name in ("numba", "rest_framework.views")] == [1, 1]
+
+
+def test_a_stop_during_the_first_builds_leaves_nothing_running(real_site, tmp_path):
+    real_site.env["NUMBA_CACHE_DIR"] = str(tmp_path / "kernels")
+    site = real_site.serve("--demo", ready=False)
+    wait_for(lambda: len(site.processes()) >= 3)
+    builders = site.processes()
+    site.stop()
+    assert not any(map(is_running, builders))
+    assert "Traceback" not in site.log
+    assert "is running" not in site.log
+
+
 def test_a_mistake_is_one_line(real_site):
     mistakes = [["import_likes", "absent.csv"], ["create_key", "x"], ["rebuild", "films"]]
     for arguments in mistakes:

@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
+lazy import trafilatura
+
 from blogrec.importing.formats.dates import as_shown, read_date
 from blogrec.importing.formats.pages import Page
 from blogrec.importing.formats.records import Entry, dig, dig_list, dig_text
@@ -129,7 +131,5 @@ def _body(page: Page) -> str:
             for clutter in found[0].select(_CLUTTER):
                 clutter.extract()
             return str(found[0])
-    import trafilatura
-
     options: dict[str, Any] = {"include_links": True, "include_comments": False, "fast": True}
     return trafilatura.extract(str(page.soup), page.url, output_format="html", **options) or ""

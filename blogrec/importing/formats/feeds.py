@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
+lazy import feedparser
+
 from blogrec.importing.formats.dates import as_written, checked_date, read_date
 from blogrec.importing.formats.markup import is_cut_short, plain_line, read_body, without_entities
 from blogrec.importing.formats.records import Entry, Listing, dig_list, dig_text
@@ -24,8 +26,6 @@ _NO_DATE = re.compile(r"\b0001\b")
 
 def read_xml(data: bytes, url: str = "", content_type: str = "") -> Listing:
     """`data` must have passed `xml.root_name`, since feedparser would expand some entities."""
-    import feedparser
-
     # It is not told the feed's address, or it would take a link without a scheme for a path.
     parsed = feedparser.parse(
         BytesIO(data.lstrip()),

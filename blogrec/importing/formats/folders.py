@@ -15,6 +15,8 @@ from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.sources import SourceFile
 from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.limits import FETCH_BYTES, MB, ROW_CHARACTERS
+lazy from blogrec.importing.formats import site_contents, static_site
+lazy from blogrec.importing.formats.table import read_table
 
 _PAGES = (".html", ".htm")
 _LISTS = (".xml", ".atom", ".rss", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
@@ -84,8 +86,6 @@ def _read_file(
     head = xml.without_php_notices(head)
     if first_character(head) in ("<", "{") or re.match(rb"\W*\[\s*[\]{]", head.replace(b"\0", b"")):
         return _read_whole(file, site_url, post_types=post_types)
-    from blogrec.importing.formats.table import read_table
-
     return Listing("table", read_table(file, options, report))
 
 
@@ -102,8 +102,6 @@ def _read_whole(file: SourceFile, site_url: str, **options: Any) -> Listing:
 
 
 def _read_site(pages: list[SourceFile], files: list[SourceFile], site_url: str) -> Listing:
-    from blogrec.importing.formats import site_contents, static_site
-
     # A zip often holds the site's folder, not its contents.
     tops = {file.path.parts[0] for file in files}
     has_home = PurePosixPath(*tops, "index.html") in {page.path for page in pages}

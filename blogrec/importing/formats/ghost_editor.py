@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from blogrec.importing.formats.records import dig, dig_list, dig_text
+lazy from blogrec.importing.formats.markdown import to_html as from_markdown
 
 _MOBILEDOC_TEXT, _MOBILEDOC_LIST, _MOBILEDOC_CARD = 1, 3, 10
 
@@ -56,8 +57,6 @@ def _card(kind: str, card: Any) -> str:
         return ""
     match kind.removeprefix("card-"):
         case "markdown":
-            from blogrec.importing.formats.markdown import to_html as from_markdown
-
             return from_markdown(dig_text(card, "markdown"))
         case "html":
             return dig_text(card, "html")

@@ -10,6 +10,7 @@ from recsite.core.importing.reports import ImportReport
 from recsite.core.importing.tables.columns import ReadOptions
 from recsite.core.management.base import ImportCommand, file_path
 from recsite.core.progress import Progress
+lazy from blogrec.importing import fetches
 
 HOST_NAME = re.compile(r"([\w-]+\.)+(?!csv|tsv|xml|xls|json|zip|gz|atom|rss)[a-z]{2,}(/|$)")
 
@@ -37,8 +38,6 @@ class Command(ImportCommand):
     def load(self, reading: ReadOptions, progress: Progress, **options: Any) -> ImportReport:
         name, source = options["blog"], options["source"]
         if re.match("https?://", source, re.IGNORECASE):
-            from blogrec.importing import fetches
-
             if reading.dry_run:
                 raise UserError("`--dry-run` is for a file. Save the blog's feed, and name that.")
             reading.require_applied()

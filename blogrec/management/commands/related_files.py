@@ -9,6 +9,7 @@ from recsite.core.errors import UserError
 from recsite.core.importing.reports import ImportReport
 from recsite.core.management.base import SiteCommand, add_limit
 from recsite.core.progress import Progress
+lazy from blogrec.importing.related_files import relate
 
 
 class Command(SiteCommand):
@@ -20,8 +21,6 @@ class Command(SiteCommand):
         add_limit(parser, default=DEFAULT_LIMIT)
 
     def run(self, progress: Progress, **options: Any) -> None:
-        from blogrec.importing.related_files import relate
-
         report = ImportReport()
         lists = relate(options["folder"], options["limit"], report, progress)
         *remarks, _ = report.lines()

@@ -53,7 +53,7 @@ class MovieAdmin(Showcase):
     ordering = ["pk"]
     list_filter = ["available", UnmatchedFilter, GenreFilter]
     named_in_jobs = ["into", "could be"]
-    change_form_outer_after_template = "movies/neighbours.html"
+    change_form_outer_after_template: Any = "movies/neighbours.html"
 
     @admin.display(description="Title", ordering="title")
     def name(self, movie: Movie) -> str:
@@ -118,7 +118,7 @@ class MovieAdmin(Showcase):
             return f"This id was merged into “{catalogue.get(public_id)}”, and still names it."
         return super().id_in_use(public_id)
 
-    def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         catalogue.describe({obj.public_id: catalogue.details_of(obj)})
         obj.pk = catalogue.get(obj.public_id).pk
 

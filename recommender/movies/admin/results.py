@@ -1,14 +1,10 @@
 """Ranked movies, as the console's pages show them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from recommender.movies.models import Movie
 from recommender.movies.operations import reasons
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Recommendation
+lazy from recommender.movies.serving.results import Recommendation
 
 
 class Shown(NamedTuple):

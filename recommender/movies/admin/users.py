@@ -51,7 +51,7 @@ class UserAdmin(SiteAdmin):
     def import_page(self, request: HttpRequest) -> HttpResponse:
         return self.upload_page(request, LikesForm)
 
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         users.create(obj.public_id)
         obj.pk = users.get(obj.public_id).pk
 

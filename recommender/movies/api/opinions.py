@@ -11,6 +11,8 @@ from recsite.core import limits
 from recsite.core.api.fields import IdField, NumberField, PageQuery, StrictSerializer, TimeField
 from recsite.core.api.views import READ, WRITE, ApiView, endpoint, results_of
 from recsite.core.importing.tables.columns import simplify
+lazy from recommender.movies.importing.formats.feedback import WORDS
+lazy from recommender.movies.operations import bulk
 
 
 class OpinionSerializer(serializers.Serializer):
@@ -35,8 +37,6 @@ class OpinionField(serializers.ChoiceField):
         return super().run_validation(serializers.empty if data in (None, "") else data)
 
     def to_internal_value(self, data: Any) -> Any:
-        from recommender.movies.importing.formats.feedback import WORDS
-
         if (kind := WORDS.get(simplify(str(data)))) is None:
             raise serializers.ValidationError(f"{data!r} is not one of {', '.join(self.choices)}.")
         return kind
@@ -71,8 +71,6 @@ class LikesView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Store up to 10,000 opinions, whole or not at all. The newest of a pair wins."""
-        from recommender.movies.operations import bulk
-
         rows = self.validated(LikeSerializer, many=True, max_length=limits.ROWS_PER_REQUEST)
         stored = bulk.store_rows(rows, self.query.get("scale"))
         return Response({"stored": stored, "unchanged": len(rows) - stored})

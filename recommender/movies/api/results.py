@@ -1,16 +1,12 @@
 """Ranked movies, as every route gives them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rest_framework import serializers
 from rest_framework.response import Response
 
 from recommender.movies.constants import BASES
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Recommendation
+lazy from recommender.movies.serving.results import Recommendation
 
 
 class RecommendationSerializer(serializers.Serializer):

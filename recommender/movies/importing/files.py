@@ -120,7 +120,9 @@ def _import_export(
     report.facts["format"] = export.format
     report.facts["scale"] = f"up to {top:g}, {'as given' if given.scale else 'from the format'}"
     scale = Scale(top, given.min_rating)
-    options.understanding.add_rows(map(_as_understood, export.entries, scale.kinds(ratings)))
+    options.understanding.add_rows(
+        map(_as_understood, export.entries, scale.kinds(ratings), strict=True)
+    )
     with rehearsal() if options.dry_run else nullcontext():
         personal.store(export, files, given.user, scale, report)
 

@@ -1,11 +1,9 @@
 """Which movie of the catalogue an export's film is."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -19,9 +17,7 @@ from recommender.movies.operations.titles import (
     title_key,
     words,
 )
-
-if TYPE_CHECKING:
-    from recommender.movies.importing.formats.personal import Film
+lazy from recommender.movies.importing.formats.personal import Film
 
 IMDB_PREFIX, LETTERBOXD_PREFIX = "imdb-", "letterboxd-"
 SLUG_LENGTH = 100

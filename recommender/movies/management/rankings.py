@@ -1,9 +1,7 @@
 """The options and columns that the commands which rank movies share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.management.base import CommandParser
 
@@ -14,9 +12,7 @@ from recsite.core.errors import UserError
 from recsite.core.ids import check_id
 from recsite.core.management.base import SiteCommand, add_format, add_limit, whole_number
 from recsite.core.snapshots.changes import LogState
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Recommendation
+lazy from recommender.movies.serving.results import Recommendation
 
 LISTS = {
     "genres": ("--genre", "GENRE", "only movies with any such genre"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db.models import QuerySet
+lazy import numpy as np
 
 from recommender.movies.constants import (
     CATALOGUE,
@@ -20,6 +21,7 @@ from recsite.core.models import Job
 from recsite.core.progress import Progress
 from recsite.core.snapshots import backlog, changes, rebuilds
 from recsite.core.snapshots.changes import LogEntry
+lazy from recommender.movies.operations import bulk
 
 # A movie that has been merged away keeps its row until its job has moved every opinion.
 _UNFINISHED = """SELECT m.id, a.movie_id FROM movies_alias a
@@ -93,10 +95,6 @@ def _target(source: Movie) -> Movie:
 
 def _move(opinions: QuerySet[Opinion], target: int) -> list[str]:
     """Give one movie's opinions to another, as if they had named it. Returns their users."""
-    import numpy as np
-
-    from recommender.movies.operations import bulk
-
     columns = "user__public_id", "time", "kind", "precedence"
     if not (rows := list(opinions.order_by("user_id").values_list(*columns))):
         return []

@@ -1,16 +1,11 @@
 """Why a movie is in a list, in words for its reader."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from recommender.movies.constants import MOVIES
 from recsite.core.snapshots import live
 from recsite.core.snapshots.changes import LogState
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Recommendation
+lazy from recommender.movies.serving.results import Recommendation
 
 # By basis: what stands before the movies that a result rests on, and what is said with none.
 LEADS = {"likes": "For fans of", "viewings": "For viewers of", "genres": "Similar to"}

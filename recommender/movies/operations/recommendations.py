@@ -1,9 +1,7 @@
 """Every ranked list of movies. The options are `Recommender`'s: limit, offset and the filters."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from recommender.movies import limits
 from recommender.movies.constants import MOVIES
@@ -12,9 +10,7 @@ from recommender.movies.operations.users import NoSuchUserError
 from recsite.core.errors import UserError
 from recsite.core.snapshots import live
 from recsite.core.snapshots.changes import LogState
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import HomeRow, Recommendation
+lazy from recommender.movies.serving.results import HomeRow, Recommendation
 
 DEFAULT_LIMIT = 10
 

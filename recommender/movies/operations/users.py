@@ -1,9 +1,6 @@
 """Finding, creating and erasing users, and who is most like them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
@@ -13,9 +10,7 @@ from recsite.core import db, jobs
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, live
 from recsite.core.snapshots.changes import LogState
-
-if TYPE_CHECKING:
-    from recommender.movies.serving.results import Match
+lazy from recommender.movies.serving.results import Match
 
 
 class NoSuchUserError(NotFoundError):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from recommender.movies.engine.history import EXCLUDED, LIKE, Histories, History
 from recommender.movies.engine.rows import Rows
@@ -21,8 +22,6 @@ class Constructors(Store):
 
         A time is a date, or a number of seconds since 1970. Of repeated likes, the latest counts.
         """
-        from scipy.sparse import csr_array
-
         user_ids, rows = number_column(users, "users")
         movie_ids, columns = number_column(movies, "movies")
         if len(rows) != len(columns):
@@ -46,8 +45,6 @@ class Constructors(Store):
     @classmethod
     def from_matrix(cls, user_movies: Any, user_ids: Any = None, movie_ids: Any = None) -> Self:
         """Each positive entry of a SciPy or NumPy matrix is a like. Ids default to positions."""
-        from scipy.sparse import csr_array
-
         liked = csr_array(user_movies, copy=True)
         liked.sum_duplicates()
         liked = liked > 0

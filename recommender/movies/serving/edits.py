@@ -128,7 +128,7 @@ class Edits(Store):
 
     def _set_history(self, user: int, events: History) -> None:
         before, after = self._history(user), events.in_order()
-        if all(map(np.array_equal, before, after)):
+        if all(map(np.array_equal, before, after, strict=True)):
             return
         self._changed_histories[user] = after
         self._likes.set_movies(user, frozen(np.sort(after.movies_of(LIKE))))

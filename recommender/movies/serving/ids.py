@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest as hash_bytes
+lazy import pyarrow as pa
 
 from recsite.ml.kernels import bind, kernel
 
@@ -33,8 +34,6 @@ def as_ids(values: Iterable[object]) -> list[str]:
 
 def number_column(column: Any, name: str) -> tuple[list[str], np.ndarray]:
     """The distinct ids in a sequence, array or data frame column, and each entry's position."""
-    import pyarrow as pa
-
     if isinstance(column, str | bytes):
         raise TypeError(f"{name} must be a sequence of ids, not one id.")
     try:

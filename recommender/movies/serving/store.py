@@ -20,6 +20,7 @@ from recommender.movies.serving.movie_table import MovieTable
 from recommender.movies.serving.results import UnknownUserError
 from recsite.ml import bundles
 from recsite.ml.arrays import frozen
+lazy from recommender.movies.engine.item_model.training import train
 
 
 class Store:
@@ -74,8 +75,6 @@ class Store:
 
     def train(self) -> None:
         """Tune and learn the model from the likes as they are. The first recommendation does it."""
-        from recommender.movies.engine.item_model.training import train
-
         with self._lock:
             arrays = self.to_arrays()
             histories = bundles.unpack(Histories, arrays, HISTORIES)

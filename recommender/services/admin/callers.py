@@ -12,6 +12,7 @@ from recommender.services.models import Caller, Measurement
 from recsite.core.errors import UnavailableError
 from recsite.core.importing.tables.dates import from_microseconds
 from recsite.core.snapshots import live
+lazy from recommender.services.operations.regions import Atlas
 
 CALLS_SHOWN = 15
 
@@ -20,7 +21,7 @@ CALLS_SHOWN = 15
 class CallerAdmin(CatalogueAdmin):
     list_display = ["public_id", "ip", "asn", "country_in_words"]
     search_help_text = "A part of an id, the start of an address, or a country's code or name"
-    change_form_outer_before_template = "services/caller.html"
+    change_form_outer_before_template: Any = "services/caller.html"
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -38,8 +39,6 @@ class CallerAdmin(CatalogueAdmin):
         return self.render_page(request, "services/try.html", "Try it", **try_it.page(request))
 
     def findings(self, request: HttpRequest, shown: Caller) -> dict[str, Any]:
-        from recommender.services.operations.regions import Atlas
-
         calls = Measurement.objects.filter(caller=shown).select_related("service").order_by("-id")
         latest = [(call, from_microseconds(call.time)) for call in calls[:CALLS_SHOWN]]
         try:

@@ -1,8 +1,6 @@
-from __future__ import annotations
-
 import math
 from statistics import median
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib import admin
@@ -20,9 +18,8 @@ from recsite.core import limits
 from recsite.core.admin.base import SiteAdmin, StyledForm
 from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import live
-
-if TYPE_CHECKING:
-    from recommender.services.operations.regions import Atlas, Description
+lazy from recommender.services.operations import regions
+lazy from recommender.services.operations.regions import Atlas, Description
 
 REGIONS_PLOTTED = 200
 REGIONS_PER_PAGE = 20
@@ -58,8 +55,6 @@ class RegionAdmin(SiteAdmin):
         return False
 
     def overview_page(self, request: HttpRequest) -> HttpResponse:
-        from recommender.services.operations.regions import Atlas
-
         with live.serving(SERVICES) as predictor:
             atlas = Atlas(predictor, chosen_metric(request))
             categories = sorted(filter(None, predictor.services.categories()))
@@ -67,7 +62,7 @@ class RegionAdmin(SiteAdmin):
                 request.GET["category"] if request.GET.get("category") in categories else None
             )
             page = Paginator(atlas.by_size(), REGIONS_PER_PAGE).get_page(request.GET.get("page"))
-            regions = list(filter(None, map(atlas.describe, page)))
+            shown = list(filter(None, map(atlas.describe, page)))
             services = atlas.most_measured(SERVICES_IN_HEAT_MAP, category)
             columns = [_heat(atlas, service) for service in services]
             plotted = list(filter(None, map(atlas.describe, atlas.by_size()[:REGIONS_PLOTTED])))
@@ -82,17 +77,15 @@ class RegionAdmin(SiteAdmin):
             category=category,
             page=page,
             services=[stored.get(service) for service in services],
-            rows=[(each, [column.get(each.region) for column in columns]) for each in regions],
+            rows=[(each, [column.get(each.region) for column in columns]) for each in shown],
             points=_points(plotted),
             outlines=world_map.outlines(),
             view_box=world_map.VIEW_BOX,
         )
 
     def region_page(self, request: HttpRequest) -> HttpResponse:
-        from recommender.services.operations import regions
-
         with live.serving(SERVICES) as predictor:
-            atlas = regions.Atlas(predictor, chosen_metric(request))
+            atlas = Atlas(predictor, chosen_metric(request))
             region = atlas.region_of(request.GET.get("member", ""))
         if region is None:
             raise NotFoundError("That caller is in no region.")
@@ -116,12 +109,12 @@ class RegionAdmin(SiteAdmin):
         )
 
 
-def _points(regions: list[Description]) -> list[dict[str, Any]]:
+def _points(plotted: list[Description]) -> list[dict[str, Any]]:
     """From the largest, so that a small one is drawn on top."""
-    most_callers = max((len(each.members) for each in regions), default=1)
-    most_sensitive = max((each.sensitivity for each in regions), default=0) or 1
+    most_callers = max((len(each.members) for each in plotted), default=1)
+    most_sensitive = max((each.sensitivity for each in plotted), default=0) or 1
     points: list[dict[str, Any]] = []
-    for region in regions:
+    for region in plotted:
         if region.latitude is None or region.longitude is None:
             continue
         x, y = world_map.project(region.latitude, region.longitude)

@@ -14,6 +14,7 @@ from recommender.services.operations import catalogue
 from recsite.core.admin.base import counted
 from recsite.core.errors import UnavailableError
 from recsite.core.snapshots import live
+lazy from recommender.services.operations.regions import Atlas
 
 REGIONS_SHOWN = 30
 
@@ -23,7 +24,7 @@ class ServiceAdmin(CatalogueAdmin):
     list_display = ["public_id", "category", "enabled", "provider", "country_in_words", "url"]
     list_filter = ["enabled"]
     search_help_text = "A part of an id, URL or provider, a category, or a country"
-    change_form_outer_before_template = "services/service.html"
+    change_form_outer_before_template: Any = "services/service.html"
 
     def get_urls(self) -> list[URLPattern]:
         enable = require_POST(self.enable)
@@ -46,8 +47,6 @@ class ServiceAdmin(CatalogueAdmin):
         return super().deleted_with(obj) + ([counted(checks, "health check")] if checks else [])
 
     def findings(self, request: HttpRequest, shown: Service) -> dict[str, Any]:
-        from recommender.services.operations.regions import Atlas
-
         try:
             with live.serving(SERVICES) as predictor:
                 atlas = Atlas(predictor, chosen_metric(request))

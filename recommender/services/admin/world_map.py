@@ -4,6 +4,8 @@ import math
 from functools import cache
 from typing import Any, NamedTuple
 
+lazy from countryinfo import CountryInfo
+
 from recommender.services.serving.locations import country_name
 
 # It leaves out Antarctica.
@@ -37,8 +39,6 @@ def outlines() -> list[Outline]:
 
     A large one lies beneath its neighbours, and so takes the shape of the gap between them.
     """
-    from countryinfo import CountryInfo
-
     beneath, shapes, dots = {}, {}, {}
     for facts in CountryInfo.all().values():
         if not (code := facts.get("ISO", {}).get("alpha2")) or not country_name(code):

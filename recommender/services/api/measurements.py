@@ -24,6 +24,8 @@ from recsite.core.api.jobs import JobSerializer, accepted
 from recsite.core.api.parsers import BoundedJSONParser
 from recsite.core.api.views import PROBE, WRITE, ApiView, endpoint
 from recsite.core.errors import UserError
+lazy from recommender.services.importing import measurements
+lazy from recommender.services.importing.formats.rows import read_rows
 
 
 class MeasurementSerializer(StrictSerializer):
@@ -112,9 +114,6 @@ class MeasurementsView(ApiView):
         return accepted(tasks.import_measurements.enqueue(upload=upload, **arguments))
 
     def _store(self, rows: list[dict[str, Any]]) -> Response:
-        from recommender.services.importing import measurements
-        from recommender.services.importing.formats.rows import read_rows
-
         if others := self.query.keys() - {"unit", "category"}:
             raise UserError(f"{min(others)}: This option is for a file, and the body is JSON.")
         address, country = (

@@ -8,6 +8,7 @@ from recommender.services.constants import METRICS, SERVICES
 from recsite.core.api.fields import PageQuery
 from recsite.core.api.views import READ, ApiView, endpoint, results_of
 from recsite.core.snapshots import live
+lazy from recommender.services.operations.regions import Atlas
 
 
 class RegionsQuery(PageQuery):
@@ -39,8 +40,6 @@ class RegionsView(ApiView):
     )
     def get(self, request: Request) -> Response:
         """Groups of callers who see services alike, as of the last build."""
-        from recommender.services.operations.regions import Atlas
-
         with live.serving(SERVICES, self.state) as predictor:
             atlas = Atlas(predictor, self.query.get("metric"))
             found = list(islice(atlas.every(self.query["after"]), self.query["limit"] + 1))

@@ -1,7 +1,7 @@
 """Single calls, and what the calls of each caller to each service come to."""
 
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -24,8 +24,6 @@ _LEAST_WEIGHT = 1 / 64
 _USUAL_JITTER = float(np.log(2))
 
 VALUE, LOW, HIGH, LATEST, COUNT, TIME = range(6)
-
-Table = TypeVar("Table", "Calls", "PairSummaries")
 
 
 @dataclass(frozen=True)
@@ -140,7 +138,7 @@ def extended(history: Calls, pairs: PairSummaries, new: Calls) -> tuple[Calls, P
     return _by_pair(history[~is_called] + calls), _by_pair(pairs[places < 0] + summaries)
 
 
-def _by_pair[Table: ("Calls", "PairSummaries")](table: Table) -> Table:
+def _by_pair[Table: (Calls, PairSummaries)](table: Table) -> Table:
     return table[pair_keys(table.callers, table.services).argsort(kind="stable")]
 
 

@@ -1,8 +1,8 @@
 """Finding, describing and erasing callers and services."""
 
 from collections.abc import Collection, Mapping
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched, islice
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -15,7 +15,6 @@ from recsite.core.errors import NotFoundError
 from recsite.core.snapshots import changes, rebuilds
 from recsite.core.snapshots.backlog import BulkWrite
 
-Entity = TypeVar("Entity", Caller, Service)
 Kind = type[Caller] | type[Service]
 Details = dict[str, Any]
 
@@ -85,8 +84,8 @@ def describe_imported(
     kind: Kind, details: Mapping[str, Details], only_missing: bool = False
 ) -> set[str]:
     """Any number, in short transactions. Returns the ids that were new or changed."""
-    bulk, changed, remaining = BulkWrite(SERVICES), set(), iter(details.items())
-    while some := dict(islice(remaining, ROWS_PER_TRANSACTION)):
+    bulk, changed = BulkWrite(SERVICES), set()
+    for some in map(dict, batched(details.items(), ROWS_PER_TRANSACTION, strict=False)):
         with bulk.transaction() as entry:
             written = apply(kind, some, only_missing=only_missing)
             bulk.wrote(entry, len(written), TOUCHED[kind], written)

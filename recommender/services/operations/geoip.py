@@ -7,6 +7,7 @@ from typing import Any
 
 import iptocc
 from django.conf import settings
+lazy import maxminddb
 
 from recommender.services.serving.locations import Location, iso_country
 from recsite.core.errors import UserError
@@ -58,8 +59,6 @@ def _part(record: dict[str, Any], name: str) -> dict[str, Any]:
 
 @cache
 def _reader(path: Path) -> Any:
-    import maxminddb
-
     try:
         return maxminddb.open_database(path)
     except maxminddb.InvalidDatabaseError:

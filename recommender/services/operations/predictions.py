@@ -1,11 +1,9 @@
 """Predicting and recommending from the live model."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from recommender.services.constants import RESPONSE_TIME, SERVICES, in_words
 from recommender.services.models import Caller, Service
@@ -16,10 +14,8 @@ from recommender.services.serving.results import Prediction, Recommendation
 from recsite.core.errors import NotFoundError, UserError
 from recsite.core.snapshots import live
 from recsite.core.snapshots.changes import LogState
-
-if TYPE_CHECKING:
-    from recommender.services.serving.predictor import Predictor
-    from recommender.services.serving.profiles import CallerProfile
+lazy from recommender.services.serving.predictor import Predictor
+lazy from recommender.services.serving.profiles import CallerProfile
 
 WHO = ("user", "ip", "asn", "country")
 CATEGORIES_SUGGESTED = 5

@@ -1,7 +1,5 @@
 """The regions of the current model, as people read them, and their names."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -101,7 +99,7 @@ class Atlas:
         centres = self.model.regionknn.regions.centres
         cells = slice(*centres.starts[index : index + 2])
         columns = centres.regions[cells] + 1, centres.values[cells], centres.sensitive[cells]
-        return list(map(Centre, *(column.tolist() for column in columns)))
+        return list(map(Centre, *(column.tolist() for column in columns), strict=True))
 
     def spread(self, service: str) -> dict[int, tuple[float, float]]:
         """By region, the lowest and the highest of its members' values."""

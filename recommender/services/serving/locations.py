@@ -6,6 +6,8 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
+lazy import pycountry
+
 from recommender.services.limits import COUNTRY_LENGTH, LARGEST_ASN
 
 # ISO 3166 has no code for it, and GeoIP databases use this one.
@@ -99,8 +101,6 @@ def iso_country(name: str) -> str | None:
 
 @cache
 def _country_codes() -> dict[str, str]:
-    import pycountry
-
     fields = "alpha_2", "alpha_3", "numeric", "name", "official_name", "common_name"
     codes = {
         _plain(getattr(country, field).upper()): country.alpha_2
@@ -119,7 +119,5 @@ def _plain(name: str) -> str:
 
 def country_name(code: str) -> str:
     """Its everyday name, or "" if ISO 3166 lacks it."""
-    import pycountry
-
     found = pycountry.countries.get(alpha_2=code)
     return getattr(found, "common_name", found.name) if found else ""

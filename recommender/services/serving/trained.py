@@ -12,7 +12,7 @@ from recommender.services.engine.availability import Availability
 from recommender.services.engine.data import MetricData
 from recommender.services.engine.geography.method import Geography
 from recommender.services.engine.grouping import find
-from recommender.services.engine.history import Calls, PairSummaries, Table, extended
+from recommender.services.engine.history import Calls, PairSummaries, extended
 from recommender.services.engine.model import MetricModel
 from recommender.services.serving.countries import Countries, world
 from recommender.services.serving.entity_index import CallerRecord, EntityIndex, ServiceRecord
@@ -50,7 +50,9 @@ class DataSet(ArrayBundle):
         caller_index = EntityIndex.build(sorted(callers), countries)
         service_index = EntityIndex.build(sorted(services), countries)
 
-        def renumbered(table: Table, caller_keys: Array, service_keys: Array) -> Table:
+        def renumbered[Table: (Calls, PairSummaries)](
+            table: Table, caller_keys: Array, service_keys: Array
+        ) -> Table:
             rows = find(caller_index.keys, caller_keys).astype(np.int32)
             columns = find(service_index.keys, service_keys).astype(np.int32)
             return replace(table, callers=rows, services=columns)[(rows >= 0) & (columns >= 0)]

@@ -1,7 +1,7 @@
 """What every app's admin pages share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.core.exceptions import PermissionDenied
@@ -26,7 +26,7 @@ WATCHED, MOST_WATCHED = "watched jobs", 50
 class SiteAdmin(ModelAdmin):
     """Lists that never count their rows, so they stay quick at any size, and pages of our own."""
 
-    paginator = InfinitePaginator
+    paginator: ClassVar[Any] = InfinitePaginator
     show_full_result_count = False
     list_per_page = 25
     actions: Any = None
@@ -102,7 +102,7 @@ class SiteAdmin(ModelAdmin):
             )
         return found
 
-    def log_addition(self, *_: Any) -> None:
+    def log_addition(self, *_: Any, **__: Any) -> Any:
         """Django's history would keep the names of erased users."""
 
     log_change = log_deletions = log_addition

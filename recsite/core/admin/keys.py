@@ -36,7 +36,7 @@ class ApiKeyAdmin(SiteAdmin):
     list_display = ["name", "prefix", "scope", "created", "revoked"]
     readonly_fields = ["scope", "prefix", "created", "revoked"]
     actions = ["revoke"]
-    change_form_outer_before_template = "core/key.html"
+    change_form_outer_before_template: Any = "core/key.html"
 
     def get_urls(self) -> list[URLPattern]:
         revoke = require_POST(self.revoke_one)
@@ -55,7 +55,7 @@ class ApiKeyAdmin(SiteAdmin):
         self.message_user(request, f"The key “{name}” is revoked.")
         return redirect("admin:core_apikey_change", key)
 
-    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         """Saving every field could undo a revocation made meanwhile."""
         obj.save(update_fields=["name"])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qs
 
 from django.db.models import QuerySet
@@ -24,7 +24,6 @@ from recsite.core.snapshots.changes import LogState
 
 PUBLIC, READ, WRITE, PROBE = "public", "read", "write", "probe"
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 SerializerClass = type[serializers.Serializer]
 
 
@@ -37,7 +36,7 @@ class Endpoint:
     open_to_probes: bool
 
 
-def endpoint(
+def endpoint[Method: Callable[..., Any]](
     name: str,
     scope: str,
     *,

@@ -9,6 +9,7 @@ from django.db.models import Field, Model
 
 from recsite.core.db.dialect import is_postgres, text_rows
 from recsite.core.db.queries import execute, fetch
+lazy from recsite.core.db.postgres import binary_copy
 
 # About twice as fast as one at a time, and far below the 32,766 values that SQLite takes.
 ROWS_PER_STATEMENT = 200
@@ -100,11 +101,9 @@ def _copy(table: str, fields: list[Field], columns: list[Any]) -> int:
         cursor.copy(statement) as copy,
     ):
         if are_arrays:
-            from recsite.core.db.postgres import binary_copy
-
             copy.write(binary_copy.encode([each.db_type(connection) for each in fields], columns))
         else:
-            for row in zip(*map(_stored, fields, columns), strict=True):
+            for row in zip(*map(_stored, fields, columns, strict=True), strict=True):
                 copy.write_row(row)
     return len(columns[0])
 

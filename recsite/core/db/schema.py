@@ -7,6 +7,7 @@ from functools import cache
 from django.apps.registry import Apps
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
+lazy from django.db.migrations.loader import MigrationLoader
 
 from recsite.core import domains, limits
 from recsite.core.db.dialect import is_postgres
@@ -26,8 +27,6 @@ _version_checked: int | None = None
 @cache
 def known_migrations() -> frozenset[Migration]:
     """Read once, since an upgrade may replace the files under a running process."""
-    from django.db.migrations.loader import MigrationLoader
-
     return frozenset(MigrationLoader(None).disk_migrations)
 
 
@@ -41,8 +40,6 @@ def applied_migrations() -> set[Migration]:
 
 def models_after(migrations: Iterable[Migration]) -> Apps:
     """The models as these migrations leave them."""
-    from django.db.migrations.loader import MigrationLoader
-
     return MigrationLoader(None).project_state(sorted(migrations)).apps
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 from django.db import transaction
 
@@ -13,8 +12,6 @@ from recsite.core.importing.sources import SourceFile
 from recsite.core.models import ImportedFile
 
 RECORDS_PER_REHEARSAL = 2_000
-
-Record = TypeVar("Record")
 
 
 def first_imported(file: SourceFile) -> datetime:
@@ -45,8 +42,8 @@ def store_records[Record](
     """How many of the records `store` changes, or would change."""
     if not dry_run:
         return store(records)
-    changed, remaining = 0, iter(records.items())
-    while part := dict(islice(remaining, RECORDS_PER_REHEARSAL)):
+    changed = 0
+    for part in map(dict, batched(records.items(), RECORDS_PER_REHEARSAL, strict=False)):
         with rehearsal():
             changed += store(part)
     return changed

@@ -21,6 +21,7 @@ from recsite.core.jobs.attempts import Report
 from recsite.core.models import Job
 from recsite.core.progress import Progress
 from recsite.core.storage import uploads
+lazy from recsite.core.jobs import broker
 
 # Each queue has a worker of its own, so that none holds up another. Builds and imports are long.
 # A fetch waits on other people's servers, and leaves heavy computing to another job.
@@ -168,8 +169,6 @@ def names_on(queue: str) -> list[str]:
 def send(job: Job) -> None:
     """Without a broker there is nothing to send: the workers watch the table."""
     if settings.BROKER_URL and (kind := kind_of(job)):
-        from recsite.core.jobs import broker
-
         broker.send(str(job.pk), kind.queue)
 
 

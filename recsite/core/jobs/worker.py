@@ -9,12 +9,15 @@ import warnings
 
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
+lazy from celery.exceptions import SecurityWarning
+lazy from celery.signals import setup_logging, worker_ready
 
 from recsite.core.db import schema
 from recsite.core.errors import UnavailableError
 from recsite.core.jobs import kinds, running
 from recsite.core.jobs.attempts import OUTAGES
 from recsite.core.models import Job
+lazy from recsite.core.jobs import broker
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +34,6 @@ def work_on(queue: str) -> None:
     while not (settings.BROKER_URL or table.waiting()):
         time.sleep(kinds.POLL_SECONDS)
     connection.close()
-
-    from celery.exceptions import SecurityWarning
-    from celery.signals import setup_logging, worker_ready
-
-    from recsite.core.jobs import broker
 
     @broker.app.task(name=broker.TASK)
     def run(job_id: str) -> None:
@@ -88,8 +86,6 @@ class TableQueue:
             return []
 
     def feed_celery(self) -> None:
-        from recsite.core.jobs import broker
-
         last_busy = time.monotonic()
         while time.monotonic() < last_busy + IDLE_SECONDS:
             for job_id in self.waiting():

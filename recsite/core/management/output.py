@@ -11,6 +11,11 @@ from itertools import chain, islice
 from types import NoneType, SimpleNamespace
 from typing import IO, Any
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from recsite.core.domains import Listing
 
 FORMATS = ("csv", "json", "table")
@@ -99,11 +104,6 @@ def _write_json_lines(table: Listing, out: IO[str]) -> None:
 
 
 def _write_aligned(table: Listing, out: IO[str]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     console, rows = Console(file=out), iter(table.rows)
     page = list(islice(rows, ROWS_PER_PAGE))
     while True:

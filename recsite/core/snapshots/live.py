@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Generic
+from typing import Any
 
 from django.db import close_old_connections
 
 from recsite.core import domains, limits
-from recsite.core.domains import Domain, Model
+from recsite.core.domains import Domain
 from recsite.core.errors import NewerVersionError, UnavailableError
 from recsite.core.progress import Progress
 from recsite.core.snapshots import backlog, changes, published, rebuilds
@@ -28,7 +28,7 @@ PREPARATION_SECONDS = 120
 OPENED_AHEAD_BYTES = 32 * limits.MB
 
 
-class Live(Generic[Model]):
+class Live[Model]:
     """Which of a domain's snapshots this process answers from."""
 
     def __init__(self, domain: Domain[Model]) -> None:

@@ -2,9 +2,8 @@
 
 import logging
 import threading
-from typing import Generic
 
-from recsite.core.domains import Domain, Model
+from recsite.core.domains import Domain
 from recsite.core.errors import UnavailableError
 from recsite.core.models import Snapshot
 from recsite.core.snapshots import changes, published
@@ -17,7 +16,7 @@ logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 0.25
 
 
-class Overlaid(Generic[Model]):
+class Overlaid[Model]:
     """`model` holds the log up to `position`. Threads use the model under `lock`."""
 
     def __init__(self, domain: Domain[Model], snapshot: Snapshot) -> None:
@@ -55,7 +54,7 @@ class Overlaid(Generic[Model]):
         return True
 
 
-def open_newest(domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] | None:
+def open_newest[Model](domain: Domain[Model], newer_than: int = 0) -> Overlaid[Model] | None:
     """The newest snapshot that can serve, brought up to date."""
     while True:
         before = changes.state(domain.name)

@@ -1,9 +1,7 @@
 """Publishing and opening snapshots: derived, immutable files that workers memory-map."""
 
-from __future__ import annotations
-
 import uuid
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -12,9 +10,8 @@ from recsite.core.domains import Built, Domain
 from recsite.core.models import Change, Counter, Snapshot
 from recsite.core.progress import Progress
 from recsite.core.storage import stored_files
-
-if TYPE_CHECKING:
-    from recsite.core.snapshots.array_file import MappedArrays
+lazy from recsite.core.snapshots import array_file
+lazy from recsite.core.snapshots.array_file import DamagedFileError, Description, MappedArrays
 
 FOLDER = "snapshots"
 KEPT = 2
@@ -37,8 +34,6 @@ def publish(domain: Domain[Any], built: Built, position: int, progress: Progress
 
     `position` is the log's position from before the data was read.
     """
-    from recsite.core.snapshots import array_file
-
     progress.step("Saving the snapshot")
     name = f"{FOLDER}/{domain.name}-{position}-{uuid.uuid4().hex[:12]}.arrays"
     try:
@@ -61,8 +56,6 @@ def publish(domain: Domain[Any], built: Built, position: int, progress: Progress
 
 def open_arrays(snapshot: Snapshot) -> MappedArrays:
     """Raises OSError if the file is missing or damaged, and UnavailableError if out of reach."""
-    from recsite.core.snapshots.array_file import DamagedFileError, Description, MappedArrays
-
     expected = Description(snapshot.size, snapshot.checksum, snapshot.layout)
     try:
         return MappedArrays(stored_files.fetch(snapshot.file), expected)

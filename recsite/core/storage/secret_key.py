@@ -4,12 +4,11 @@ import secrets
 from functools import cache
 
 from recsite.core.storage import data_folder
+lazy from recsite.core.storage import locks
 
 
 @cache
 def generated_secret() -> str:
-    from recsite.core.storage import locks
-
     path = data_folder.folder() / "secret-key"
     with locks.file_lock("secret-key"):
         if not path.exists():

@@ -11,6 +11,8 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
+lazy from boto3.exceptions import Boto3Error
+lazy from botocore.exceptions import BotoCoreError, ClientError
 
 from recsite.core import limits
 from recsite.core.errors import UnavailableError
@@ -97,9 +99,6 @@ def _reaching_storage() -> Iterator[None]:
     if not settings.SHARED_STORAGE:
         yield
         return
-    from boto3.exceptions import Boto3Error
-    from botocore.exceptions import BotoCoreError, ClientError
-
     try:
         yield
     except (Boto3Error, BotoCoreError, ClientError) as error:

@@ -33,7 +33,7 @@ class Command(SiteCommand):
         parser.add_argument(
             "--workers",
             type=whole_number(1, 256),
-            default=min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS),
+            default=min(os.process_cpu_count() or 1, MOST_DEFAULT_WORKERS),
             help=f"web processes (default: one a core, up to {MOST_DEFAULT_WORKERS})",
         )
         parser.add_argument("--only", choices=["web", "worker", "beat"], help="run just this part")

@@ -59,7 +59,7 @@ class Activity(NamedTuple):
 
         counted = (signs != 0) & (kinds != DISLIKE) & ~np.isin(times, self.undated)
         movies, times, signs = movies[counted], times[counted], signs[counted]
-        now = float((times // MINUTE * MINUTE).max(initial=self.now))
+        now = max(self.now, float(times.max()) // MINUTE * MINUTE) if len(times) else self.now
         elapsed = now - self.now if now > self.now else 0
         recent = self._by_half_life() * np.exp2(-elapsed / HALF_LIVES)[:, None]
         for counts, half_life in zip(recent, HALF_LIVES, strict=True):
@@ -91,7 +91,7 @@ class Activity(NamedTuple):
 
     def norms(self) -> Norms:
         likes, totals = self.likes.astype(np.float32), self._by_half_life().sum(axis=1).clip(0)
-        log_likes = float(np.log(1 + likes) @ likes) / max(1, likes.sum())
+        log_likes = float(np.log(1 + likes) @ likes) / max(1, int(self.likes.sum()))
         return Norms(
             self.now,
             _rounded(self.likes.sum() / max(1, self.events.sum())),

@@ -18,7 +18,7 @@ LOOK_AHEAD = 4
 
 
 def processors() -> int:
-    return min(os.cpu_count() or 1, 8)
+    return min(os.process_cpu_count() or 1, 8)
 
 
 def as_matrix(starts: np.ndarray, columns: np.ndarray, width: int, values: Any = None) -> Any:

@@ -64,9 +64,10 @@ class Model(NamedTuple):
 
     def renumbered(self, movies: np.ndarray) -> Model:
         """The model of `movies` alone, in that order. One with no events left has no weights."""
+        in_use = self.activity.events > 0
         return self._replace(
-            together=self.together.renumbered(movies, self.activity.events > 0),
-            order=self.order.renumbered(movies, self.activity.events > 0),
+            together=self.together.renumbered(movies, in_use),
+            order=self.order.renumbered(movies, in_use),
             fans_activity=self.padded(self.fans_activity)[movies],
             trained_likes=self.padded(self.trained_likes)[movies],
             trained_events=self.padded(self.trained_events)[movies],

@@ -23,10 +23,7 @@ class Priors(NamedTuple):
 
     @classmethod
     def of(cls, blend: Blend, signals: np.ndarray) -> Priors:
-        values = np.empty((3, signals.shape[1]), np.float32)
-        values[0] = np.exp(blend.lift * signals[0])
-        np.matmul(blend.prior.reshape(2, -1).astype(np.float32), signals, out=values[1:])
-        return cls.bounded(values)
+        return cls.bounded(_values(blend, signals))
 
     @classmethod
     def plain(cls, prior: np.ndarray) -> Priors:
@@ -53,16 +50,23 @@ class LivePriors:
         if norms == self._norms:
             changed = activity.changed_since(self._activity)
             values = self._priors.values
-            values[:, changed] = self._of(activity.renumbered(changed), norms, changed).values
+            values[:, changed] = self._of(activity.renumbered(changed), norms, changed)
             self._priors: Priors = Priors.bounded(values)
         else:
-            self._priors = self._of(activity, norms, slice(None))
+            self._priors = Priors.bounded(self._of(activity, norms, slice(None)))
         self._activity, self._norms = activity, norms
         return self._priors
 
-    def _of(self, activity: Activity, norms: Norms, movies: np.ndarray | slice) -> Priors:
+    def _of(self, activity: Activity, norms: Norms, movies: np.ndarray | slice) -> np.ndarray:
         signals = movie_signals(activity, norms, self._fans_activity[movies], self._years[movies])
-        return Priors.of(self._blend, signals)
+        return _values(self._blend, signals)
+
+
+def _values(blend: Blend, signals: np.ndarray) -> np.ndarray:
+    values = np.empty((3, signals.shape[1]), np.float32)
+    values[0] = np.exp(blend.lift * signals[0])
+    np.matmul(blend.prior.reshape(2, -1).astype(np.float32), signals, out=values[1:])
+    return values
 
 
 def movie_signals(

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array, diags_array
 
 from recsite.ml.arrays import frozen
 
@@ -34,8 +35,6 @@ class ItemWeights(NamedTuple):
 
     def renumbered(self, movies: np.ndarray, in_use: np.ndarray) -> ItemWeights:
         """The weights among `movies`, in that order. One whose flag is not set loses them."""
-        from scipy.sparse import csr_array, diags_array
-
         matrix = csr_array(self[::-1], (len(self.starts) - 1,) * 2)
         matrix.resize(len(in_use), len(in_use))
         kept = diags_array(in_use[movies].astype(np.float32), shape=(len(movies),) * 2)

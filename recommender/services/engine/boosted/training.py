@@ -17,6 +17,7 @@ from recommender.services.engine.regionknn.regions import Regions
 from recommender.services.engine.simple import SimpleMethods
 from recommender.services.engine.validation import TAIL, clearly_better
 from recsite.ml.bundles import Array
+lazy from recommender.services.engine.boosted.growing import Sample, grow_median, grow_quantile
 
 LEAST_CELLS = 300
 STEPS = folds.WARM_FOLDS + folds.COLD_FOLDS + 3
@@ -90,8 +91,6 @@ def _grow(examples: Examples, count: int, depth: int) -> BoostedTrees | None:
     held_rows, rows = sum(map(len, examples.simple)), sum(map(len, examples.features))
     if min(held_rows, rows - held_rows) < _LEAST_ROWS:
         return None
-    from recommender.services.engine.boosted.growing import Sample, grow_median, grow_quantile
-
     features, truth = np.vstack(examples.features), Cells.joined(examples.truths)
     held, taught = np.split(np.arange(rows), [held_rows])
     bases, logs = features[:, 0], np.log(truth.values)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from recommender.services.engine.data import UNKNOWN
 from recommender.services.engine.geography.globe import RADIUS
@@ -157,8 +158,6 @@ class Kriging(ArrayBundle):
 
 def likeliest_covariance(witnesses: Witnesses) -> Array:
     """For chosen witnesses. Each service's scale is integrated out, which gives Student's t."""
-    from scipy.optimize import minimize
-
     _, numbers, counts = np.unique(witnesses.services, return_inverse=True, return_counts=True)
     order = np.random.default_rng(0).permutation(np.flatnonzero(counts > 1))
     sample = np.sort(order[counts[order].cumsum() <= _CELLS_TO_FIT])

@@ -229,9 +229,9 @@ class Regions(ArrayBundle):
         numbers[spare] = spare[:1]
         numbers = np.unique(numbers, return_inverse=True)[1]
         bad = unusually_bad(data)
-        ended = _Aggregation(data, numbers[positions], numbers.max() + 1, bad, lam).run(mu)
+        ended = _Aggregation(data, numbers[positions], int(numbers.max()) + 1, bad, lam).run(mu)
         numbers = np.unique(ended[numbers], return_inverse=True)[1]
-        centres = Centres.build(data, numbers[positions], numbers.max() + 1, bad)
+        centres = Centres.build(data, numbers[positions], int(numbers.max()) + 1, bad)
         first_code = int(data.callers.groups.max()) + 1
         return cls(prefix, codes, np.r_[numbers, UNKNOWN], first_code, centres)
 

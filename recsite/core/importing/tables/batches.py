@@ -1,7 +1,5 @@
 """A batch of a table's rows, read column by column. Each distinct cell is parsed once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+lazy from dateutil import parser
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -84,8 +86,6 @@ def _parse(text: str, day_first: bool | None) -> datetime:
 
 
 def _parse_spelled(text: str, day_first: bool | None) -> datetime:
-    from dateutil import parser
-
     match = DAY_AND_MONTH.match(text)
     if match and day_first is None:
         day_first = day_comes_first(text)

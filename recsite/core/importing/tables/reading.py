@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -28,8 +27,6 @@ from recsite.core.progress import Progress
 
 # What a column holds is judged by this many of its distinct values.
 VALUES_JUDGED = 200
-
-Finding = TypeVar("Finding")
 
 
 class NoHeaderError(UserError):
@@ -134,7 +131,9 @@ class Table:
         for block in self._blocks(progress):
             yield Batch(self, block, report)
 
-    def first_finding(self, column: str, test: Callable[[str], Finding | None]) -> Finding | None:
+    def first_finding[Finding](
+        self, column: str, test: Callable[[str], Finding | None]
+    ) -> Finding | None:
         """What the first value that shows anything shows about how a column is written."""
         if (column, test) not in self._findings:
             cells = (block.columns[self.places[column]].unique() for block in self._blocks(None))

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+lazy import charset_normalizer
 
 from recsite.core import limits
 from recsite.core.errors import TooLargeError, UserError
@@ -117,8 +118,6 @@ def _checked(encoding: str) -> str:
 
 
 def _detect_encoding(file: SourceFile) -> str:
-    import charset_normalizer
-
     with file.open() as stream:
         sample = stream.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES:

@@ -1,7 +1,5 @@
 """Columns that no field claimed, which an importer looks over before it drops them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
