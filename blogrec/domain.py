@@ -59,11 +59,11 @@ class Blogs(Domain[Arrays]):
     def overview(self, summary: Summary) -> Overview:
         if not (count := Blog.objects.count()):
             return Overview()
-        scored = Blog.objects.exclude(quality="").order_by("-evaluated").first()
-        return Overview(
-            {"Blogs": count, "Posts": Post.objects.filter(withdrawn="").count()},
-            f"{scored}: {scored.quality}" if scored else "",
-        )
+        sizes = {"Blogs": count, "Posts": Post.objects.filter(withdrawn="").count()}
+        if scored := Blog.objects.exclude(quality="").order_by("-evaluated").first():
+            return Overview(sizes, f"{scored}: {scored.quality}")
+        is_waiting = Blog.objects.filter(evaluated=None).exists()
+        return Overview(sizes, "not measured yet" if is_waiting else "")
 
     def create_demo(self, progress: Progress) -> None:
         demo.create()

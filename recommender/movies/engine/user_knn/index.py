@@ -5,8 +5,8 @@ in size. Movies are numbered by falling popularity. In each block the first movi
 their users and the others a list, whichever is quicker to count.
 
 A user group is a run of users, indexed as one user who likes all that any of them likes. No member
-shares more with a query than the group does, so one count can rule them all out. A movie that several
-members like may count more than once, which only loosens that bound.
+shares more with a query than the group does, so one count can rule them all out. A movie that
+several members like may count more than once, which only loosens that bound.
 """
 
 from collections.abc import Mapping
