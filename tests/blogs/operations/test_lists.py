@@ -122,6 +122,7 @@ def test_evaluate_scores_each_method_without_the_links_words(notes, load, comman
             {"url": NEW["url"], "title": "Zebra", "html": giveaway},
         ]
     )
+    assert domains.named(BLOGS).overview({}).quality == "not measured yet"
     rows = command("evaluate", "blog", "notes").rows
     assert [row["method"] for row in rows] == ["hybrid", "jaccard", "tfidf", "tags"]
     assert (rows[0]["ndcg_at_5"], rows[0]["posts"]) == ("0.5", "4")
