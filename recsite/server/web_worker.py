@@ -10,6 +10,9 @@ from recsite.core.snapshots import live
 from recsite.server.supervisor import exit_with_parent
 lazy from recsite.wsgi import application
 
+# Python's default. With that of the commands, each collection would stall requests for 50 ms.
+GC_THRESHOLD = 2_000
+
 
 def start() -> Any:
     """Open the models. The worker takes connections once this returns."""
@@ -22,5 +25,6 @@ def start() -> Any:
     connections.close_all()
     # What has loaded stays for good, so the collector need never look through it.
     gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
     live.start_refresher()
     return application
