@@ -105,6 +105,15 @@ class ApiView(APIView):
         if not declared.takes_body and request.META.get("CONTENT_LENGTH") and request.data:
             raise UserError("This route takes no body.")
 
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        """Untie DRF's reference cycles, so that the garbage collector has nothing to do."""
+        response = super().finalize_response(request, response, *args, **kwargs)
+        if isinstance(response, Response):
+            response.render().renderer_context.clear()  # type: ignore[attr-defined]
+        request.parser_context = None
+        vars(self).pop("head", None)
+        return response
+
     def validated(self, serializer: SerializerClass, **options: Any) -> Any:
         """The request's body."""
         return serializer(**options).run_validation(self.request.data)
