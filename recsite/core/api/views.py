@@ -109,8 +109,8 @@ class ApiView(APIView):
         """Untie DRF's reference cycles, so that the garbage collector has nothing to do."""
         response = super().finalize_response(request, response, *args, **kwargs)
         if isinstance(response, Response):
-            response.render().renderer_context.clear()  # type: ignore[attr-defined]
-        request.parser_context = None
+            response.render().renderer_context.clear()
+        request.parser_context.clear()
         vars(self).pop("head", None)
         return response
 
