@@ -18,7 +18,7 @@ from recsite.ml.kernel_cache import compile_cached
 from recsite.ml.step_compiler import StepCompiler
 
 # Kernels allocate nothing, and the arrays that `bind` stores carry no reference counts.
-# So they have no array expressions either, and looking for those takes a tenth of compiling.
+# So they have no array expressions either, and looking for those slows compiling.
 UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_rewrites": True}
 step: Any = extending.register_jitable(
     pipeline_class=StepCompiler, no_cfunc_wrapper=True, **UNCOUNTED
