@@ -177,7 +177,7 @@ class Domain[Model](ABC):
 _registered: dict[str, Domain[Any]] = {}
 
 
-def register[D: "Domain[Any]"](domain: D) -> D:
+def register[D: Domain[Any]](domain: D) -> D:
     _registered[domain.name] = domain
     return domain
 

@@ -13,8 +13,6 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-lazy from python_calamine import CalamineWorkbook
-
 # The output is a series of parts: the sheet's number and a length, then that much JSON.
 PART_HEADER = struct.Struct("<II")
 CELLS_PER_PART = 200_000
@@ -28,6 +26,9 @@ def main(memory: int, cells: int, text: int) -> None:
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Not lazy: a failure to load would then come below, and be taken for a damaged workbook.
+    from python_calamine import CalamineWorkbook
+
     try:
         book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
         for number, name in enumerate(book.sheet_names):
